@@ -1,0 +1,40 @@
+add_library(bezmap_core
+  base/kernels.cc
+  base/linear.cc
+  base/parallel.cc
+  bezier/basis.cc
+  bezier/fit.cc
+  bezier/simplex.cc
+  map/audit.cc
+  map/chart.cc
+  map/draws.cc
+  map/fit.cc
+  map/indication.cc
+  map/map.cc
+  map/mesh.cc
+  map/mesh_fit.cc
+  map/observations.cc
+  map/planner.cc
+  map/refinement.cc
+  map/search.cc
+  model/answer.cc
+  model/dataset.cc
+  model/gaussian_loss.cc
+  model/hessian.cc
+  model/moments.cc
+  model/penalty.cc
+  model/problem.cc
+  model/quadratic_solver.cc
+  model/regression.cc
+  model/regularizer.cc
+  model/selection.cc
+  model/solver.cc)
+target_include_directories(bezmap_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(bezmap_core
+  PUBLIC Eigen3::Eigen absl::function_ref absl::statusor absl::str_format
+         absl::strings Threads::Threads
+  PRIVATE hwy::hwy)
+target_precompile_headers(bezmap_core PRIVATE
+  base/matrix.h base/status.h <algorithm> <memory> <optional> <random> <span>)
+set_source_files_properties(base/kernels.cc PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON)

@@ -1,0 +1,334 @@
+#include "core/base/kernels.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+// Register tiles are arrays of vectors, which sizeless vectors cannot form.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/base/kernels.cc"
+#include "hwy/foreach_target.h"
+// Must follow foreach_target.h.
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace bezmap::kernels::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::ScalableTag<double>;
+using Lanes = hn::Vec<Tag>;
+constexpr Tag kTag;
+constexpr Size kLanes = hn::MaxLanes(kTag);
+// AVX-512 has twice the registers.
+constexpr int kTileWidth = kLanes >= 8 ? 4 : 2;
+constexpr int kTileHeight = 4;
+
+HWY_INLINE double Sum(Lanes lanes) {
+  return hn::GetLane(hn::SumOfLanes(kTag, lanes));
+}
+
+HWY_INLINE Lanes Load(const double* from) { return hn::LoadU(kTag, from); }
+
+HWY_INLINE double Dot(const double* a, const double* b, Size size) {
+  Size i = 0;
+  double total = 0;
+  if (size >= kLanes) {
+    Lanes sums[4] = {hn::Zero(kTag), hn::Zero(kTag), hn::Zero(kTag),
+                     hn::Zero(kTag)};
+    while (i + 4 * kLanes <= size) {
+#pragma GCC unroll 4
+      for (Lanes& sum : sums) {
+        sum = hn::MulAdd(Load(a + i), Load(b + i), sum);
+        i += kLanes;
+      }
+    }
+    for (; i + kLanes <= size; i += kLanes) {
+      sums[0] = hn::MulAdd(Load(a + i), Load(b + i), sums[0]);
+    }
+    total = Sum(hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3])));
+  }
+  for (; i < size; ++i) total += a[i] * b[i];
+  return total;
+}
+
+HWY_INLINE void AddScaled(double factor, const double* x, double* y,
+                          Size size) {
+  const Lanes scale = hn::Set(kTag, factor);
+  Size i = 0;
+  for (; i + kLanes <= size; i += kLanes) {
+    hn::StoreU(hn::MulAdd(scale, Load(x + i), Load(y + i)), kTag, y + i);
+  }
+  for (; i < size; ++i) y[i] += factor * x[i];
+}
+
+// One register tile of AddRowProducts. Rows past the end repeat the last one,
+// and are not written.
+HWY_INLINE void AddProductTile(double factor, Rows a, Rows b, Size depth,
+                               Output out) {
+  const double* left[kTileHeight];
+  const double* right[kTileWidth];
+  Lanes sums[kTileHeight][kTileWidth];
+#pragma GCC unroll 4
+  for (int i = 0; i < kTileHeight; ++i) {
+    left[i] = a.data + std::min<Size>(i, a.count - 1) * a.stride;
+#pragma GCC unroll 4
+    for (int j = 0; j < kTileWidth; ++j) {
+      right[j] = b.data + std::min<Size>(j, b.count - 1) * b.stride;
+      sums[i][j] = hn::Zero(kTag);
+    }
+  }
+  const Size whole = depth - depth % kLanes;
+  for (Size k = 0; k < whole; k += kLanes) {
+    Lanes column[kTileWidth];
+#pragma GCC unroll 4
+    for (int j = 0; j < kTileWidth; ++j) column[j] = Load(right[j] + k);
+#pragma GCC unroll 4
+    for (int i = 0; i < kTileHeight; ++i) {
+      const Lanes row = Load(left[i] + k);
+#pragma GCC unroll 4
+      for (int j = 0; j < kTileWidth; ++j) {
+        sums[i][j] = hn::MulAdd(row, column[j], sums[i][j]);
+      }
+    }
+  }
+#pragma GCC unroll 4
+  for (int i = 0; i < kTileHeight; ++i) {
+#pragma GCC unroll 4
+    for (int j = 0; j < kTileWidth; ++j) {
+      double total = Sum(sums[i][j]);
+      for (Size k = whole; k < depth; ++k) total += left[i][k] * right[j][k];
+      if (i < a.count && j < b.count) {
+        out.data[i * out.stride + j] += factor * total;
+      }
+    }
+  }
+}
+
+void AddRowProducts(double factor, Rows a, Rows b, Size depth, bool lower,
+                    Output out) {
+  // A tile of `a` stays in the first cache, a panel of `b` in the second.
+  constexpr Size kPanelDepth = 512;
+  constexpr Size kPanelRows = 64;
+  for (Size k = 0; k < depth; k += kPanelDepth) {
+    for (Size panel = 0; panel < b.count; panel += kPanelRows) {
+      for (Size i = lower ? panel : 0; i < a.count; i += kTileHeight) {
+        const Size end = std::min(
+            {panel + kPanelRows, b.count, lower ? i + kTileHeight : b.count});
+        for (Size j = panel; j < end; j += kTileWidth) {
+          AddProductTile(factor,
+                         {a.data + i * a.stride + k, a.count - i, a.stride},
+                         {b.data + j * b.stride + k, b.count - j, b.stride},
+                         std::min(kPanelDepth, depth - k),
+                         {out.data + i * out.stride + j, out.stride});
+        }
+      }
+    }
+  }
+}
+
+bool FactorCholesky(Output matrix, Size size) {
+  constexpr Size kPanel = 8;
+  const Size stride = matrix.stride;
+  for (Size start = 0; start < size; start += kPanel) {
+    const Size width = std::min(kPanel, size - start);
+    double* const top = matrix.data + start * stride;
+    AddRowProducts(-1, {top, size - start, stride}, {top, width, stride}, start,
+                   /*lower=*/false, {top + start, stride});
+    for (Size j = 0; j < width; ++j) {
+      double* const pivot_row = top + j * stride + start;
+      const double square = pivot_row[j] - Dot(pivot_row, pivot_row, j);
+      if (!(square > 0)) return false;
+      pivot_row[j] = std::sqrt(square);
+      const double inverse = 1 / pivot_row[j];
+      for (Size i = j + 1; i < size - start; ++i) {
+        double* const row = top + i * stride + start;
+        row[j] = (row[j] - Dot(row, pivot_row, j)) * inverse;
+      }
+    }
+  }
+  return true;
+}
+
+void EvaluateMonomials(Monomials monomials, Size coordinates, Size degree,
+                       double* powers, double* values) {
+  for (Size m = 0; m < coordinates; ++m) {
+    double* const first = powers + m * degree * kBlock;
+    for (Size e = 1; e < degree; ++e) {
+      for (Size i = 0; i < kBlock; i += kLanes) {
+        hn::StoreU(hn::Mul(Load(first + i), Load(first + (e - 1) * kBlock + i)),
+                   kTag, first + e * kBlock + i);
+      }
+    }
+  }
+  constexpr Size kRun = 8;
+  for (Size k = 0; k < monomials.count; ++k) {
+    for (Size i = 0; i < kBlock; i += kRun * kLanes) {
+      Lanes products[kRun];
+#pragma GCC unroll 8
+      for (Lanes& product : products) {
+        product = hn::Set(kTag, monomials.multipliers[k]);
+      }
+      for (int f = monomials.starts[k]; f < monomials.starts[k + 1]; ++f) {
+        const double* const power = powers + monomials.factors[f] * kBlock + i;
+#pragma GCC unroll 8
+        for (Size r = 0; r < kRun; ++r) {
+          products[r] = hn::Mul(products[r], Load(power + r * kLanes));
+        }
+      }
+#pragma GCC unroll 8
+      for (Size r = 0; r < kRun; ++r) {
+        hn::StoreU(products[r], kTag, values + k * kBlock + i + r * kLanes);
+      }
+    }
+  }
+}
+
+// kPoints rows of CombineRows, two vectors at a time. The last vectors overlap
+// the ones before them, so that no tail is left.
+template <int kPoints>
+HWY_INLINE void CombineTile(const double* basis, const double* const* rows,
+                            Size terms, Size width, Output out) {
+  for (Size j = 0; j < width; j += 2 * kLanes) {
+    const Size at[2] = {std::min(j, width - kLanes),
+                        std::min(j + kLanes, width - kLanes)};
+    Lanes sums[kPoints][2];
+#pragma GCC unroll 8
+    for (auto& sum : sums) sum[0] = sum[1] = hn::Zero(kTag);
+    for (Size k = 0; k < terms; ++k) {
+      const Lanes first = Load(rows[k] + at[0]);
+      const Lanes second = Load(rows[k] + at[1]);
+#pragma GCC unroll 8
+      for (int i = 0; i < kPoints; ++i) {
+        const Lanes factor = hn::Set(kTag, basis[k * kBlock + i]);
+        sums[i][0] = hn::MulAdd(factor, first, sums[i][0]);
+        sums[i][1] = hn::MulAdd(factor, second, sums[i][1]);
+      }
+    }
+#pragma GCC unroll 8
+    for (int i = 0; i < kPoints; ++i) {
+      hn::StoreU(sums[i][0], kTag, out.data + i * out.stride + at[0]);
+      hn::StoreU(sums[i][1], kTag, out.data + i * out.stride + at[1]);
+    }
+  }
+}
+
+void CombineRows(const double* basis, Size points, const double* const* rows,
+                 Size terms, Size width, Output out) {
+  if (width < kLanes) {
+    // Too narrow for a vector, so the points take the lanes.
+    for (Size j = 0; j < width; ++j) {
+      double column[kBlock];
+      std::fill_n(column, points, 0.0);
+      for (Size k = 0; k < terms; ++k) {
+        AddScaled(rows[k][j], basis + k * kBlock, column, points);
+      }
+      for (Size i = 0; i < points; ++i)
+        out.data[i * out.stride + j] = column[i];
+    }
+    return;
+  }
+  constexpr int kPoints = 2 * kTileWidth;
+  Size i = 0;
+  for (; i + kPoints <= points; i += kPoints) {
+    CombineTile<kPoints>(basis + i, rows, terms, width,
+                         {out.data + i * out.stride, out.stride});
+  }
+  for (; i < points; ++i) {
+    CombineTile<1>(basis + i, rows, terms, width,
+                   {out.data + i * out.stride, out.stride});
+  }
+}
+
+void SweepCoordinates(Rows hessian, const double* l1, const double* ridge,
+                      double* beta, double* gradient) {
+  for (Size j = 0; j < hessian.count; ++j) {
+    const double* const row = hessian.data + j * hessian.stride;
+    const double pull = row[j] * beta[j] - gradient[j];
+    const double excess = std::abs(pull) - l1[j];
+    const double updated =
+        excess > 0 ? std::copysign(excess, pull) / (row[j] + ridge[j]) : 0;
+    if (updated == beta[j]) continue;
+    AddScaled(updated - beta[j], row, gradient, hessian.count);
+    beta[j] = updated;
+  }
+}
+
+}  // namespace
+}  // namespace bezmap::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace bezmap::kernels {
+namespace {
+
+HWY_EXPORT(Dot);
+HWY_EXPORT(AddScaled);
+HWY_EXPORT(AddRowProducts);
+HWY_EXPORT(FactorCholesky);
+HWY_EXPORT(EvaluateMonomials);
+HWY_EXPORT(CombineRows);
+HWY_EXPORT(SweepCoordinates);
+
+const std::vector<int64_t>& Targets() {
+  static const auto kTargets = hwy::SupportedAndGeneratedTargets();
+  return kTargets;
+}
+
+std::string NameOf(int64_t target) {
+  if (target == HWY_AVX3) return "AVX-512";
+  if (target == HWY_EMU128 || target == HWY_SCALAR) return "portable";
+  return hwy::TargetName(target);
+}
+
+}  // namespace
+
+double Dot(const double* a, const double* b, Size size) {
+  return HWY_DYNAMIC_DISPATCH(Dot)(a, b, size);
+}
+
+void AddScaled(double factor, const double* x, double* y, Size size) {
+  HWY_DYNAMIC_DISPATCH(AddScaled)(factor, x, y, size);
+}
+
+void AddRowProducts(double factor, Rows a, Rows b, Size depth, bool lower,
+                    Output out) {
+  HWY_DYNAMIC_DISPATCH(AddRowProducts)(factor, a, b, depth, lower, out);
+}
+
+bool FactorCholesky(Output matrix, Size size) {
+  return HWY_DYNAMIC_DISPATCH(FactorCholesky)(matrix, size);
+}
+
+void EvaluateMonomials(Monomials monomials, Size coordinates, Size degree,
+                       double* powers, double* values) {
+  HWY_DYNAMIC_DISPATCH(EvaluateMonomials)(monomials, coordinates, degree,
+                                          powers, values);
+}
+
+void CombineRows(const double* basis, Size points, const double* const* rows,
+                 Size terms, Size width, Output out) {
+  HWY_DYNAMIC_DISPATCH(CombineRows)(basis, points, rows, terms, width, out);
+}
+
+void SweepCoordinates(Rows hessian, const double* l1, const double* ridge,
+                      double* beta, double* gradient) {
+  HWY_DYNAMIC_DISPATCH(SweepCoordinates)(hessian, l1, ridge, beta, gradient);
+}
+
+std::vector<std::string> InstructionSets() {
+  std::vector<std::string> names(Targets().size());
+  std::ranges::transform(Targets(), names.begin(), NameOf);
+  return names;
+}
+
+void UseInstructionSet(const std::string& name) {
+  for (const int64_t target : Targets()) {
+    if (NameOf(target) == name) hwy::SetSupportedTargetsForTest(target);
+  }
+}
+
+}  // namespace bezmap::kernels
+#endif  // HWY_ONCE

@@ -1,0 +1,77 @@
+#ifndef BEZMAP_CORE_BASE_KERNELS_H_
+#define BEZMAP_CORE_BASE_KERNELS_H_
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+// The hot loops. Each is compiled for every instruction set, and the best one
+// that the processor has is picked at run time. Arguments are plain pointers
+// because Eigen's inline code must not be compiled for several targets.
+namespace bezmap::kernels {
+
+using Size = std::ptrdiff_t;
+
+// `count` rows that start `stride` entries apart.
+struct Rows {
+  const double* data;
+  Size count;
+  Size stride;
+};
+
+struct Output {
+  double* data;
+  Size stride;
+};
+
+double Dot(const double* a, const double* b, Size size);
+
+// y += factor * x.
+void AddScaled(double factor, const double* x, double* y, Size size);
+
+// out(i, j) += factor * (row i of a) . (row j of b), over `depth` entries.
+// With `lower`, entries above the diagonal may be left out.
+void AddRowProducts(double factor, Rows a, Rows b, Size depth, bool lower,
+                    Output out);
+
+// Replaces the lower triangle of a symmetric matrix by its Cholesky factor.
+// False if the matrix is not positive definite.
+bool FactorCholesky(Output matrix, Size size);
+
+// The basis kernels work on this many points at once.
+inline constexpr Size kBlock = 64;
+
+// A product of powers, multiplier * prod powers[factors[i]], in compact form.
+struct Monomials {
+  Size count;
+  const double* multipliers;
+  const int* starts;   // count + 1 offsets into `factors`.
+  const int* factors;  // coordinate * degree + exponent - 1.
+};
+
+// On entry, row coordinate * degree of `powers` holds that coordinate of
+// kBlock points; the other rows are scratch. Writes a row of kBlock values to
+// `values` for each monomial.
+void EvaluateMonomials(Monomials monomials, Size coordinates, Size degree,
+                       double* powers, double* values);
+
+// Row i of out = sum over k of basis[k * kBlock + i] * rows[k], for
+// i < points, where there are `terms` rows of `width` entries.
+void CombineRows(const double* basis, Size points, const double* const* rows,
+                 Size terms, Size width, Output out);
+
+// One pass of coordinate descent on
+//   b'Hb/2 + c'b + sum (l1[j] |b[j]| + ridge[j] b[j]^2 / 2),
+// keeping gradient = Hb + c.
+void SweepCoordinates(Rows hessian, const double* l1, const double* ridge,
+                      double* beta, double* gradient);
+
+// The instruction sets that can run here, best first.
+std::vector<std::string> InstructionSets();
+
+// Forces one of InstructionSets(), for tests and benchmarks. Not thread-safe.
+void UseInstructionSet(const std::string& name);
+
+}  // namespace bezmap::kernels
+
+#endif  // BEZMAP_CORE_BASE_KERNELS_H_

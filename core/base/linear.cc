@@ -1,0 +1,65 @@
+#include "core/base/linear.h"
+
+#include "core/base/kernels.h"
+
+namespace bezmap {
+
+Matrix RowProducts(const MatrixView& rows) {
+  Matrix products = Matrix::Zero(rows.rows(), rows.rows());
+  const kernels::Rows view{rows.data(), rows.rows(), rows.outerStride()};
+  kernels::AddRowProducts(1, view, view, rows.cols(), /*lower=*/true,
+                          {products.data(), products.cols()});
+  for (Index i = 0; i < products.rows(); ++i) {
+    for (Index j = 0; j < i; ++j) products(j, i) = products(i, j);
+  }
+  return products;
+}
+
+Vector DotRows(const MatrixView& rows, const VectorView& vector) {
+  Vector result(rows.rows());
+  for (Index i = 0; i < rows.rows(); ++i) {
+    result[i] = kernels::Dot(rows.row(i).data(), vector.data(), rows.cols());
+  }
+  return result;
+}
+
+Vector SumRows(const MatrixView& rows, const VectorView& factors) {
+  Vector sum = Vector::Zero(rows.cols());
+  for (Index i = 0; i < rows.rows(); ++i) {
+    if (factors[i] == 0) continue;
+    kernels::AddScaled(factors[i], rows.row(i).data(), sum.data(), sum.size());
+  }
+  return sum;
+}
+
+std::optional<Cholesky> Cholesky::Factor(Matrix matrix) {
+  if (!kernels::FactorCholesky({matrix.data(), matrix.cols()}, matrix.rows())) {
+    return std::nullopt;
+  }
+  return Cholesky(std::move(matrix));
+}
+
+void Cholesky::SolveLower(Vector& vector) const {
+  Index first = 0;
+  while (first < vector.size() && vector[first] == 0) ++first;
+  for (Index i = first; i < vector.size(); ++i) {
+    vector[i] -= kernels::Dot(&lower_(i, first), &vector[first], i - first);
+    vector[i] /= lower_(i, i);
+  }
+}
+
+Vector Cholesky::Solve(Vector vector) const {
+  SolveLower(vector);
+  for (Index i = vector.size() - 1; i >= 0; --i) {
+    vector[i] /= lower_(i, i);
+    kernels::AddScaled(-vector[i], lower_.row(i).data(), vector.data(), i);
+  }
+  return vector;
+}
+
+double Cholesky::InverseForm(Vector vector) const {
+  SolveLower(vector);
+  return vector.squaredNorm();
+}
+
+}  // namespace bezmap

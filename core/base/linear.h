@@ -1,0 +1,44 @@
+#ifndef BEZMAP_CORE_BASE_LINEAR_H_
+#define BEZMAP_CORE_BASE_LINEAR_H_
+
+#include <optional>
+#include <utility>
+
+#include "core/base/matrix.h"
+
+// Dense linear algebra on the run-time dispatched kernels. Eigen's own
+// products are compiled for the oldest supported processor only.
+
+namespace bezmap {
+
+// rows * rows'.
+Matrix RowProducts(const MatrixView& rows);
+
+// rows * vector.
+Vector DotRows(const MatrixView& rows, const VectorView& vector);
+
+// rows' * factors. Rows with a zero factor cost nothing.
+Vector SumRows(const MatrixView& rows, const VectorView& factors);
+
+// A = LL' for a symmetric positive definite A.
+class Cholesky {
+ public:
+  // Reads the lower triangle. Empty if the matrix is not positive definite.
+  static std::optional<Cholesky> Factor(Matrix matrix);
+
+  // inverse(A) * vector.
+  Vector Solve(Vector vector) const;
+
+  // vector' * inverse(A) * vector. Leading zeros cost nothing.
+  double InverseForm(Vector vector) const;
+
+ private:
+  explicit Cholesky(Matrix lower) : lower_(std::move(lower)) {}
+  void SolveLower(Vector& vector) const;
+
+  Matrix lower_;
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_BASE_LINEAR_H_

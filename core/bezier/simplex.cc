@@ -1,0 +1,66 @@
+#include "core/bezier/simplex.h"
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "core/base/kernels.h"
+#include "core/base/parallel.h"
+
+namespace bezmap {
+
+void EvaluatePatches(const BernsteinBasis& basis, const Matrix& control_points,
+                     const MatrixView& points, std::span<const int* const> nets,
+                     Eigen::Ref<Matrix> values) {
+  BernsteinBasis::Block block(basis);
+  std::vector<const double*> rows(basis.size());
+  for (Index k = 0; k < basis.size(); ++k) {
+    rows[k] = control_points.row(k).data();
+  }
+  for (Index start = 0; start < points.rows(); start += kernels::kBlock) {
+    const Index count = std::min(kernels::kBlock, points.rows() - start);
+    const double* polynomials = block.Evaluate(points.middleRows(start, count));
+    const Index run = nets.empty() ? count : 1;
+    for (Index i = 0; i < count; i += run) {
+      for (Index k = 0; !nets.empty() && k < basis.size(); ++k) {
+        rows[k] = control_points.row(nets[start + i][k]).data();
+      }
+      kernels::CombineRows(
+          polynomials + i, run, rows.data(), basis.size(), values.cols(),
+          {values.row(start + i).data(), values.outerStride()});
+    }
+  }
+}
+
+void Evaluate(const BezierSimplex& simplex, const MatrixView& points,
+              Eigen::Ref<Matrix> values) {
+  // Enough products in a slice to pay for starting a thread.
+  const Index blocks =
+      1 + (Index{1} << 16) / std::max<Index>(simplex.control_points.size(), 1);
+  ParallelFor(points.rows(), blocks * kernels::kBlock,
+              [&](Index begin, Index end) {
+                EvaluatePatches(simplex.basis, simplex.control_points,
+                                points.middleRows(begin, end - begin), {},
+                                values.middleRows(begin, end - begin));
+              });
+}
+
+BezierSimplex Elevate(const BezierSimplex& simplex) {
+  const BernsteinBasis& low = simplex.basis;
+  BernsteinBasis high =
+      BernsteinBasis::Create(low.vertices(), low.degree() + 1).value();
+  Matrix points = Matrix::Zero(high.size(), simplex.control_points.cols());
+  for (Index k = 0; k < low.size(); ++k) {
+    for (int m = 0; m < low.vertices(); ++m) {
+      std::vector<int> index = low.indices()[k];
+      const double share = ++index[m] / static_cast<double>(high.degree());
+      const auto found =
+          std::ranges::lower_bound(high.indices(), index, std::greater());
+      points.row(found - high.indices().begin()) +=
+          share * simplex.control_points.row(k);
+    }
+  }
+  return {std::move(high), std::move(points)};
+}
+
+}  // namespace bezmap

@@ -1,0 +1,101 @@
+#include "core/map/chart.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bezmap {
+namespace {
+
+// Empirical, for columns of unit variance.
+constexpr double kLow = 0.02;
+constexpr double kHigh = 3;
+constexpr double kEndOverHigh = 1000;
+
+}  // namespace
+
+double Chart::Axis::Stretch(double ratio) const {
+  return std::log((1 + ratio / low) / (1 + ratio / high));
+}
+
+Chart::Chart(const Problem& problem)
+    : dimension_(static_cast<int>(problem.objectives()) - 1) {
+  if (!problem.has_loss()) return;
+  // Unequal factors spread the ratios at which coefficients give way.
+  const double least = problem.penalties.factors.minCoeff();
+  const double most = problem.penalties.factors.maxCoeff();
+  for (int m = 0; m < dimension_; ++m) {
+    const PenaltyTerm& term = problem.penalties.terms[m];
+    Axis axis{};
+    if (term.kind == PenaltyTerm::Kind::kL2) {
+      axis.low = kLow / (problem.step * most * most);
+      axis.high = kHigh / (problem.step * least * least);
+      axis.end = kEndOverHigh * axis.high;
+    } else if (ZeroesEverything(term)) {
+      axis.end = problem.lambda_max[m];
+      axis.low = kLow * axis.end * least / most;
+      axis.high = kInfinity;
+    } else {
+      const double scale = std::ranges::max(problem.lambda_max);
+      axis.low = 5 * kLow * scale * least / most;
+      axis.high = scale;
+      axis.end = kEndOverHigh * axis.high;
+    }
+    axis.length = axis.Stretch(axis.end);
+    axes_.push_back(axis);
+  }
+}
+
+void Chart::PointOf(const VectorView& weight, Eigen::Ref<Vector> point) const {
+  if (!is_box()) {
+    const double total = weight.sum();
+    double tail = 0;
+    for (int m = dimension_ - 1; m >= 0; --m) {
+      tail += weight[m + 1];
+      point[m] = std::min(tail / total, 1.0);
+    }
+    return;
+  }
+  for (int m = 0; m < dimension_; ++m) {
+    const Axis& axis = axes_[m];
+    point[m] = weight[m + 1] >= axis.end * weight[0]
+                   ? 1
+                   : axis.Stretch(weight[m + 1] / weight[0]) / axis.length;
+  }
+}
+
+Vector Chart::PointOf(const VectorView& weight) const {
+  Vector point(dimension_);
+  PointOf(weight, point);
+  return point;
+}
+
+Vector Chart::WeightOf(const VectorView& point) const {
+  if (!is_box()) {
+    Vector weight(dimension_ + 1);
+    weight << 1, point;
+    weight.head(dimension_) -= point;
+    return weight;
+  }
+  Vector ratios(dimension_);
+  for (int m = 0; m < dimension_; ++m) {
+    const Axis& axis = axes_[m];
+    const double growth = std::expm1(point[m] * axis.length);
+    ratios[m] = point[m] >= 1
+                    ? axis.end
+                    : growth / (1 / axis.low - (growth + 1) / axis.high);
+  }
+  return WeightOfRatios(ratios);
+}
+
+void Chart::InOneSimplex(const VectorView& weight,
+                         Eigen::Ref<Vector> barycentric) const {
+  if (!is_box()) {
+    barycentric = weight / weight.sum();
+    return;
+  }
+  PointOf(weight, barycentric.tail(dimension_));
+  barycentric.tail(dimension_) /= dimension_;
+  barycentric[0] = 1 - barycentric.tail(dimension_).sum();
+}
+
+}  // namespace bezmap

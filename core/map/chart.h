@@ -1,0 +1,51 @@
+#ifndef BEZMAP_CORE_MAP_CHART_H_
+#define BEZMAP_CORE_MAP_CHART_H_
+
+#include <vector>
+
+#include "core/base/matrix.h"
+#include "core/model/problem.h"
+
+namespace bezmap {
+
+// Coordinates u in [0, 1]^(M-1) in which solutions change at an even pace.
+//
+// With a loss, u_m is a function of the ratio r = w_m / w_0:
+//   for a term that zeroes everything at R, log(1 + min(r, R) / a);
+//   for any other, log((1 + r / a) / (1 + r / b)), up to a large finite r;
+// each scaled to end at 1. Without a loss, u_m = w_m + ... + w_(M-1), so the
+// simplex is the part of the box where the coordinates descend.
+//
+// Stored maps are in these coordinates: changing them changes the file format.
+class Chart {
+ public:
+  explicit Chart(const Problem& problem);
+
+  int dimension() const { return dimension_; }
+  bool is_box() const { return !axes_.empty(); }
+
+  void PointOf(const VectorView& weight, Eigen::Ref<Vector> point) const;
+  Vector PointOf(const VectorView& weight) const;
+  Vector WeightOf(const VectorView& point) const;
+
+  // Barycentric coordinates in one simplex that holds the whole chart.
+  void InOneSimplex(const VectorView& weight,
+                    Eigen::Ref<Vector> barycentric) const;
+
+ private:
+  struct Axis {
+    double low;     // a
+    double high;    // b, or infinity
+    double end;     // The ratio at u = 1.
+    double length;  // Stretch(end).
+
+    double Stretch(double ratio) const;
+  };
+
+  int dimension_;
+  std::vector<Axis> axes_;
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_MAP_CHART_H_

@@ -1,0 +1,233 @@
+#include "core/map/fit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/base/status.h"
+#include "core/bezier/fit.h"
+#include "core/map/mesh_fit.h"
+#include "core/map/observations.h"
+
+namespace bezmap {
+namespace {
+
+constexpr int kMaxDegree = 15;
+// Empirical: a child's mean squared error, as a share of the squares by which
+// its parent missed its new nodes.
+constexpr double kChildShare = 0.25;
+// Empirical: the least share of its parent's squares that a child keeps. Its
+// few new nodes may all have been predicted well by chance.
+constexpr double kInheritedShare = 0.06;
+
+MapFit StartFit(std::shared_ptr<const Problem> problem, const Samples& samples,
+                BezierSimplex net, Channels channels) {
+  Chart chart(*problem);
+  Vector importance = OutputImportance(*problem, samples);
+  MapFit fit{{std::move(problem),
+              std::move(chart),
+              nullptr,
+              std::move(net),
+              channels,
+              {}},
+             std::move(importance)};
+  for (const auto& sample : samples) {
+    fit.sample_square +=
+        sample->solution.cwiseProduct(fit.importance).squaredNorm() /
+        static_cast<double>(samples.size());
+  }
+  return fit;
+}
+
+// Reads error indications off the fitted values at the nodes.
+class Indicator {
+ public:
+  Indicator(MapFit& fit, const Matrix& values)
+      : fit_(fit),
+        mesh_(*fit.map.mesh),
+        values_(values),
+        outputs_(fit.map.problem->outputs()),
+        decoder_(*fit.map.problem, fit.map.channels.thresholded) {}
+
+  void AddSurpluses() {
+    std::vector<double> surpluses(mesh_.nodes().size());
+    for (int node = 0; node < std::ssize(surpluses); ++node) {
+      const Vector weight = fit_.map.chart.WeightOf(mesh_.nodes()[node].point);
+      Vector fitted = values_.row(node).head(outputs_);
+      decoder_.Decode(weight, fitted);
+      surpluses[node] = SquaredMiss(weight, CoarserValue(mesh_, node), fitted);
+    }
+    for (const Mesh::Cell& cell : mesh_.cells()) {
+      const bool root = cell.parent < 0;
+      // A child's new nodes are on the edges from its newest vertex.
+      const int newest = root ? 0 : mesh_.cells()[cell.parent].tag;
+      double sum = 0;
+      for (int i = 0; i <= mesh_.dimension(); ++i) {
+        if (i != newest) sum += surpluses[mesh_.NodeBetween(cell, i, newest)];
+      }
+      fit_.cell_squares.push_back(std::max(
+          kChildShare * sum / mesh_.dimension(),
+          root ? 0 : kInheritedShare * fit_.cell_squares[cell.parent]));
+    }
+  }
+
+  // `cells` holds each sample's cell, or -1 for one at a node.
+  void AddMisses(const Samples& samples,
+                 const std::vector<NodeCombination>& sites,
+                 const std::vector<int>& cells) {
+    std::vector<double> sums(mesh_.cells().size());
+    std::vector<int> counts(sums.size());
+    double unrequested_sum = 0;
+    int unrequested = 0;
+    for (size_t i = 0; i < samples.size(); ++i) {
+      if (cells[i] < 0) continue;
+      const Sample& sample = *samples[i];
+      // The fit has moved toward the sample by about this factor.
+      double pull = 1;
+      for (const double factor : sites[i].factors) pull += factor * factor;
+      const double square =
+          pull * pull *
+          SquaredMiss(sample.task.weight, sites[i], sample.solution);
+      sums[cells[i]] += square;
+      ++counts[cells[i]];
+      if (sample.task.role == Role::kUnrequested) {
+        unrequested_sum += square;
+        ++unrequested;
+      }
+    }
+    for (size_t cell = 0; cell < sums.size(); ++cell) {
+      // The cell's own indication counts as one more sample.
+      double& square = fit_.cell_squares[cell];
+      square = std::max(square, (square + sums[cell]) / (counts[cell] + 1));
+    }
+    if (unrequested_sum > 0) {
+      fit_.unrequested_error =
+          std::sqrt(unrequested_sum / unrequested / fit_.sample_square);
+    }
+  }
+
+ private:
+  double SquaredMiss(const Vector& weight, const NodeCombination& prediction,
+                     const Vector& solution) {
+    Vector predicted = prediction.Of(values_, outputs_);
+    decoder_.Decode(weight, predicted);
+    return (predicted - solution).cwiseProduct(fit_.importance).squaredNorm();
+  }
+
+  MapFit& fit_;
+  const Mesh& mesh_;
+  const Matrix& values_;
+  Index outputs_;
+  SolutionDecoder decoder_;
+};
+
+std::vector<int> FindUnsolvedCells(const Mesh& mesh, const Samples& samples) {
+  std::vector<bool> solved(mesh.nodes().size());
+  for (const auto& sample : samples) {
+    if (sample->task.role == Role::kNode) solved[sample->task.index] = true;
+  }
+  std::vector<int> unsolved;
+  for (int c = 0; c < std::ssize(mesh.cells()); ++c) {
+    const Mesh::Cell& cell = mesh.cells()[c];
+    if (cell.is_leaf() &&
+        !std::all_of(cell.nodes.begin(),
+                     cell.nodes.begin() + mesh.nodes_per_cell(),
+                     [&](int node) { return solved[node]; })) {
+      unsolved.push_back(c);
+    }
+  }
+  return unsolved;
+}
+
+}  // namespace
+
+MapFit FitMeshMap(std::shared_ptr<const Problem> problem,
+                  std::shared_ptr<const Mesh> mesh, const Samples& samples) {
+  Observations observations = Observe(*problem, samples, 1);
+  const Index width = observations.channels.Width(*problem);
+  MapFit fit =
+      StartFit(std::move(problem), samples,
+               {BernsteinBasis::Create(mesh->dimension() + 1, 2).value(), {}},
+               observations.channels);
+  fit.map.mesh = std::move(mesh);
+  const Mesh& grid = *fit.map.mesh;
+
+  std::vector<NodeCombination> sites;
+  std::vector<int> cells;
+  Vector barycentric(grid.dimension() + 1);
+  for (const auto& sample : samples) {
+    if (sample->task.role == Role::kNode) {
+      cells.push_back(-1);
+      sites.push_back({{sample->task.index}, {1}});
+    } else {
+      cells.push_back(
+          grid.Locate(fit.map.chart.PointOf(sample->task.weight), barycentric));
+      sites.push_back(ValueInCell(grid, cells.back(), barycentric));
+    }
+  }
+  Matrix values(grid.nodes().size(), width);
+  for (Observations::Block& block : observations.blocks) {
+    std::vector<NodeCombination> own;
+    own.reserve(block.samples.size());
+    for (const int i : block.samples) own.push_back(sites[i]);
+    const Matrix observed = std::move(block.values);
+    values.middleCols(block.first_column, observed.cols()) =
+        FitNodeValues(grid, own, observed);
+  }
+  Indicator indicator(fit, values);
+  indicator.AddSurpluses();
+  indicator.AddMisses(samples, sites, cells);
+  fit.unsolved_cells = FindUnsolvedCells(grid, samples);
+  ToControlPoints(grid, values);
+  fit.map.net.control_points = std::move(values);
+  return fit;
+}
+
+absl::StatusOr<MapFit> FitSimplexMap(std::shared_ptr<const Problem> problem,
+                                     const Samples& samples) {
+  const Index vertices = problem->objectives();
+  if (std::ssize(samples) < vertices) {
+    return NotReady("a map needs at least ", vertices, " samples, and has ",
+                    samples.size());
+  }
+  const Observations observations = Observe(*problem, samples, vertices);
+  const Index width = observations.channels.Width(*problem);
+  const Index outputs = problem->outputs();
+  MapFit fit = StartFit(
+      std::move(problem), samples,
+      {BernsteinBasis::Create(static_cast<int>(vertices), 1).value(), {}},
+      observations.channels);
+  Matrix points(samples.size(), vertices);
+  for (Index i = 0; i < points.rows(); ++i) {
+    fit.map.chart.InOneSimplex(samples[i]->task.weight, points.row(i));
+  }
+
+  // The solution picks the degree. Channels that only some samples have may
+  // support less, and are raised to it.
+  const Matrix& first = observations.blocks[0].values;
+  Vector importance = Vector::Zero(first.cols());
+  importance.head(outputs) = fit.importance;
+  BEZMAP_ASSIGN_OR_RETURN(const SimplexFit main,
+                          FitBestDegree(points, first, importance, kMaxDegree));
+  const int degree = main.simplex.basis.degree();
+  fit.cell_squares = {
+      main.held_out_squares.head(outputs).dot(fit.importance.cwiseAbs2())};
+  fit.map.net = {main.simplex.basis, Matrix(main.simplex.basis.size(), width)};
+  fit.map.net.control_points.leftCols(first.cols()) =
+      main.simplex.control_points;
+  for (const Observations::Block& block :
+       std::span(observations.blocks).subspan(1)) {
+    const Matrix own = points(block.samples, Eigen::all);
+    absl::StatusOr<SimplexFit> part = FitBestDegree(
+        own, block.values, Vector::Ones(block.values.cols()), degree);
+    if (!part.ok()) part = FitSimplex(own, block.values, 0);
+    BEZMAP_RETURN_IF_ERROR(part.status());
+    BezierSimplex& simplex = part->simplex;
+    while (simplex.basis.degree() < degree) simplex = Elevate(simplex);
+    fit.map.net.control_points.middleCols(
+        block.first_column, block.values.cols()) = simplex.control_points;
+  }
+  return fit;
+}
+
+}  // namespace bezmap

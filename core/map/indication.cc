@@ -1,0 +1,50 @@
+#include "core/map/indication.h"
+
+#include <numeric>
+
+namespace bezmap {
+namespace {
+
+// Each cell's probability. A cell shares its own between its children as the
+// probes do, with one more probe imagined in each, so none is left with zero.
+std::vector<double> CellMasses(const Map& map, const Pool& probes) {
+  const double total =
+      probes.share * static_cast<double>(probes.weights.rows());
+  if (!map.mesh) return {total};
+  const std::vector<Mesh::Cell>& cells = map.mesh->cells();
+  std::vector<double> counts(cells.size());
+  for (const int cell : LocateWeights(map, probes.weights)) ++counts[cell];
+  for (Index c = std::ssize(cells) - 1; c >= 0; --c) {
+    if (cells[c].parent >= 0) counts[cells[c].parent] += counts[c];
+  }
+  std::vector<double> masses(cells.size());
+  for (size_t c = 0; c < cells.size(); ++c) {
+    const int parent = cells[c].parent;
+    masses[c] =
+        (counts[c] + 1) *
+        (parent < 0 ? probes.share : masses[parent] / (counts[parent] + 2));
+  }
+  return masses;
+}
+
+}  // namespace
+
+Indication Indicate(const MapFit& fit, const Pool& probes) {
+  Vector squares(probes.weights.rows());
+  ForEachSolution(
+      fit.map, probes.weights, [&](Index row, const VectorView& solution) {
+        squares[row] = solution.cwiseProduct(fit.importance).squaredNorm();
+      });
+  Indication indication{squares.sum() * probes.share,
+                        CellMasses(fit.map, probes)};
+  for (size_t c = 0; c < indication.parts.size(); ++c) {
+    const bool counts = indication.mean_square > 0 &&
+                        (!fit.map.mesh || fit.map.mesh->cells()[c].is_leaf());
+    indication.parts[c] *=
+        counts ? fit.cell_squares[c] / indication.mean_square : 0;
+    indication.total += indication.parts[c];
+  }
+  return indication;
+}
+
+}  // namespace bezmap

@@ -1,0 +1,25 @@
+#ifndef BEZMAP_CORE_MAP_INDICATION_H_
+#define BEZMAP_CORE_MAP_INDICATION_H_
+
+#include <vector>
+
+#include "core/map/draws.h"
+#include "core/map/fit.h"
+
+namespace bezmap {
+
+// What a fit's own evidence says of its error under one draw. It can miss what
+// lies between the samples, so it steers refinement but proves nothing.
+struct Indication {
+  double mean_square = 0;  // Of the solutions.
+  // Each leaf's part of the squared relative error; 0 for other cells.
+  std::vector<double> parts;
+  double total = 0;
+};
+
+// `probes` is a large pool from the draw.
+Indication Indicate(const MapFit& fit, const Pool& probes);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_MAP_INDICATION_H_

@@ -1,0 +1,170 @@
+#include "core/map/map.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/parallel.h"
+
+namespace bezmap {
+namespace {
+
+// Barycentric coordinates for the map's basis; returns the cell.
+int Locate(const Map& map, const VectorView& weight,
+           Eigen::Ref<Vector> barycentric) {
+  if (!map.mesh) {
+    map.chart.InOneSimplex(weight, barycentric);
+    return 0;
+  }
+  Mesh::Coordinates point(map.chart.dimension());
+  map.chart.PointOf(weight, point);
+  return map.mesh->Locate(point, barycentric);
+}
+
+// Rows that are worth a thread.
+Index SliceRows(const Map& map) {
+  return 1 + (Index{1} << 19) / (map.net.control_points.cols() + 100);
+}
+
+// Calls visit(row, cell, channels) for rows [begin, end), on this thread.
+template <typename Visit>
+void Interpolate(const Map& map, const MatrixView& weights, Index begin,
+                 Index end, Visit visit) {
+  const Index width = map.net.control_points.cols();
+  // As many rows as keep their values in the cache.
+  const Index batch =
+      std::min(std::clamp<Index>(16384 / width, 8, 512), end - begin);
+  Matrix points(batch, weights.cols());
+  Matrix values(batch, width);
+  std::vector<int> cells(batch);
+  std::vector<const int*> nets(map.mesh ? batch : 0);
+  for (Index start = begin; start < end; start += batch) {
+    const Index count = std::min(batch, end - start);
+    for (Index i = 0; i < count; ++i) {
+      cells[i] = Locate(map, weights.row(start + i), points.row(i));
+      if (map.mesh) nets[i] = map.mesh->cells()[cells[i]].nodes.data();
+    }
+    EvaluatePatches(map.net.basis, map.net.control_points,
+                    points.topRows(count), nets, values.topRows(count));
+    for (Index i = 0; i < count; ++i) {
+      visit(start + i, cells[i], Eigen::Ref<Vector>(values.row(i)));
+    }
+  }
+}
+
+// Fills in an answer whose weight is set, from the interpolated channels.
+void DecodeAnswer(const Map& map, int cell, const VectorView& values,
+                  SolutionDecoder& decoder, Answer& answer) {
+  const Problem& problem = *map.problem;
+  answer.solution = values.head(problem.outputs());
+  const bool null = decoder.Decode(answer.weight, answer.solution);
+  answer.error = null ? 0 : map.cell_errors[cell];
+  Index at = problem.outputs();
+  answer.intercept = map.channels.intercept ? values[at++] : kUndefined;
+  if (map.channels.objectives) {
+    answer.objectives = values.segment(at, problem.objectives());
+    at += problem.objectives();
+    for (Index m = 1; const PenaltyTerm& term : problem.penalties.terms) {
+      answer.objectives[m++] =
+          TermValue(problem.penalties, term, answer.solution);
+    }
+  }
+  double freedom = kUndefined;
+  if (map.channels.freedom) {
+    freedom = null ? 0
+                   : std::clamp(values[at] * decoder.ProxTrace(answer.solution),
+                                0.0, static_cast<double>(problem.outputs()));
+    ++at;
+  }
+  if (problem.data && answer.objectives[0] <= 0) {
+    // Overshoot near a perfect fit, which says nothing about the likelihood.
+    answer.objectives[0] = 0;
+    freedom = kUndefined;
+  }
+  if (map.channels.validation) {
+    answer.cv_mean = problem.data ? std::max(values[at], 0.0) : values[at];
+    answer.cv_se = std::max(values[at + 1], 0.0);
+  }
+  FinishAnswer(problem, freedom, answer);
+}
+
+}  // namespace
+
+Index Channels::Width(const Problem& problem) const {
+  return problem.outputs() + (intercept ? 1 : 0) +
+         (objectives ? problem.objectives() : 0) + (freedom ? 1 : 0) +
+         (validation ? 2 : 0);
+}
+
+SolutionDecoder::SolutionDecoder(const Problem& problem, bool thresholded)
+    : problem_(problem), thresholded_(thresholded) {
+  if (problem.has_loss()) regularizer_.emplace(problem.penalties);
+}
+
+bool SolutionDecoder::Decode(const VectorView& weight,
+                             Eigen::Ref<Vector> entries) {
+  if (!regularizer_) return false;
+  if (IsKnownNull(problem_, weight)) {
+    entries.setZero();
+    return true;
+  }
+  regularizer_->SetWeight(weight);
+  if (thresholded_) regularizer_->Prox(problem_.step, entries);
+  return false;
+}
+
+double SolutionDecoder::ProxTrace(const VectorView& solution) const {
+  return regularizer_ ? regularizer_->ProxTrace(problem_.step, solution) : 0;
+}
+
+std::vector<int> LocateWeights(const Map& map, const MatrixView& weights) {
+  std::vector<int> cells(weights.rows());
+  Vector barycentric(weights.cols());
+  for (Index i = 0; i < weights.rows(); ++i) {
+    cells[i] = Locate(map, weights.row(i), barycentric);
+  }
+  return cells;
+}
+
+void ForEachSolution(const Map& map, const MatrixView& weights,
+                     absl::FunctionRef<void(Index, const VectorView&)> visit) {
+  ParallelFor(weights.rows(), SliceRows(map), [&](Index begin, Index end) {
+    SolutionDecoder decoder(*map.problem, map.channels.thresholded);
+    Interpolate(map, weights, begin, end,
+                [&](Index row, int /*cell*/, Eigen::Ref<Vector> values) {
+                  auto solution = values.head(map.problem->outputs());
+                  decoder.Decode(weights.row(row), solution);
+                  visit(row, solution);
+                });
+  });
+}
+
+Matrix PredictSolutions(const Map& map, const MatrixView& weights) {
+  Matrix solutions(weights.rows(), map.problem->outputs());
+  ForEachSolution(map, weights, [&](Index row, const VectorView& solution) {
+    solutions.row(row) = solution;
+  });
+  return solutions;
+}
+
+void ForEachAnswer(const Map& map, const MatrixView& weights,
+                   absl::FunctionRef<void(Index, const Answer&)> visit) {
+  ParallelFor(weights.rows(), SliceRows(map), [&](Index begin, Index end) {
+    SolutionDecoder decoder(*map.problem, map.channels.thresholded);
+    Answer answer;
+    Interpolate(map, weights, begin, end,
+                [&](Index row, int cell, const Eigen::Ref<Vector>& values) {
+                  answer.weight = weights.row(row);
+                  DecodeAnswer(map, cell, values, decoder, answer);
+                  visit(row, answer);
+                });
+  });
+}
+
+Answer AnswerAt(const Map& map, const VectorView& weight) {
+  Answer result;
+  ForEachAnswer(map, weight.transpose(),
+                [&](Index /*row*/, const Answer& answer) { result = answer; });
+  return result;
+}
+
+}  // namespace bezmap

@@ -1,0 +1,86 @@
+#ifndef BEZMAP_CORE_MAP_MAP_H_
+#define BEZMAP_CORE_MAP_MAP_H_
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "core/bezier/simplex.h"
+#include "core/map/chart.h"
+#include "core/map/mesh.h"
+#include "core/model/answer.h"
+#include "core/model/problem.h"
+#include "core/model/regularizer.h"
+
+namespace bezmap {
+
+// What a control point holds: the solution's entries, then each of these that
+// is present, in this order.
+struct Channels {
+  // The entries are z = beta - step * gradient, and the answer is prox(z).
+  // That gives exact zeros, and takes each coefficient's own kink out.
+  bool thresholded = false;
+  bool intercept = false;   // One column.
+  bool objectives = false;  // One for each objective.
+  // One: the degrees of freedom over Regularizer::ProxTrace, a ratio that does
+  // not jump with the number of nonzeros.
+  bool freedom = false;
+  bool validation = false;  // cv_mean and cv_se.
+
+  Index Width(const Problem& problem) const;
+};
+
+// An approximate solution at every weight. Shared as an immutable snapshot.
+struct Map {
+  std::shared_ptr<const Problem> problem;
+  Chart chart;
+  // With a mesh, `net` is quadratic and has a control point for each node.
+  // Without, it is the one simplex of Chart::InOneSimplex.
+  std::shared_ptr<const Mesh> mesh;
+  BezierSimplex net;
+  Channels channels;
+  // For each cell, the estimated error of a solution there, relative to the
+  // root mean square of all solutions. Infinite where unknown.
+  std::vector<double> cell_errors;
+};
+
+// Turns the fitted entries of a solution into the solution. Not thread-safe.
+class SolutionDecoder {
+ public:
+  // `problem` must outlive the decoder.
+  SolutionDecoder(const Problem& problem, bool thresholded);
+
+  // Works in place. True if the solution is known to be zero.
+  bool Decode(const VectorView& weight, Eigen::Ref<Vector> entries);
+
+  // Regularizer::ProxTrace at the last weight that was not known to be null.
+  double ProxTrace(const VectorView& solution) const;
+
+ private:
+  const Problem& problem_;
+  bool thresholded_;
+  std::optional<Regularizer> regularizer_;
+};
+
+// The functions below take weights that pass CheckWeight, one in each row.
+
+// The cell of each weight.
+std::vector<int> LocateWeights(const Map& map, const MatrixView& weights);
+
+// The solutions in the solver's units, one in each row.
+Matrix PredictSolutions(const Map& map, const MatrixView& weights);
+
+// Calls visit(row, solution) for each weight, from several threads.
+void ForEachSolution(const Map& map, const MatrixView& weights,
+                     absl::FunctionRef<void(Index, const VectorView&)> visit);
+
+// Calls visit(row, answer) for each weight, from several threads.
+void ForEachAnswer(const Map& map, const MatrixView& weights,
+                   absl::FunctionRef<void(Index, const Answer&)> visit);
+
+Answer AnswerAt(const Map& map, const VectorView& weight);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_MAP_MAP_H_

@@ -1,0 +1,115 @@
+#include "core/map/observations.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <utility>
+
+namespace bezmap {
+namespace {
+
+struct Channel {
+  bool Channels::* flag;  // Null for the solution.
+  Index width;
+  std::function<bool(const Sample&)> present;
+  std::function<void(const Sample&, Eigen::Ref<Vector>)> write;
+};
+
+std::vector<Channel> ListChannels(const Problem& problem, bool thresholded,
+                                  SolutionDecoder& decoder) {
+  return {
+      {nullptr, problem.outputs(), [](const Sample&) { return true; },
+       [&problem, thresholded](const Sample& sample, Eigen::Ref<Vector> out) {
+         out = sample.solution;
+         if (thresholded) out -= problem.step * sample.gradient;
+       }},
+      {&Channels::intercept, 1,
+       [](const Sample& sample) { return !std::isnan(sample.intercept); },
+       [](const Sample& sample, Eigen::Ref<Vector> out) {
+         out[0] = sample.intercept;
+       }},
+      {&Channels::objectives, problem.objectives(),
+       [](const Sample& sample) { return sample.objectives.size() > 0; },
+       [](const Sample& sample, Eigen::Ref<Vector> out) {
+         out = sample.objectives;
+       }},
+      {&Channels::freedom, 1,
+       [&problem](const Sample& sample) {
+         return problem.data && !std::isnan(sample.freedom);
+       },
+       [&decoder](const Sample& sample, Eigen::Ref<Vector> out) {
+         Vector solution = sample.solution;
+         const double trace = decoder.Decode(sample.task.weight, solution)
+                                  ? 0
+                                  : decoder.ProxTrace(sample.solution);
+         out[0] = trace > 1e-9 ? sample.freedom / trace : 1;
+       }},
+      {&Channels::validation, 2,
+       [](const Sample& sample) { return sample.fold_losses.size() > 0; },
+       [&problem](const Sample& sample, Eigen::Ref<Vector> out) {
+         const CrossValidation figures = Summarize(problem, sample.fold_losses);
+         out << figures.mean, figures.se;
+       }},
+  };
+}
+
+}  // namespace
+
+Observations Observe(const Problem& problem, const Samples& samples,
+                     Index least) {
+  Observations observations;
+  observations.channels.thresholded =
+      problem.has_loss() &&
+      std::ranges::all_of(samples, [](const auto& sample) {
+        return sample->gradient.size() > 0;
+      });
+  SolutionDecoder decoder(problem, /*thresholded=*/false);
+  std::vector<Observations::Block>& blocks = observations.blocks;
+  // For each block, its channels and its width.
+  std::vector<std::pair<std::vector<Channel>, Index>> contents;
+  Index column = 0;
+  for (Channel& channel :
+       ListChannels(problem, observations.channels.thresholded, decoder)) {
+    std::vector<int> having;
+    for (int i = 0; i < std::ssize(samples); ++i) {
+      if (channel.present(*samples[i])) having.push_back(i);
+    }
+    if (channel.flag != nullptr) {
+      if (std::ssize(having) < least) continue;
+      observations.channels.*channel.flag = true;
+    }
+    if (blocks.empty() || blocks.back().samples != having) {
+      blocks.push_back({column, std::move(having), {}});
+      contents.emplace_back();
+    }
+    column += channel.width;
+    contents.back().second += channel.width;
+    contents.back().first.push_back(std::move(channel));
+  }
+  for (size_t b = 0; b < blocks.size(); ++b) {
+    Observations::Block& block = blocks[b];
+    block.values.resize(std::ssize(block.samples), contents[b].second);
+    for (Index row = 0; row < block.values.rows(); ++row) {
+      for (Index at = 0; const Channel& channel : contents[b].first) {
+        channel.write(*samples[block.samples[row]],
+                      block.values.row(row).segment(at, channel.width));
+        at += channel.width;
+      }
+    }
+  }
+  return observations;
+}
+
+Vector OutputImportance(const Problem& problem, const Samples& samples) {
+  if (problem.has_loss()) return Vector::Ones(problem.outputs());
+  Vector squares = Vector::Zero(problem.outputs());
+  for (const auto& sample : samples) squares += sample->solution.cwiseAbs2();
+  if (squares.maxCoeff() == 0) return Vector::Ones(problem.outputs());
+  // An output that is zero but for rounding must not be blown up.
+  return (squares.cwiseMax(1e-16 * squares.maxCoeff()) /
+          static_cast<double>(samples.size()))
+      .cwiseSqrt()
+      .cwiseInverse();
+}
+
+}  // namespace bezmap

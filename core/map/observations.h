@@ -1,0 +1,36 @@
+#ifndef BEZMAP_CORE_MAP_OBSERVATIONS_H_
+#define BEZMAP_CORE_MAP_OBSERVATIONS_H_
+
+#include <vector>
+
+#include "core/map/map.h"
+#include "core/model/sample.h"
+
+namespace bezmap {
+
+// Samples laid out as a map's channels.
+struct Observations {
+  // Neighbouring columns, and the samples that have a value for them.
+  struct Block {
+    Index first_column = 0;
+    std::vector<int> samples;
+    Matrix values;  // A row for each of `samples`.
+  };
+
+  Channels channels;
+  // The first has every sample, and begins with the solution's entries.
+  std::vector<Block> blocks;
+};
+
+// A channel is present if at least `least` samples have it. Solutions are
+// thresholded only if every sample has a gradient.
+Observations Observe(const Problem& problem, const Samples& samples,
+                     Index least);
+
+// What each output's error is multiplied by. Coefficients under a penalty share
+// a scale already; other outputs are divided by their root mean square.
+Vector OutputImportance(const Problem& problem, const Samples& samples);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_MAP_OBSERVATIONS_H_

@@ -1,0 +1,59 @@
+#ifndef BEZMAP_CORE_MAP_PLAN_H_
+#define BEZMAP_CORE_MAP_PLAN_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/map/search.h"
+#include "core/model/sample.h"
+
+namespace bezmap {
+
+struct Settings {
+  double tolerance = 0.01;
+  // Weights solved for the map, audits included. Selection comes on top.
+  int max_samples = 5000;
+  uint64_t seed = 0;
+  std::optional<double> alpha;  // Restricts the selection, not the map.
+};
+
+enum class Phase { kRefining, kAuditing, kSelecting, kFinished };
+
+// Why the map stopped growing.
+enum class StopReason {
+  kNone,
+  kConverged,     // An audit confirmed the tolerance.
+  kBudget,        // max_samples is spent.
+  kNoProgress,    // More samples no longer lower the error.
+  kFailedSolves,  // Some weights could not be solved.
+  kSizeLimit,     // The map is as large as a map may be.
+};
+
+// All that a session must remember to go on from the start of a round.
+struct Plan {
+  struct Milestone {
+    int samples;
+    double error;
+  };
+
+  int round = 0;
+  Phase phase = Phase::kRefining;
+  StopReason stop_reason = StopReason::kNone;
+  std::vector<Task> tasks;  // This round's, fixed when it starts.
+  // The mesh, with the nodes that this round solves.
+  std::vector<int> cuts;
+  int spent = 0;  // Tasks issued for the map so far.
+  // The map's error: an audit's bound if one just ended, or else an estimate.
+  double error = kInfinity;
+  // For each draw, the last audit's squared bound over the indicated figure.
+  std::vector<double> calibration;
+  std::vector<Milestone> history;
+  SearchState search;
+  // A sample that earlier rounds relied on is gone, so their verdicts are void.
+  bool reopened = false;
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_MAP_PLAN_H_

@@ -1,0 +1,317 @@
+#include "core/map/planner.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/base/status.h"
+#include "core/map/audit.h"
+#include "core/map/refinement.h"
+
+namespace bezmap {
+namespace {
+
+// The constants are empirical.
+constexpr Index kProbes = 1024;
+constexpr int kAuditPerDraw = 32;
+// What an audit's squared bound tends to be, over the indicated figure.
+constexpr double kFirstCalibration = 2;
+// An audit is worth its cost once its bound is expected to be this far inside.
+constexpr double kAuditMargin = 0.8;
+// An estimate that no audit has checked is raised by this factor.
+constexpr double kCaution = 1.5;
+// Budgets of this many audits keep one back, to end with a measured error.
+constexpr int kAuditsToReserve = 6;
+
+Samples Filter(const Samples& samples, auto keep) {
+  Samples kept;
+  for (const auto& sample : samples) {
+    if (keep(sample->task)) kept.push_back(sample);
+  }
+  return kept;
+}
+
+double ExpectedBound(const std::vector<Indication>& indications,
+                     const Plan& plan) {
+  double square = 0;
+  for (size_t k = 0; k < indications.size(); ++k) {
+    square = std::max(square, indications[k].total * plan.calibration[k]);
+  }
+  return std::sqrt(square);
+}
+
+// Cell errors are relative to the solutions of the last draw: the tuning range
+// if there is one.
+void SetCellErrors(MapFit& fit, const Indication& indication,
+                   double calibration) {
+  const double scale =
+      indication.mean_square > 0 ? calibration / indication.mean_square : 0;
+  for (const double square : fit.cell_squares) {
+    fit.map.cell_errors.push_back(
+        std::isinf(square) ? square : std::sqrt(square * scale));
+  }
+  for (const int cell : fit.unsolved_cells)
+    fit.map.cell_errors[cell] = kInfinity;
+}
+
+}  // namespace
+
+Planner::Planner(std::shared_ptr<const Problem> problem,
+                 const Settings& settings)
+    : problem_(std::move(problem)),
+      settings_(settings),
+      chart_(*problem_),
+      draws_(DrawsOf(*problem_)),
+      meshed_(chart_.dimension() <= Mesh::kMaxDimension &&
+              std::ssize(Mesh(chart_.dimension(), chart_.is_box()).nodes()) <=
+                  SampleLimit()) {
+  Random random(settings_.seed, ~uint64_t{0});
+  for (const Draw draw : draws_) {
+    probes_.push_back(DrawPool(*problem_, draw, kProbes, random));
+  }
+}
+
+int Planner::AuditSize() const {
+  return kAuditPerDraw * static_cast<int>(draws_.size());
+}
+
+int Planner::SampleLimit() const {
+  const Index width = Channels{true, true, true, true, true}.Width(*problem_);
+  return static_cast<int>(
+      std::min<Index>(settings_.max_samples, kMaxMapValues / width));
+}
+
+Plan Planner::Start() const {
+  Plan plan;
+  plan.calibration.assign(draws_.size(), meshed_ ? kFirstCalibration : 1);
+  if (meshed_) {
+    AddNodeTasks(
+        StartingMesh(chart_.dimension(), chart_.is_box(), SampleLimit()), 0,
+        plan);
+  } else {
+    const int size =
+        std::max(AuditSize(), 3 * static_cast<int>(problem_->objectives()));
+    PlanAudit(nullptr, std::min(size, SampleLimit()), plan);
+  }
+  return plan;
+}
+
+void Planner::AddNodeTasks(const Mesh& mesh, Index first_node,
+                           Plan& plan) const {
+  plan.phase = Phase::kRefining;
+  plan.cuts = mesh.cuts();
+  for (Index node = first_node; node < std::ssize(mesh.nodes()); ++node) {
+    plan.tasks.push_back({.weight = chart_.WeightOf(mesh.nodes()[node].point),
+                          .role = Role::kNode,
+                          .round = plan.round,
+                          .index = static_cast<int>(node)});
+    ++plan.spent;
+  }
+}
+
+void Planner::PlanAudit(const Map* map, int size, Plan& plan) const {
+  plan.phase = Phase::kAuditing;
+  Random random(settings_.seed, plan.round + 1);
+  for (Index left = std::ssize(draws_); const Draw draw : draws_) {
+    const Index count = (size - std::ssize(plan.tasks)) / left--;
+    for (Task& task : DesignAudit(*problem_, map, draw, count, random)) {
+      task.round = plan.round;
+      plan.tasks.push_back(std::move(task));
+      ++plan.spent;
+    }
+  }
+}
+
+absl::StatusOr<Planner::Assessment> Planner::Assess(
+    std::shared_ptr<const Mesh> mesh, const Samples& samples) const {
+  const Samples fitted = Filter(
+      samples, [](const Task& task) { return task.role != Role::kSelection; });
+  if (fitted.empty()) return NotReady("no weight has been solved");
+  BEZMAP_ASSIGN_OR_RETURN(MapFit fit,
+                          mesh ? FitMeshMap(problem_, std::move(mesh), fitted)
+                               : FitSimplexMap(problem_, fitted));
+  if (!fit.map.net.control_points.allFinite()) {
+    return NotReady("the fit overflowed; the samples are too large");
+  }
+  Assessment assessment{std::move(fit), {}};
+  for (const Pool& probes : probes_) {
+    assessment.indications.push_back(Indicate(assessment.fit, probes));
+  }
+  return assessment;
+}
+
+void Planner::ScoreAudit(const Map& audited, const Assessment& assessment,
+                         const Samples& round, Plan& plan) const {
+  plan.error = 0;
+  for (size_t k = 0; k < draws_.size(); ++k) {
+    const Indication& indication = assessment.indications[k];
+    const double bound =
+        BoundSquaredError(audited, assessment.fit.importance, draws_[k], round);
+    const double relative = bound > 0 ? bound / indication.mean_square : 0;
+    plan.error = std::max(plan.error, std::sqrt(relative));
+    if (std::isfinite(relative) && std::isnormal(indication.total)) {
+      plan.calibration[k] = relative / indication.total;
+    }
+  }
+}
+
+bool Planner::HasStalled(const Plan& plan) const {
+  // Built-in solves have no noise, and a mesh always catches up with them.
+  if (meshed_ && problem_->data) return false;
+  const Plan::Milestone& now = plan.history.back();
+  const auto then = std::find_if(plan.history.rbegin(), plan.history.rend(),
+                                 [&](const Plan::Milestone& past) {
+                                   return 4 * past.samples <= now.samples;
+                                 });
+  return then != plan.history.rend() &&
+         then->samples >= 25 * std::min(chart_.dimension(), 4) &&
+         now.error > 0.85 * then->error;
+}
+
+bool Planner::PlanRefinement(const Assessment& assessment, int budget,
+                             Plan& plan) const {
+  const Mesh& mesh = *assessment.fit.map.mesh;
+  // Each draw counts by its share of the squared error, so the worse one leads.
+  const double worst = std::pow(ExpectedBound(assessment.indications, plan), 2);
+  std::vector<double> priorities(mesh.cells().size());
+  for (size_t k = 0; k < draws_.size() && worst > 0; ++k) {
+    const Indication& indication = assessment.indications[k];
+    const double lead = indication.total * plan.calibration[k] / worst;
+    for (size_t c = 0; c < priorities.size(); ++c) {
+      priorities[c] += lead * plan.calibration[k] * indication.parts[c];
+    }
+  }
+  // A cut removes about two thirds of a cell's squared error.
+  const double goal = std::pow(kAuditMargin * settings_.tolerance, 2);
+  const double share = std::clamp(1.5 * (1 - goal / worst), 0.25, 0.7);
+  const Index known = std::ssize(mesh.nodes());
+  AddNodeTasks(RefineMesh(mesh, priorities, share, known + budget), known,
+               plan);
+  return !plan.tasks.empty();
+}
+
+void Planner::PlanGrowth(const Assessment& assessment, bool audited,
+                         Plan& plan) const {
+  const Map& map = assessment.fit.map;
+  const int left = SampleLimit() - plan.spent;
+  const bool stalled = HasStalled(plan);
+  if (meshed_) {
+    const bool can_audit = left >= AuditSize();
+    const bool ready =
+        !audited && ExpectedBound(assessment.indications, plan) <=
+                        kAuditMargin * settings_.tolerance;
+    const bool reserve =
+        can_audit && SampleLimit() >= kAuditsToReserve * AuditSize();
+    if (!(ready && can_audit) && !stalled &&
+        PlanRefinement(assessment, left - (reserve ? AuditSize() : 0), plan)) {
+      return;
+    }
+    if (can_audit && !audited) PlanAudit(&map, AuditSize(), plan);
+  } else if (!stalled) {
+    PlanAudit(&map, std::min(left, std::max(AuditSize(), plan.spent / 2)),
+              plan);
+  }
+  if (!plan.tasks.empty()) return;
+  if (stalled) {
+    plan.stop_reason = StopReason::kNoProgress;
+  } else {
+    plan.stop_reason = SampleLimit() < settings_.max_samples
+                           ? StopReason::kSizeLimit
+                           : StopReason::kBudget;
+  }
+}
+
+void Planner::PlanSelection(const Samples& samples, Progress& progress) const {
+  Plan& plan = progress.plan;
+  plan.tasks =
+      ContinueSearch(*progress.map, search_options(), samples, plan.search);
+  for (Task& task : plan.tasks) task.round = plan.round;
+  plan.phase = plan.tasks.empty() ? Phase::kFinished : Phase::kSelecting;
+  if (plan.phase == Phase::kFinished) {
+    progress.selection = SelectAmong(*problem_, search_options(), samples);
+  }
+}
+
+absl::StatusOr<Progress> Planner::Advance(const Plan& plan,
+                                          std::shared_ptr<const Map> map,
+                                          const Samples& samples) const {
+  Progress progress{plan, std::move(map), plan.error, {}};
+  Plan& next = progress.plan;
+  ++next.round;
+  next.tasks.clear();
+  next.reopened = false;
+  if (plan.phase == Phase::kSelecting && !plan.reopened) {
+    PlanSelection(samples, progress);
+    return progress;
+  }
+
+  next.stop_reason = StopReason::kNone;
+  next.search = {};
+  std::shared_ptr<const Mesh> mesh;
+  if (meshed_) {
+    BEZMAP_ASSIGN_OR_RETURN(
+        Mesh cut,
+        Mesh::FromCuts(chart_.dimension(), chart_.is_box(), plan.cuts));
+    mesh = std::make_shared<Mesh>(std::move(cut));
+  }
+  BEZMAP_ASSIGN_OR_RETURN(Assessment assessment,
+                          Assess(std::move(mesh), samples));
+  MapFit& fit = assessment.fit;
+  const Samples round = Filter(samples, [&](const Task& task) {
+    return task.role != Role::kUnrequested && task.round == plan.round;
+  });
+  // A last scrap of the budget is too small to vouch for anything.
+  const bool audited =
+      plan.phase == Phase::kAuditing && !plan.reopened && progress.map &&
+      2 * std::ssize(plan.tasks) >= (meshed_ ? 0 : AuditSize());
+  if (audited && !round.empty()) {
+    ScoreAudit(*progress.map, assessment, round, next);
+  } else {
+    next.error = kCaution * ExpectedBound(assessment.indications, next);
+  }
+  SetCellErrors(fit, assessment.indications.back(), next.calibration.back());
+  next.history.push_back(
+      {plan.spent, std::sqrt(assessment.indications.back().total)});
+
+  const bool failed = round.size() < plan.tasks.size() && !plan.reopened;
+  if (failed && round.empty()) {
+    next.stop_reason = StopReason::kFailedSolves;
+  } else if (audited && next.error <= settings_.tolerance) {
+    next.stop_reason = failed || !fit.unsolved_cells.empty()
+                           ? StopReason::kFailedSolves
+                           : StopReason::kConverged;
+  } else {
+    PlanGrowth(assessment, audited, next);
+  }
+  progress.error = std::max(next.error, fit.unrequested_error);
+  progress.map = std::make_shared<Map>(std::move(fit.map));
+  if (next.tasks.empty()) PlanSelection(samples, progress);
+  return progress;
+}
+
+absl::StatusOr<Progress> Planner::Refit(const Plan& plan, const Map* map,
+                                        const Samples& samples) const {
+  BEZMAP_ASSIGN_OR_RETURN(
+      Assessment assessment,
+      Assess(map != nullptr ? map->mesh : nullptr, samples));
+  MapFit& fit = assessment.fit;
+  Progress progress{plan, nullptr, plan.error, {}};
+  if (fit.map.mesh) {
+    SetCellErrors(fit, assessment.indications.back(), plan.calibration.back());
+    progress.error = std::max(plan.error, fit.unrequested_error);
+  } else {
+    const double square = fit.cell_squares[0];
+    const double held_out =
+        square > 0 ? std::sqrt(square / fit.sample_square) : 0;
+    progress.error =
+        plan.round == 0 ? held_out : std::max(plan.error, held_out);
+    fit.map.cell_errors = {progress.error};
+  }
+  progress.map = std::make_shared<Map>(std::move(fit.map));
+  if (plan.round == 0 || plan.phase == Phase::kFinished) {
+    progress.selection = SelectAmong(*problem_, search_options(), samples);
+  }
+  return progress;
+}
+
+}  // namespace bezmap

@@ -1,0 +1,85 @@
+#ifndef BEZMAP_CORE_MAP_PLANNER_H_
+#define BEZMAP_CORE_MAP_PLANNER_H_
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/map/draws.h"
+#include "core/map/fit.h"
+#include "core/map/indication.h"
+#include "core/map/plan.h"
+#include "core/model/selection.h"
+
+namespace bezmap {
+
+// Where a session stands after a fit.
+struct Progress {
+  Plan plan;
+  std::shared_ptr<const Map> map;
+  // The plan's error, or more if unrequested samples contradict the map.
+  double error = kInfinity;
+  Selection selection;
+};
+
+// Decides, round by round, which weights to solve: it refines the mesh where
+// the map looks wrong, audits it, and then settles the selected models. Every
+// method is a pure function, so the same samples in the same order give the
+// same map, whoever solved them and whenever.
+class Planner {
+ public:
+  // The most numbers that a map's control points may hold.
+  static constexpr Index kMaxMapValues = 100'000'000;
+
+  // max_samples must be at least the number of objectives.
+  Planner(std::shared_ptr<const Problem> problem, const Settings& settings);
+
+  Plan Start() const;
+
+  // Closes the plan's round. `map` is the one that it began with, or null.
+  // `samples` are all there are; tasks without one were given up.
+  absl::StatusOr<Progress> Advance(const Plan& plan,
+                                   std::shared_ptr<const Map> map,
+                                   const Samples& samples) const;
+
+  // Takes in unrequested samples, or their removal, and keeps the plan.
+  // `samples` must leave out those of the open round.
+  absl::StatusOr<Progress> Refit(const Plan& plan, const Map* map,
+                                 const Samples& samples) const;
+
+ private:
+  struct Assessment {
+    MapFit fit;
+    std::vector<Indication> indications;  // For each draw.
+  };
+
+  absl::StatusOr<Assessment> Assess(std::shared_ptr<const Mesh> mesh,
+                                    const Samples& samples) const;
+  // Sets the plan's error and calibration from this round's audit.
+  void ScoreAudit(const Map& audited, const Assessment& assessment,
+                  const Samples& round, Plan& plan) const;
+  // Fills in the next round's tasks, or the reason why there are none.
+  void PlanGrowth(const Assessment& assessment, bool audited, Plan& plan) const;
+  bool PlanRefinement(const Assessment& assessment, int budget,
+                      Plan& plan) const;
+  void PlanAudit(const Map* map, int size, Plan& plan) const;
+  void AddNodeTasks(const Mesh& mesh, Index first_node, Plan& plan) const;
+  void PlanSelection(const Samples& samples, Progress& progress) const;
+  bool HasStalled(const Plan& plan) const;
+  int AuditSize() const;
+  int SampleLimit() const;
+  SearchOptions search_options() const {
+    return {settings_.seed, settings_.alpha};
+  }
+
+  std::shared_ptr<const Problem> problem_;
+  Settings settings_;
+  Chart chart_;
+  std::vector<Draw> draws_;
+  std::vector<Pool> probes_;  // For each draw.
+  bool meshed_;
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_MAP_PLANNER_H_

@@ -1,0 +1,366 @@
+#include "core/map/search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/base/random.h"
+#include "core/base/status.h"
+#include "core/map/draws.h"
+
+namespace bezmap {
+namespace {
+
+// The constants are empirical.
+constexpr int kCandidates = 768;
+constexpr int kPathPoints = 256;
+constexpr int kStarts = 3;
+constexpr double kFirstStep = 1.0 / 16;
+constexpr double kLastStep = 1.0 / 200;
+constexpr int kMaxDescentRounds = 12;
+constexpr int kMaxBracketRounds = 7;
+constexpr int kMaxAxesPerRound = 6;
+// Lambdas this close, as a logarithm, are a sixth of glmnet's grid step apart.
+constexpr double kNarrowBracket = 0.015;
+// Random streams, apart from those of the planner's rounds.
+constexpr uint64_t kSearchStream = uint64_t{1} << 32U;
+
+Vector RatiosOf(const Answer& answer) {
+  return answer.weight.tail(answer.weight.size() - 1) / answer.weight[0];
+}
+
+bool HasMix(const Vector& weight, const Vector& mix) {
+  const auto penalties = weight.tail(mix.size());
+  return penalties.sum() > 0 &&
+         (penalties / penalties.sum() - mix).norm() < 1e-9;
+}
+
+// The one mix of the penalties that counts, if there is only one.
+std::optional<Vector> FixedMix(const Problem& problem,
+                               const SearchOptions& options) {
+  if (options.alpha) return Eigen::Vector2d(*options.alpha, 1 - *options.alpha);
+  if (problem.has_loss() && problem.objectives() == 2) return Vector::Ones(1);
+  return std::nullopt;
+}
+
+// The mix with no ridge in it, where the sparsest models are.
+std::optional<Vector> SparseMix(const Problem& problem) {
+  const std::vector<PenaltyTerm>& terms = problem.penalties.terms;
+  const auto sparse = std::ranges::find_if(terms, ZeroesEverything);
+  if (sparse == terms.end()) return std::nullopt;
+  return Vector::Unit(std::ssize(terms), sparse - terms.begin());
+}
+
+// From the null model to a tenth of where the tuning range ends.
+Vector WeightAtDepth(const Problem& problem, const Vector& mix, double depth) {
+  return WeightOfRatios(TopStrength(problem, mix) *
+                        std::pow(problem.tuning_depth / 10, depth) * mix);
+}
+
+// The map's figures, without the solutions.
+std::vector<Answer> Predict(const Map& map, const MatrixView& weights) {
+  std::vector<Answer> answers(weights.rows());
+  ForEachAnswer(map, weights, [&](Index row, const Answer& answer) {
+    answers[row] = answer;
+    answers[row].solution.resize(0);
+  });
+  return answers;
+}
+
+Matrix PathWeights(const Problem& problem, const Vector& mix) {
+  Matrix weights(kPathPoints, problem.objectives());
+  for (int i = 0; i < kPathPoints; ++i) {
+    weights.row(i) = WeightAtDepth(problem, mix, i / (kPathPoints - 1.0));
+  }
+  return weights;
+}
+
+std::vector<Answer> Candidates(const Map& map, const SearchOptions& options) {
+  const Problem& problem = *map.problem;
+  if (const std::optional<Vector> mix = FixedMix(problem, options)) {
+    return Predict(map, PathWeights(problem, *mix));
+  }
+  const std::optional<Vector> sparse = SparseMix(problem);
+  Matrix weights(kCandidates + (sparse ? kPathPoints : 0),
+                 problem.objectives());
+  Random random(options.seed, kSearchStream);
+  for (int i = 0; i < kCandidates; ++i) {
+    weights.row(i) = WeightAtDepth(problem, DrawMix(problem, random),
+                                   (i + 0.5) / kCandidates);
+  }
+  if (sparse) weights.bottomRows(kPathPoints) = PathWeights(problem, *sparse);
+  return Predict(map, weights);
+}
+
+// The samples that the rules may pick from.
+Samples Eligible(const Problem& problem, const SearchOptions& options,
+                 Samples samples) {
+  std::erase_if(samples, [&](const auto& sample) {
+    const Vector& weight = sample->task.weight;
+    if (!problem.has_loss()) return false;
+    return weight[0] < kLeastLossWeight ||
+           (options.alpha && !HasMix(weight, *FixedMix(problem, options)));
+  });
+  return samples;
+}
+
+std::vector<Answer> FiguresOf(const Problem& problem, const Samples& samples) {
+  std::vector<Answer> answers;
+  answers.reserve(samples.size());
+  for (const auto& sample : samples) {
+    answers.push_back(AnswerOf(problem, *sample));
+    answers.back().solution.resize(0);
+  }
+  return answers;
+}
+
+// One round of the search.
+class Round {
+ public:
+  Round(const Map& map, const SearchOptions& options, const Samples& solved)
+      : map_(map),
+        problem_(*map.problem),
+        options_(options),
+        fixed_mix_(FixedMix(problem_, options)),
+        solved_(FiguresOf(problem_, Eligible(problem_, options, solved))) {}
+
+  std::vector<Task> Run(SearchState& state) && {
+    if (state.descent_rounds == 0) {
+      const std::vector<Answer> candidates = Candidates(map_, options_);
+      Start(candidates, &Answer::cv_mean, state.validation);
+      Start(candidates, &Answer::aicc, state.aicc);
+      ++state.descent_rounds;
+    }
+    while (tasks_.empty() && state.descent_rounds < kMaxDescentRounds) {
+      Random random(options_.seed, kSearchStream + state.descent_rounds++);
+      Descend(&Answer::cv_mean, state.validation, random);
+      Descend(&Answer::aicc, state.aicc, random);
+    }
+    const Answer* least = Least(solved_, &Answer::cv_mean);
+    if (!tasks_.empty() || least == nullptr ||
+        state.bracket_rounds == kMaxBracketRounds) {
+      return std::move(tasks_);
+    }
+    const double ceiling = least->cv_mean + least->cv_se;
+    if (state.bracket_rounds++ == 0) {
+      // The AICc descent skipped the folds, and its winner needs them.
+      const Answer* winner = Least(solved_, &Answer::aicc);
+      if (winner != nullptr) Add(winner->weight, /*cross_validate=*/true);
+      state.mixes = OpenBrackets(ceiling);
+    } else {
+      for (const Vector& mix : state.mixes) Narrow(mix, ceiling);
+    }
+    if (tasks_.empty() && state.bracket_rounds == 1) {
+      return std::move(*this).Run(state);
+    }
+    return std::move(tasks_);
+  }
+
+ private:
+  void Add(const Vector& weight, bool cross_validate) {
+    const auto same = [&](const Vector& other) {
+      return ((other - weight).array().abs() <= 1e-9 * weight.array()).all();
+    };
+    if (std::ranges::any_of(solved_,
+                            [&](const Answer& answer) {
+                              return same(answer.weight) &&
+                                     !(cross_validate &&
+                                       std::isnan(answer.cv_mean));
+                            }) ||
+        std::ranges::any_of(tasks_, same, &Task::weight)) {
+      return;
+    }
+    tasks_.push_back({weight, Role::kSelection, cross_validate});
+  }
+
+  // Tries the best few candidates that are not neighbours.
+  void Start(const std::vector<Answer>& candidates, double Answer::* figure,
+             SearchState::Descent& descent) {
+    std::vector<const Answer*> ranked;
+    for (const Answer& answer : candidates) {
+      if (!std::isnan(answer.*figure)) ranked.push_back(&answer);
+    }
+    std::ranges::stable_sort(ranked, {}, figure);
+    std::vector<Vector> taken;
+    for (const Answer* answer : ranked) {
+      const Vector point = map_.chart.PointOf(answer->weight);
+      if (std::ranges::any_of(taken, [&](const Vector& other) {
+            return (other - point).norm() < kFirstStep;
+          })) {
+        continue;
+      }
+      Add(answer->weight, figure == &Answer::cv_mean);
+      descent.step = kFirstStep;
+      taken.push_back(point);
+      if (taken.size() == kStarts) break;
+    }
+  }
+
+  // Tries the neighbours of the best sample, closer if it has not improved.
+  void Descend(double Answer::* figure, SearchState::Descent& descent,
+               Random& random) {
+    const Answer* best = Least(solved_, figure);
+    if (best == nullptr) return;
+    const bool cross_validate = figure == &Answer::cv_mean;
+    const double gain = cross_validate ? 1e-5 * std::abs(best->cv_mean) : 0.01;
+    if (best->*figure > descent.best - gain) descent.step /= 2;
+    descent.best = best->*figure;
+    if (descent.step < kLastStep) return;
+    const Vector centre = map_.chart.PointOf(best->weight);
+    const std::vector<int> axes = random.Permutation(map_.chart.dimension());
+    for (const double step : {-descent.step, descent.step}) {
+      if (options_.alpha) {
+        AddOnPath(*fixed_mix_, RatiosOf(*best).sum() * std::exp(5 * step),
+                  cross_validate);
+        continue;
+      }
+      for (int i = 0; i < std::min(map_.chart.dimension(), kMaxAxesPerRound);
+           ++i) {
+        Vector point = centre;
+        point[axes[i]] = std::clamp(point[axes[i]] + step, 0.0, 1.0);
+        Add(map_.chart.WeightOf(point), cross_validate);
+      }
+    }
+  }
+
+  void AddOnPath(const Vector& mix, double strength, bool cross_validate) {
+    strength = std::min(strength, LastStrength(mix));
+    Add(WeightOfRatios(strength * mix), cross_validate);
+  }
+
+  // Where a path has reached the null model, or all but.
+  double LastStrength(const Vector& mix) const {
+    return std::min(NullStrength(problem_, mix),
+                    10 * TopStrength(problem_, mix));
+  }
+
+  // Picks the paths that the 1se model may be on, and brackets the map's guess
+  // at where each crosses the ceiling.
+  std::vector<Vector> OpenBrackets(double ceiling) {
+    std::vector<Vector> mixes;
+    if (fixed_mix_) {
+      mixes.push_back(*fixed_mix_);
+    } else {
+      if (const auto sparse = SparseMix(problem_)) mixes.push_back(*sparse);
+      const std::vector<Answer> candidates = Candidates(map_, options_);
+      const Answer* proposed = Simplest(candidates, ceiling, false);
+      if (proposed != nullptr) Add(proposed->weight, /*cross_validate=*/true);
+      if (proposed == nullptr) proposed = Simplest(solved_, ceiling, false);
+      const Vector ratios = RatiosOf(*proposed);
+      if (ratios.sum() > 0 &&
+          (mixes.empty() || !HasMix(proposed->weight, mixes[0]))) {
+        mixes.emplace_back(ratios / ratios.sum());
+      }
+    }
+    for (const Vector& mix : mixes) {
+      const std::vector<Answer> path =
+          Predict(map_, PathWeights(problem_, mix));
+      const Answer* guess = Simplest(path, ceiling, true);
+      if (guess == nullptr) guess = Least(path, &Answer::cv_mean);
+      for (const double offset : {-0.03, 0.06}) {
+        AddOnPath(mix, RatiosOf(*guess).sum() * std::exp(offset), true);
+      }
+    }
+    return mixes;
+  }
+
+  // Narrows in on the greatest strength of `mix` that is under the ceiling.
+  void Narrow(const Vector& mix, double ceiling) {
+    std::vector<std::pair<double, double>> path;  // Log strength, cv_mean.
+    for (const Answer& answer : solved_) {
+      if (HasMix(answer.weight, mix) && !std::isnan(answer.cv_mean)) {
+        path.emplace_back(std::log(RatiosOf(answer).sum()), answer.cv_mean);
+      }
+    }
+    if (path.empty()) return;
+    std::ranges::sort(path, std::greater());
+    const auto add = [&](double at) { AddOnPath(mix, std::exp(at), true); };
+    const auto low = std::ranges::find_if(
+        path, [&](const auto& point) { return point.second <= ceiling; });
+    if (low == path.end()) {
+      const auto nearest =
+          std::ranges::min(path, {}, &std::pair<double, double>::second);
+      add(nearest.first - 0.3);
+      return;
+    }
+    if (low == path.begin()) {
+      add(low->first + 0.15);
+      add(low->first + 1);
+      return;
+    }
+    const auto high = low - 1;
+    const double width = high->first - low->first;
+    if (width < kNarrowBracket) return;
+    // Two points astride the secant's crossing, both inside the bracket.
+    const double spread = std::max(0.08, 0.45 * kNarrowBracket / width);
+    const double crossing =
+        std::clamp((ceiling - low->second) / (high->second - low->second),
+                   std::min(0.5, 2 * spread), std::max(0.5, 1 - 2 * spread));
+    add(low->first + width * (crossing - spread));
+    add(low->first + width * (crossing + spread));
+  }
+
+  const Map& map_;
+  const Problem& problem_;
+  const SearchOptions& options_;
+  std::optional<Vector> fixed_mix_;
+  std::vector<Answer> solved_;
+  std::vector<Task> tasks_;
+};
+
+bool CanSearch(const Map& map) {
+  return map.problem->has_loss() && map.channels.validation;
+}
+
+}  // namespace
+
+std::vector<Task> ContinueSearch(const Map& map, const SearchOptions& options,
+                                 const Samples& solved, SearchState& state) {
+  if (!CanSearch(map)) return {};
+  return Round(map, options, solved).Run(state);
+}
+
+Selection SelectAmong(const Problem& problem, const SearchOptions& options,
+                      const Samples& solved) {
+  Samples samples = Eligible(problem, options, solved);
+  std::erase_if(samples, [](const auto& sample) {
+    return sample->fold_losses.size() == 0;
+  });
+  const std::vector<Answer> figures = FiguresOf(problem, samples);
+  Selection selection;
+  for (const Rule rule : kRules) {
+    const Answer* chosen =
+        Choose(rule, figures, FixedMix(problem, options).has_value());
+    if (chosen == nullptr) continue;
+    selection[rule] = AnswerOf(problem, *samples[chosen - figures.data()]);
+  }
+  return selection;
+}
+
+absl::StatusOr<Selection> SettleSelection(
+    const Map& map, const SearchOptions& options,
+    absl::FunctionRef<absl::StatusOr<Samples>(const std::vector<Task>&)>
+        solve) {
+  SearchState state;
+  Samples solved;
+  while (true) {
+    const std::vector<Task> tasks = ContinueSearch(map, options, solved, state);
+    if (tasks.empty()) return SelectAmong(*map.problem, options, solved);
+    BEZMAP_ASSIGN_OR_RETURN(const Samples more, solve(tasks));
+    solved.insert(solved.end(), more.begin(), more.end());
+  }
+}
+
+Selection ProposeSelection(const Map& map, const SearchOptions& options) {
+  Selection selection;
+  if (!CanSearch(map)) return selection;
+  const std::vector<Answer> candidates = Candidates(map, options);
+  for (const Rule rule : kRules) {
+    const Answer* chosen =
+        Choose(rule, candidates, FixedMix(*map.problem, options).has_value());
+    if (chosen != nullptr) selection[rule] = AnswerAt(map, chosen->weight);
+  }
+  return selection;
+}
+
+}  // namespace bezmap

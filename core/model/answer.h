@@ -1,0 +1,50 @@
+#ifndef BEZMAP_CORE_MODEL_ANSWER_H_
+#define BEZMAP_CORE_MODEL_ANSWER_H_
+
+#include <string>
+#include <vector>
+
+#include "core/base/matrix.h"
+#include "core/model/problem.h"
+#include "core/model/sample.h"
+
+namespace bezmap {
+
+// The model at one weight, in the user's units. What does not apply is
+// kUndefined or empty.
+struct Answer {
+  Vector weight;
+  double lambda = kUndefined;
+  double alpha = kUndefined;
+  double intercept = kUndefined;
+  Vector solution;
+  Vector objectives;  // On the solver's scale.
+  double cv_mean = kUndefined;
+  double cv_se = kUndefined;
+  double aicc = kUndefined;
+  int nonzero = 0;
+  int selected = 0;  // CountSelected, which the 1se rule minimizes.
+  double error = 0;
+  bool exact = false;
+};
+
+struct CrossValidation {
+  double mean = kUndefined;
+  double se = kUndefined;
+};
+
+// The mean of the folds' losses, weighted by fold size where that is known, and
+// its standard error sqrt(weighted variance / (folds - 1)).
+CrossValidation Summarize(const Problem& problem, const Vector& fold_losses);
+
+// Takes `answer` from the solver's units to the user's, and derives lambda,
+// alpha, the counts and AICc. Its weight, intercept, solution and objectives
+// must be set. Does not allocate.
+void FinishAnswer(const Problem& problem, double freedom, Answer& answer);
+
+// The exact answer that a sample gives at its own weight.
+Answer AnswerOf(const Problem& problem, const Sample& sample);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_MODEL_ANSWER_H_

@@ -1,0 +1,52 @@
+#ifndef BEZMAP_CORE_MODEL_HESSIAN_H_
+#define BEZMAP_CORE_MODEL_HESSIAN_H_
+
+#include <optional>
+#include <utility>
+
+#include "core/base/linear.h"
+#include "core/base/matrix.h"
+#include "core/model/regularizer.h"
+
+namespace bezmap {
+
+// A loss's Hessian H on some features. It is held as a matrix or, where there
+// are more features than rows, as H = Z Z' with a row of Z for each feature.
+class Hessian {
+ public:
+  static Hessian FromMatrix(Matrix matrix) { return {std::move(matrix), true}; }
+  static Hessian FromFactor(Matrix factor);
+
+  bool is_matrix() const { return is_matrix_; }
+  // H if is_matrix(), and Z if not.
+  const Matrix& entries() const { return entries_; }
+
+  Vector Times(const Vector& vector) const;
+
+  // Solves (H + D) x = right on the curvature D's support; x is zero elsewhere.
+  // Empty if rounding has made the system indefinite.
+  std::optional<Vector> SolveNewton(const Curvature& curvature,
+                                    const Vector& right) const;
+
+  // trace(inverse(H + D) H) on the support: the effective degrees of freedom
+  // (Vaiter et al. 2012, "The degrees of freedom of the group lasso").
+  double Freedom(const Curvature& curvature) const;
+
+ private:
+  Hessian(Matrix entries, bool is_matrix)
+      : entries_(std::move(entries)), is_matrix_(is_matrix) {}
+
+  // Whether the rows x rows system is smaller than the support's.
+  bool PrefersRowSystem(const Curvature& curvature) const;
+  // Factors H + D.
+  std::optional<Cholesky> FactorSupportSystem(const Curvature& curvature) const;
+  // Factors I + Z' inverse(D) Z.
+  std::optional<Cholesky> FactorRowSystem(const Curvature& curvature) const;
+
+  Matrix entries_;
+  bool is_matrix_;
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_MODEL_HESSIAN_H_

@@ -1,0 +1,75 @@
+#ifndef BEZMAP_CORE_MODEL_PROBLEM_H_
+#define BEZMAP_CORE_MODEL_PROBLEM_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/matrix.h"
+#include "core/model/loss.h"
+#include "core/model/penalty.h"
+
+namespace bezmap {
+
+// A smaller share for the loss counts as none: the ratios would overflow.
+inline constexpr double kLeastLossWeight = 1e-100;
+
+// What a map must know about a built-in problem's data, which it never sees.
+struct DataSummary {
+  ColumnScales columns;
+  double target_scale = 1;
+  std::vector<int> fold_sizes;
+  std::vector<double> lambda_max;  // For each penalty term.
+};
+
+// A family of problems, one for each weight on the simplex.
+struct Problem {
+  std::vector<std::string> objective_names;
+  std::vector<std::string> output_names;
+
+  // With terms, objective 0 is a loss and the rest are these. Without, nothing
+  // is known about the objectives, and the next four members are unused.
+  Penalties penalties;
+  std::vector<double> lambda_max;
+  // The inverse of the loss's curvature at the null model.
+  double step = 1;
+  // The least lambda that people tune, as a share of the greatest.
+  double tuning_depth = 1e-4;
+
+  // Set where solutions are standardized and answers must be converted back.
+  std::optional<DataSummary> data;
+
+  Index objectives() const { return std::ssize(objective_names); }
+  Index outputs() const { return std::ssize(output_names); }
+  bool has_loss() const { return !penalties.terms.empty(); }
+  // What lambda is for a ratio of 1 between penalties and loss.
+  double lambda_unit() const { return data ? data->target_scale : 1; }
+  double rows() const;
+};
+
+// InvalidArgument unless `weight` has an entry for each objective, none
+// negative, and they sum to 1 within 1e-6.
+absl::Status CheckWeight(const Problem& problem, const VectorView& weight);
+
+// InvalidArgument unless the problem has two penalties and 0 <= alpha <= 1.
+absl::Status CheckAlpha(const Problem& problem, double alpha);
+
+// The weight (1, r) / (1 + sum r), for ratios r of the penalties to the loss.
+Vector WeightOfRatios(const VectorView& ratios);
+
+// The weight for glmnet's lambda and, with two penalties, its alpha.
+absl::StatusOr<Vector> WeightOfLambda(const Problem& problem, double lambda,
+                                      std::optional<double> alpha);
+
+// The least s at which the ratios s * mix are known to give the null model.
+// Infinite if there is none.
+double NullStrength(const Problem& problem, const VectorView& mix);
+
+// Whether the solution at `weight` is known to be zero without solving.
+bool IsKnownNull(const Problem& problem, const VectorView& weight);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_MODEL_PROBLEM_H_

@@ -1,0 +1,43 @@
+#ifndef BEZMAP_CORE_MODEL_SAMPLE_H_
+#define BEZMAP_CORE_MODEL_SAMPLE_H_
+
+#include <memory>
+#include <vector>
+
+#include "core/base/matrix.h"
+
+namespace bezmap {
+
+// Why a weight was solved.
+enum class Role { kUnrequested, kNode, kAudit, kSelection };
+
+// A weight to solve.
+struct Task {
+  Vector weight;
+  Role role = Role::kUnrequested;
+  bool cross_validate = true;
+  int round = 0;
+  // For kNode, the mesh node. For kAudit, the draw that it came from.
+  int index = 0;
+  // For kAudit, the probability under its draw that this weight stands for.
+  double share = 0;
+};
+
+// A solved weight, in the solver's units. All but `solution` may be absent,
+// which is an empty vector or kUndefined.
+struct Sample {
+  Task task;
+  Vector solution;
+  Vector gradient;    // Of the loss, at the solution.
+  Vector objectives;  // One for each objective.
+  Vector fold_losses;
+  double intercept = kUndefined;
+  double freedom = kUndefined;   // Effective degrees, without the intercept.
+  double residual = kUndefined;  // The solver's own measure of optimality.
+};
+
+using Samples = std::vector<std::shared_ptr<const Sample>>;
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_MODEL_SAMPLE_H_
