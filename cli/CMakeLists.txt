@@ -1,0 +1,26 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+
+add_library(bezmap_commands
+  daemon.cc
+  delete.cc
+  export.cc
+  json.cc
+  predict.cc
+  print.cc
+  query.cc
+  select.cc
+  serve.cc
+  source.cc
+  status.cc
+  submit.cc
+  tune.cc
+  worker.cc)
+target_link_libraries(bezmap_commands
+  PUBLIC bezmap_client bezmap_server
+  PRIVATE nlohmann_json::nlohmann_json)
+bezmap_share_precompiled_headers(bezmap_commands)
+
+add_executable(bezmap main.cc)
+target_compile_definitions(bezmap PRIVATE BEZMAP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(bezmap PRIVATE bezmap_commands CLI11::CLI11)

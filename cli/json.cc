@@ -1,0 +1,86 @@
+#include "cli/json.h"
+
+#include <iomanip>
+#include <iostream>
+
+#include "cli/print.h"
+#include "nlohmann/json.hpp"
+#include "proto/answers.h"
+#include "proto/fields.h"
+
+namespace bezmap {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <typename Value>
+Json IfDefined(bool defined, const Value& value) {
+  return defined ? Json(value) : Json();
+}
+
+Json ToJson(const v1::Answer& model, const std::vector<std::string>& outputs) {
+  // Appended directly, since inserting by name searches all that came before.
+  Json::object_t coefficients;
+  coefficients.reserve(outputs.size());
+  for (int j = 0; j < model.solution_size(); ++j) {
+    coefficients.push_back({outputs[j], model.solution(j)});
+  }
+  return {{"weight", ListOf(model.weight())},
+          {"lambda", IfDefined(model.has_lambda(), model.lambda())},
+          {"alpha", IfDefined(model.has_alpha(), model.alpha())},
+          {"intercept", IfDefined(model.has_intercept(), model.intercept())},
+          {"coefficients", std::move(coefficients)},
+          {"cv_mean", IfDefined(model.has_cv_mean(), model.cv_mean())},
+          {"cv_se", IfDefined(model.has_cv_se(), model.cv_se())},
+          {"aicc", IfDefined(model.has_aicc(), model.aicc())},
+          {"nonzero", model.nonzero()},
+          {"error", model.error()},
+          {"exact", model.exact()}};
+}
+
+Json ProgressJson(const v1::Session& session) {
+  const v1::SessionStatus& status = session.status();
+  return {{"session", session.name()},
+          {"phase", NameOf(status.phase())},
+          {"stop_reason",
+           IfDefined(status.stop_reason() != v1::STOP_REASON_UNSPECIFIED,
+                     NameOf(status.stop_reason()))},
+          {"samples", status.samples()},
+          {"converged", status.converged()},
+          {"error", IfDefined(status.has_error(), status.error())},
+          {"map_version", status.map_version()},
+          {"open_tasks", status.open_tasks()},
+          {"workers", status.workers()},
+          {"notice", IfDefined(!status.notice().empty(), status.notice())}};
+}
+
+void Print(const Json& json) { std::cout << json.dump(2) << '\n'; }
+
+}  // namespace
+
+void PrintJson(const v1::Session& session) {
+  Json json = ProgressJson(session);
+  json["tolerance"] = session.spec().tolerance();
+  json["objectives"] = ListOf(session.objectives());
+  const std::vector<std::string> outputs = ListOf(session.outputs());
+  for (const Rule rule : kRules) {
+    const v1::Answer* model = FindModel(session.status().selected(), rule);
+    json["selected"][RuleName(rule)] =
+        model != nullptr ? ToJson(*model, outputs) : Json();
+  }
+  Print(json);
+}
+
+void PrintJson(const std::vector<v1::Session>& sessions) {
+  Json list = Json::array();
+  for (const v1::Session& session : sessions)
+    list.push_back(ProgressJson(session));
+  Print({{"sessions", list}});
+}
+
+void PrintJson(const v1::Answer& model,
+               const std::vector<std::string>& outputs) {
+  Print(ToJson(model, outputs));
+}
+
+}  // namespace bezmap

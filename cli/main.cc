@@ -1,0 +1,93 @@
+#include <array>
+#include <exception>
+#include <iostream>
+#include <type_traits>
+
+#include "CLI/CLI.hpp"
+#include "cli/command.h"
+#include "spdlog/sinks/stdout_sinks.h"
+#include "spdlog/spdlog.h"
+
+namespace bezmap {
+namespace {
+
+struct Entry {
+  const char* name;
+  std::unique_ptr<Command> (*make)();
+  const char* summary;
+};
+
+constexpr std::array<Entry, 10> kCommands = {{
+    {"tune", MakeTune, "Map a penalized regression and select its best models"},
+    {"query", MakeQuery, "Print the model at any weights, as CSV"},
+    {"select", MakeSelect, "Print the model that a selection rule picks"},
+    {"predict", MakePredict, "Print a model's predictions for new rows"},
+    {"serve", MakeServe, "Run the server"},
+    {"worker", MakeWorker, "Solve a server's tasks"},
+    {"status", MakeStatus, "List a server's sessions, or describe one"},
+    {"submit", MakeSubmit,
+     "Send weights and solutions of your own to a session"},
+    {"export", MakeExport, "Save a session's map as a file"},
+    {"delete", MakeDelete, "Delete a session, or one of its samples"},
+}};
+
+void AddFlag(CLI::App& app, const Flag& flag) {
+  CLI::Option* option = std::visit(
+      [&]<typename Value>(Value* value) {
+        if constexpr (std::is_same_v<Value, bool>) {
+          return app.add_flag(flag.name, *value, flag.help);
+        } else {
+          // An empty shell variable must not pass for a flag that was left out.
+          return app.add_option(flag.name, *value, flag.help)
+              ->capture_default_str()
+              ->check([](const std::string& text) {
+                return text.empty() ? "the value is empty" : "";
+              });
+        }
+      },
+      flag.value);
+  option->required(flag.need == kRequired);
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("Multi-objective hyperparameter tuning with Bezier simplices.",
+               "bezmap");
+  app.set_version_flag("--version", "bezmap " BEZMAP_VERSION);
+  app.require_subcommand(0, 1);
+  std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> commands;
+  for (const Entry& entry : kCommands) {
+    auto& [parser, command] = commands.emplace_back(
+        app.add_subcommand(entry.name, entry.summary), entry.make());
+    for (const Flag& flag : command->Flags()) AddFlag(*parser, flag);
+  }
+  CLI11_PARSE(app, argc, argv);
+
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("bezmap"));
+  spdlog::set_pattern("bezmap: %v");
+  spdlog::set_level(spdlog::level::warn);
+  for (const auto& [parser, command] : commands) {
+    if (!parser->parsed()) continue;
+    absl::Status status = command->Run();
+    if (!std::cout.flush()) {
+      status.Update(absl::DataLossError("cannot write to standard output"));
+    }
+    if (status.ok()) return 0;
+    std::cerr << "bezmap: " << status.message() << '\n';
+    return 1;
+  }
+  std::cerr << app.help();
+  return 2;
+}
+
+}  // namespace
+
+}  // namespace bezmap
+
+int main(int argc, char** argv) {
+  try {
+    return bezmap::Main(argc, argv);
+  } catch (const std::exception& exception) {
+    std::cerr << "bezmap: " << exception.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,81 @@
+#include "cli/command.h"
+#include "cli/print.h"
+#include "cli/source.h"
+#include "client/table.h"
+#include "core/base/linear.h"
+#include "core/base/status.h"
+#include "proto/fields.h"
+#include "spdlog/spdlog.h"
+
+namespace bezmap {
+namespace {
+
+class Predict final : public Command {
+ public:
+  std::vector<Flag> Flags() override {
+    return remote_.Optional({
+        {"map", &map_, "A map file, unless --server is given"},
+        {"data", &data_, "A CSV file with the features, in any order"},
+        {"--rule", &rule_,
+         "Use the model that min (the default), 1se or aicc picks"},
+        {"--weight", &weight_, "Use the model at this weight, as a,b,c"},
+    });
+  }
+
+  absl::Status Run() override {
+    // With a server, the one positional argument is the data.
+    if (!remote_.server.empty() && data_.empty()) std::swap(map_, data_);
+    if (data_.empty()) return Invalid("give the file of rows to predict");
+    if (!rule_.empty() && !weight_.empty())
+      return Invalid("give --rule or --weight, not both");
+    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
+                            Source::OpenMap(map_, remote_));
+    const Problem& problem = *source->spec().problem;
+    if (!problem.has_loss()) {
+      return Invalid("this map is not of a regression, so it predicts nothing");
+    }
+    BEZMAP_ASSIGN_OR_RETURN(const v1::Answer model, Model(*source));
+    BEZMAP_ASSIGN_OR_RETURN(const Table table,
+                            Table::Open(data_, problem.output_names[0]));
+    std::vector<int> features;
+    for (const std::string& name : problem.output_names) {
+      BEZMAP_ASSIGN_OR_RETURN(features.emplace_back(), table.Find(name));
+    }
+    BEZMAP_ASSIGN_OR_RETURN(const Columns columns, table.Read(features));
+    const Vector predictions =
+        SumRows(columns.numbers, ViewOf(model.solution())).array() +
+        model.intercept();
+    v1::BatchQueryResponse result;
+    result.add_columns("prediction");
+    Assign(predictions, result.mutable_values());
+    PrintCsv(result, /*with_header=*/true);
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::StatusOr<v1::Answer> Model(Source& source) const {
+    if (weight_.empty())
+      return SelectModel(source, rule_.empty() ? "min" : rule_, {});
+    v1::QueryRequest request;
+    request.set_session(source.name());
+    BEZMAP_RETURN_IF_ERROR(ParseWeightFlag(weight_, request));
+    BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
+                            source.api().Query(request, {}));
+    spdlog::warn(
+        "this model is read off the map, with an estimated error of {:.2g}%",
+        100 * response.answer().error());
+    return response.answer();
+  }
+
+  RemoteFlags remote_;
+  std::string map_;
+  std::string data_;
+  std::string rule_;
+  std::string weight_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakePredict() { return std::make_unique<Predict>(); }
+
+}  // namespace bezmap

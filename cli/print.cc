@@ -1,0 +1,224 @@
+#include "cli/print.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <iostream>
+#include <numeric>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "client/csv.h"
+#include "core/base/parallel.h"
+#include "proto/answers.h"
+#include "proto/fields.h"
+#include "spdlog/fmt/fmt.h"
+
+namespace bezmap {
+namespace {
+
+constexpr Index kSummaryCoefficients = 20;
+
+void AppendNumber(double value, std::string& text) {
+  if (std::isnan(value)) return;
+  std::array<char, 32> digits;  // NOLINT(*-member-init): filled just below.
+  // Counts would otherwise come out as 1e+05.
+  const bool whole = std::abs(value) < 1e15 && value == std::trunc(value);
+  const auto written = whole && value != 0
+                           ? std::to_chars(digits.begin(), digits.end(),
+                                           static_cast<int64_t>(value))
+                           : std::to_chars(digits.begin(), digits.end(), value);
+  text.append(digits.data(), written.ptr);
+}
+
+std::string Figure(bool defined, double value) {
+  return defined ? fmt::format("{:.6g}", value) : "-";
+}
+
+using NamedModels = std::vector<std::pair<std::string, const v1::Answer*>>;
+
+// A column for each model, and a row for each figure and `shown` coefficient.
+void PrintModels(const NamedModels& models,
+                 const std::vector<std::string>& outputs,
+                 const std::vector<int>& shown) {
+  std::vector<std::string> labels;
+  size_t width = 9;
+  for (const int j : shown) {
+    // Control characters in a name must not reach the terminal.
+    labels.push_back(absl::Utf8SafeCEscape(outputs[j]));
+    width = std::max(width, labels.back().size());
+  }
+  const auto row = [&](const std::string& label, auto cell) {
+    std::string line = fmt::format("{:<{}}", label, width);
+    bool any = false;
+    for (const auto& [title, model] : models) {
+      const std::string text = label.empty() ? title : cell(*model);
+      any = any || text != "-";
+      line += fmt::format("{:>14}", text);
+    }
+    if (any) std::cout << line << '\n';
+  };
+  using Model = const v1::Answer&;
+  row("", [](Model /*model*/) { return ""; });
+  row("lambda", [](Model m) { return Figure(m.has_lambda(), m.lambda()); });
+  row("alpha", [](Model m) { return Figure(m.has_alpha(), m.alpha()); });
+  if (const v1::Answer& first = *models[0].second;
+      !first.has_lambda() || first.weight_size() > 3) {
+    for (int i = 0; i < first.weight_size(); ++i) {
+      row(fmt::format("weight {}", i + 1),
+          [&](Model m) { return Figure(true, m.weight(i)); });
+    }
+  }
+  row("cv_mean", [](Model m) { return Figure(m.has_cv_mean(), m.cv_mean()); });
+  row("cv_se", [](Model m) { return Figure(m.has_cv_se(), m.cv_se()); });
+  row("aicc", [](Model m) { return Figure(m.has_aicc(), m.aicc()); });
+  row("nonzero", [](Model m) { return std::to_string(m.nonzero()); });
+  row("exact", [](Model m) { return m.exact() ? "yes" : "no"; });
+  std::cout << '\n';
+  row("intercept",
+      [](Model m) { return Figure(m.has_intercept(), m.intercept()); });
+  for (size_t i = 0; i < shown.size(); ++i) {
+    row(labels[i], [&](Model m) { return Figure(true, m.solution(shown[i])); });
+  }
+}
+
+// The outputs that matter most to any of the models, in their own order.
+std::vector<int> LeadingOutputs(const v1::Session& session,
+                                const NamedModels& models) {
+  Vector size = Vector::Zero(session.outputs_size());
+  for (const auto& [title, model] : models)
+    size += ViewOf(model->solution()).cwiseAbs();
+  if (session.spec().has_builtin()) {
+    size.array() *= ViewOf(session.spec().builtin().summary().scales()).array();
+  }
+  std::vector<int> shown(size.size());
+  std::iota(shown.begin(), shown.end(), 0);
+  std::ranges::stable_sort(shown, std::greater(),
+                           [&](int j) { return size[j]; });
+  shown.resize(std::min(size.size(), kSummaryCoefficients));
+  std::ranges::sort(shown);
+  return shown;
+}
+
+const char* Explain(const v1::SessionStatus& status) {
+  switch (status.stop_reason()) {
+    case v1::STOP_REASON_CONVERGED:
+      return status.converged()
+                 ? "Converged"
+                 : "Not converged: submitted samples contradict the map";
+    case v1::STOP_REASON_BUDGET:
+      return "Not converged: --max-samples ran out";
+    case v1::STOP_REASON_NO_PROGRESS:
+      return "Not converged: more samples no longer lower the error";
+    case v1::STOP_REASON_FAILED_SOLVES:
+      return "Not converged: solves failed";
+    case v1::STOP_REASON_SIZE_LIMIT:
+      return "Not converged: the map is at its size limit";
+    default:
+      return "Not finished";
+  }
+}
+
+std::string Percent(const v1::SessionStatus& status) {
+  return status.has_error() ? fmt::format("{:.3g}%", 100 * status.error())
+                            : "unknown";
+}
+
+}  // namespace
+
+std::string FullPrecision(double value) {
+  std::string text;
+  AppendNumber(value, text);
+  return text;
+}
+
+void PrintCsv(const v1::BatchQueryResponse& table, bool with_header) {
+  const Index width = table.columns_size();
+  if (with_header) {
+    std::cout << absl::StrJoin(table.columns(), ",",
+                               [](std::string* out, const std::string& name) {
+                                 *out += CsvCell(name);
+                               })
+              << '\n';
+  }
+  const bool ends_in_flag = *table.columns().rbegin() == "exact";
+  const Index rows = table.values_size() / width;
+  const Index grain = 1 + 8192 / width;
+  std::vector<std::string> slices(rows / grain + 1);
+  ParallelFor(rows, grain, [&](Index begin, Index end) {
+    std::string text;
+    text.reserve((end - begin) * width * 20);
+    const double* value = table.values().data() + begin * width;
+    for (Index row = begin; row < end; ++row) {
+      for (Index column = 1; column < width; ++column) {
+        AppendNumber(*value++, text);
+        text += ',';
+      }
+      if (ends_in_flag) text += *value != 0 ? "true" : "false";
+      if (!ends_in_flag) AppendNumber(*value, text);
+      ++value;
+      text += '\n';
+    }
+    slices[begin / grain] = std::move(text);
+  });
+  for (const std::string& slice : slices) std::cout << slice;
+}
+
+std::string NameOf(v1::Phase phase) {
+  return absl::AsciiStrToLower(
+      absl::StripPrefix(v1::Phase_Name(phase), "PHASE_"));
+}
+
+std::string NameOf(v1::StopReason reason) {
+  return absl::AsciiStrToLower(
+      absl::StripPrefix(v1::StopReason_Name(reason), "STOP_REASON_"));
+}
+
+std::string DescribeProgress(const v1::SessionStatus& status) {
+  return fmt::format("{}, {} samples, error {}, {} workers",
+                     status.converged() && status.phase() == v1::PHASE_FINISHED
+                         ? "converged"
+                         : NameOf(status.phase()),
+                     status.samples(), Percent(status), status.workers());
+}
+
+void PrintSummary(const v1::Session& session) {
+  const v1::SessionStatus& status = session.status();
+  std::cout << fmt::format(
+      "{}. The map has {} samples and an error of {} (tolerance {:.3g}%).\n",
+      Explain(status), status.samples(), Percent(status),
+      100 * session.spec().tolerance());
+  if (status.phase() != v1::PHASE_FINISHED) {
+    std::cout << fmt::format("It is {}, with {} open tasks and {} workers.\n",
+                             NameOf(status.phase()), status.open_tasks(),
+                             status.workers());
+  }
+  if (!status.notice().empty()) {
+    std::cout << "Notice: " << absl::Utf8SafeCEscape(status.notice()) << '\n';
+  }
+  NamedModels models;
+  for (const Rule rule : kRules) {
+    const v1::Answer* model = FindModel(status.selected(), rule);
+    if (model != nullptr) models.emplace_back(RuleName(rule), model);
+  }
+  if (models.empty()) return;
+  std::cout << '\n';
+  const std::vector<int> shown = LeadingOutputs(session, models);
+  PrintModels(models, ListOf(session.outputs()), shown);
+  if (const Index rest = session.outputs_size() - std::ssize(shown); rest > 0) {
+    std::cout << "... and " << rest << " more, which --json prints\n";
+  }
+}
+
+void PrintModel(const std::string& title, const v1::Answer& model,
+                const std::vector<std::string>& outputs) {
+  std::vector<int> all(outputs.size());
+  std::iota(all.begin(), all.end(), 0);
+  PrintModels({{title, &model}}, outputs, all);
+}
+
+}  // namespace bezmap

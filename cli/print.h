@@ -1,0 +1,35 @@
+#ifndef BEZMAP_CLI_PRINT_H_
+#define BEZMAP_CLI_PRINT_H_
+
+#include <string>
+
+#include "bezmap/v1/service.pb.h"
+#include "core/base/matrix.h"
+
+// Everything here writes to standard output.
+
+namespace bezmap {
+
+// The shortest text that reads back as the same number; empty for NaN.
+std::string FullPrecision(double value);
+
+// A table's rows as CSV, under its header if `with_header`.
+void PrintCsv(const v1::BatchQueryResponse& table, bool with_header);
+
+// One line on how far a session has come.
+std::string DescribeProgress(const v1::SessionStatus& status);
+
+// A session's outcome and selected models, for people.
+void PrintSummary(const v1::Session& session);
+
+// One model, for people.
+void PrintModel(const std::string& title, const v1::Answer& model,
+                const std::vector<std::string>& outputs);
+
+// "refining" for PHASE_REFINING, and likewise for a stop reason.
+std::string NameOf(v1::Phase phase);
+std::string NameOf(v1::StopReason reason);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CLI_PRINT_H_

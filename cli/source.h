@@ -1,0 +1,86 @@
+#ifndef BEZMAP_CLI_SOURCE_H_
+#define BEZMAP_CLI_SOURCE_H_
+
+#include <future>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "cli/command.h"
+#include "client/worker.h"
+#include "proto/api.h"
+#include "proto/spec.h"
+#include "server/service.h"
+
+namespace bezmap {
+
+inline constexpr const char* kDefaultAddress = "127.0.0.1:50051";
+
+// BEZMAP_TOKEN, without the line end that a secrets file leaves.
+std::string Token();
+
+// Names a session on a server.
+struct RemoteFlags {
+  std::string server;
+  std::string session;
+
+  // For a command that always talks to a server. Call it at most once.
+  std::vector<Flag> Required(Flag::Need session_need, std::vector<Flag> more);
+  // For a command that may work on files instead.
+  std::vector<Flag> Optional(std::vector<Flag> more);
+};
+
+// The session that a command works on: on a server, or in a service inside this
+// process. Commands cannot tell which.
+class Source {
+ public:
+  // A server if `remote` names one, and otherwise an empty service.
+  static absl::StatusOr<std::unique_ptr<Source>> Open(
+      const RemoteFlags& remote);
+
+  // An existing session: the map in `file`, or the one that `remote` names.
+  static absl::StatusOr<std::unique_ptr<Source>> OpenMap(
+      const std::string& file, const RemoteFlags& remote);
+
+  ~Source();
+
+  Api& api() { return *api_; }
+  const std::string& name() const { return name_; }
+  bool is_local() const { return service_ != nullptr; }
+  // Set by OpenMap.
+  const Spec& spec() const { return spec_; }
+
+  // Solves the session's tasks on this process's cores from now on.
+  void StartWorkers(std::shared_ptr<const Regression> regression);
+  // The same, with the data from a file. Returns once they are at their posts.
+  absl::Status StartWorkers(const std::string& data_path);
+
+  // Writes the session's map to a file.
+  absl::Status SaveMap(const std::string& path);
+
+ private:
+  std::unique_ptr<Api> api_;
+  Service* service_ = nullptr;  // The same object, if it is local.
+  std::string name_;
+  Spec spec_;
+  std::stop_source stop_workers_;
+  std::future<absl::Status> workers_;
+};
+
+// Fails if a map should not, or cannot, be written to `path`.
+absl::Status CheckMapPath(const std::string& path);
+
+// Reads "a,b,c".
+absl::Status ParseWeightFlag(const std::string& text,
+                             v1::QueryRequest& request);
+
+// Asks for the model that the rule of this name picks. Says so on standard
+// error if it is not exact.
+absl::StatusOr<v1::Answer> SelectModel(Source& source, const std::string& rule,
+                                       std::optional<double> alpha);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CLI_SOURCE_H_

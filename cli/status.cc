@@ -1,0 +1,103 @@
+#include "core/base/status.h"
+
+#include <iostream>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+#include "cli/command.h"
+#include "cli/json.h"
+#include "cli/print.h"
+#include "cli/source.h"
+#include "client/client.h"
+#include "client/csv.h"
+
+namespace bezmap {
+namespace {
+
+absl::Status ListSessions(Api& api, bool json) {
+  std::vector<v1::Session> sessions;
+  v1::ListSessionsRequest request;
+  for (bool more = true; more; more = !request.page_token().empty()) {
+    BEZMAP_ASSIGN_OR_RETURN(const v1::ListSessionsResponse page,
+                            api.ListSessions(request, {}));
+    sessions.insert(sessions.end(), page.sessions().begin(),
+                    page.sessions().end());
+    request.set_page_token(page.next_page_token());
+  }
+  if (json) {
+    PrintJson(sessions);
+    return absl::OkStatus();
+  }
+  if (sessions.empty()) std::cout << "There are no sessions.\n";
+  for (const v1::Session& session : sessions) {
+    std::cout << session.name() << ": " << DescribeProgress(session.status())
+              << '\n';
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ListSamples(Api& api, const v1::Session& session) {
+  std::cout << "id,role,residual";
+  for (const std::string& name : session.objectives())
+    std::cout << ',' << CsvCell("w." + name);
+  for (const std::string& name : session.outputs())
+    std::cout << ',' << CsvCell("value." + name);
+  std::cout << '\n';
+  v1::ListSamplesRequest request;
+  request.set_session(session.name());
+  request.set_page_size(1000);
+  for (bool more = true; more; more = !request.page_token().empty()) {
+    BEZMAP_ASSIGN_OR_RETURN(const v1::ListSamplesResponse page,
+                            api.ListSamples(request, {}));
+    for (const v1::Sample& sample : page.samples()) {
+      std::cout << CsvCell(sample.id()) << ','
+                << absl::AsciiStrToLower(
+                       absl::StripPrefix(v1::Role_Name(sample.role()), "ROLE_"))
+                << ','
+                << (sample.has_residual() ? FullPrecision(sample.residual())
+                                          : "");
+      for (const auto* field : {&sample.weight(), &sample.solution()}) {
+        for (const double value : *field)
+          std::cout << ',' << FullPrecision(value);
+      }
+      std::cout << '\n';
+    }
+    request.set_page_token(page.next_page_token());
+  }
+  return absl::OkStatus();
+}
+
+class Status final : public Command {
+ public:
+  std::vector<Flag> Flags() override {
+    return remote_.Required(
+        Flag::Need::kOptional,
+        {{"--json", &json_, "Print JSON"},
+         {"--samples", &samples_, "Print the session's samples as CSV"}});
+  }
+
+  absl::Status Run() override {
+    if (samples_ && (json_ || remote_.session.empty())) {
+      return Invalid("--samples needs --session, and does not go with --json");
+    }
+    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Api> api,
+                            Connect(remote_.server, Token()));
+    if (remote_.session.empty()) return ListSessions(*api, json_);
+    BEZMAP_ASSIGN_OR_RETURN(const v1::Session session,
+                            api->FindSession(remote_.session));
+    if (samples_) return ListSamples(*api, session);
+    json_ ? PrintJson(session) : PrintSummary(session);
+    return absl::OkStatus();
+  }
+
+ private:
+  RemoteFlags remote_;
+  bool json_ = false;
+  bool samples_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeStatus() { return std::make_unique<Status>(); }
+
+}  // namespace bezmap

@@ -1,0 +1,64 @@
+#include "client/worker.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <future>
+
+#include "cli/command.h"
+#include "cli/daemon.h"
+#include "cli/source.h"
+#include "client/client.h"
+#include "core/base/status.h"
+
+namespace bezmap {
+namespace {
+
+class Worker final : public Command {
+ public:
+  std::vector<Flag> Flags() override {
+    return remote_.Required(
+        Flag::Need::kOptional,
+        {{"--data", &data_,
+          "Read the training data from this file, not the server"},
+         {"--threads", &options_.threads, "How many weights to solve at once"},
+         {"--until-finished", &options_.until_finished,
+          "Exit once --session has finished"}});
+  }
+
+  absl::Status Run() override {
+    options_.session = remote_.session;
+    if (options_.until_finished && options_.session.empty()) {
+      return Invalid("--until-finished needs --session");
+    }
+    if (!data_.empty() && access(data_.c_str(), R_OK) != 0) {
+      return absl::ErrnoToStatus(errno, "cannot read " + data_);
+    }
+    HoldStopSignals();
+    StartLogging();
+    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Api> api,
+                            Connect(remote_.server, Token()));
+    std::stop_source stop;
+    std::future<absl::Status> result = std::async(std::launch::async, [&] {
+      return RunWorker(*api, options_, SolverFromData(*api, data_),
+                       stop.get_token());
+    });
+    AwaitStopSignal([&] {
+      return result.wait_for(std::chrono::seconds(0)) ==
+             std::future_status::ready;
+    });
+    stop.request_stop();
+    return result.get();
+  }
+
+ private:
+  RemoteFlags remote_;
+  WorkerOptions options_;
+  std::string data_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeWorker() { return std::make_unique<Worker>(); }
+
+}  // namespace bezmap

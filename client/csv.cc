@@ -1,0 +1,144 @@
+#include "client/csv.h"
+
+#include <csv.h>
+#include <iconv.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <map>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "client/files.h"
+#include "core/base/status.h"
+
+namespace bezmap {
+namespace {
+
+constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+struct Collector {
+  Record record;
+  size_t filled = 0;
+  bool ended = false;
+  bool skip_empty = false;
+};
+
+void CollectCell(void* data, size_t size, void* context) {
+  auto& collector = *static_cast<Collector*>(context);
+  if (size == 0 && collector.skip_empty) return;
+  std::vector<std::string>& cells = collector.record.cells;
+  if (collector.filled == cells.size()) cells.emplace_back();
+  const absl::string_view cell =
+      absl::StripAsciiWhitespace({static_cast<const char*>(data), size});
+  cells[collector.filled++].assign(cell.data(), cell.size());
+}
+
+void EndRecord(int /*terminator*/, void* context) {
+  static_cast<Collector*>(context)->ended = true;
+}
+
+// How many leading bytes are UTF-8 text.
+size_t CountUtf8(std::string& text) {
+  iconv_t converter = iconv_open("UTF-8", "UTF-8");
+  // Most files are ASCII, which needs no look.
+  char* next = std::to_address(std::ranges::find_if(
+      text, [](char c) { return static_cast<signed char>(c) <= 0; }));
+  size_t left = text.size() - (next - text.data());
+  std::array<char, 65536> scratch{};
+  for (bool full = true; full && left > 0;) {
+    char* out = scratch.data();
+    size_t room = scratch.size();
+    full = iconv(converter, &next, &left, &out, &room) != 0 && errno == E2BIG;
+  }
+  iconv_close(converter);
+  return std::min(text.size() - left, text.find('\0'));
+}
+
+}  // namespace
+
+size_t Record::Width() const {
+  size_t width = cells.size();
+  while (width > 0 && cells[width - 1].empty()) --width;
+  return width;
+}
+
+int64_t ForEachRecord(absl::string_view text, char separator,
+                      absl::FunctionRef<bool(const Record&)> visit) {
+  csv_parser parser{};
+  csv_init(&parser, 0);
+  csv_set_delim(&parser, separator);
+  Collector collector{.skip_empty = separator == ' '};
+  Record& record = collector.record;
+  const char line_end = absl::StrContains(text, '\n') ? '\n' : '\r';
+  // The parser is fed a line at a time, to know where each record is.
+  for (bool wanted = true; wanted && record.offset < text.size();) {
+    const size_t begin = record.offset;
+    record.offset = std::min(text.find(line_end, begin), text.size() - 1) + 1;
+    ++record.line;
+    csv_parse(&parser, text.data() + begin, record.offset - begin, CollectCell,
+              EndRecord, &collector);
+    if (record.offset == text.size()) {
+      csv_fini(&parser, CollectCell, EndRecord, &collector);
+    }
+    if (!std::exchange(collector.ended, false)) continue;
+    record.cells.resize(std::exchange(collector.filled, 0));
+    if (record.Width() > 0) wanted = visit(record);
+  }
+  csv_free(&parser);
+  return record.line;
+}
+
+std::vector<Record> LeadingRecords(absl::string_view text, char separator,
+                                   size_t most) {
+  std::vector<Record> records;
+  ForEachRecord(text, separator, [&](const Record& record) {
+    records.push_back(record);
+    return records.size() < most;
+  });
+  return records;
+}
+
+size_t UsualWidth(std::span<const Record> records) {
+  std::map<size_t, int> counts;
+  std::pair<int, size_t> best;
+  for (const Record& record : records) {
+    best = std::max(best, {++counts[record.Width()], record.Width()});
+  }
+  return best.second;
+}
+
+absl::StatusOr<CsvText> ReadCsv(const std::string& path) {
+  CsvText text;
+  BEZMAP_ASSIGN_OR_RETURN(text.content, ReadFile(path));
+  std::string& content = text.content;
+  if (const size_t good = CountUtf8(content); good < content.size()) {
+    return Invalid(path, ", line ",
+                   1 + std::count(content.data(), content.data() + good, '\n'),
+                   ": this is not UTF-8 text; save the file as UTF-8 CSV");
+  }
+  if (absl::StartsWith(content, kByteOrderMark))
+    content.erase(0, kByteOrderMark.size());
+  // Commas come after the separators that go with decimal commas.
+  for (const char separator : {'\t', ';', ',', '|', ' '}) {
+    std::vector<Record> records = LeadingRecords(content, separator, 24);
+    // Titles are at the top, so the later rows decide.
+    if (UsualWidth(std::span(records).subspan(records.size() / 2)) > 1) {
+      text.separator = separator;
+      break;
+    }
+  }
+  return text;
+}
+
+std::string CsvCell(absl::string_view text) {
+  const bool formula =
+      !text.empty() && absl::StrContains("=+-@\t\r", text.front());
+  std::string cell = absl::StrCat(formula ? "'" : "", text);
+  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
+  return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
+}
+
+}  // namespace bezmap

@@ -1,0 +1,53 @@
+#ifndef BEZMAP_CLIENT_CSV_H_
+#define BEZMAP_CLIENT_CSV_H_
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace bezmap {
+
+// One row of a file that is not blank. Cells are trimmed and unquoted.
+struct Record {
+  int64_t line = 0;   // Where it ends, counted from 1.
+  size_t offset = 0;  // Of the first byte after it.
+  std::vector<std::string> cells;
+
+  // The number of cells up to the last that is not empty.
+  size_t Width() const;
+};
+
+// The text of a separated file.
+struct CsvText {
+  std::string content;
+  char separator = ',';  // A space stands for any run of spaces.
+};
+
+// Reads a UTF-8 file, and tells its separator from its first rows: a tab, a
+// semicolon, a comma, a bar or spaces.
+absl::StatusOr<CsvText> ReadCsv(const std::string& path);
+
+// Calls visit for each record until it returns false. Returns the number of
+// lines that were passed.
+int64_t ForEachRecord(absl::string_view text, char separator,
+                      absl::FunctionRef<bool(const Record&)> visit);
+
+// The first `most` records.
+std::vector<Record> LeadingRecords(absl::string_view text, char separator,
+                                   size_t most);
+
+// The Width that most of `records` have; the greater one in a tie.
+size_t UsualWidth(std::span<const Record> records);
+
+// `text` as one cell of a comma-separated file. Text that a spreadsheet would
+// run as a formula gets an apostrophe in front.
+std::string CsvCell(absl::string_view text);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CLIENT_CSV_H_

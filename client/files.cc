@@ -1,0 +1,57 @@
+#include "client/files.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+
+#include "core/base/status.h"
+
+namespace bezmap {
+namespace {
+
+struct Closer {
+  void operator()(std::FILE* file) const {
+    static_cast<void>(std::fclose(file));
+  }
+};
+using File = std::unique_ptr<std::FILE, Closer>;
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadFile(const std::string& path) {
+  const File file(std::fopen(path.c_str(), "rbe"));
+  if (!file) return absl::ErrnoToStatus(errno, "cannot read " + path);
+  std::error_code not_regular;
+  const size_t size = std::filesystem::file_size(path, not_regular);
+  std::string content(not_regular ? 65536 : size + 1, '\0');
+  size_t filled = 0;
+  while ((filled += std::fread(&content[filled], 1, content.size() - filled,
+                               file.get())) == content.size()) {
+    content.resize(2 * content.size());
+  }
+  if (std::ferror(file.get()) != 0) {
+    return absl::ErrnoToStatus(errno, "cannot read " + path);
+  }
+  content.resize(filled);
+  return content;
+}
+
+absl::Status WriteFile(const std::string& path, absl::string_view content) {
+  const std::string draft = absl::StrCat(path, ".", getpid(), ".tmp");
+  const File file(std::fopen(draft.c_str(), "wbxe"));
+  if (file &&
+      std::fwrite(content.data(), 1, content.size(), file.get()) ==
+          content.size() &&
+      std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0 &&
+      std::rename(draft.c_str(), path.c_str()) == 0) {
+    return absl::OkStatus();
+  }
+  absl::Status status = absl::ErrnoToStatus(errno, "cannot write " + path);
+  if (file) unlink(draft.c_str());
+  return status;
+}
+
+}  // namespace bezmap

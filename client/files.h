@@ -1,0 +1,20 @@
+#ifndef BEZMAP_CLIENT_FILES_H_
+#define BEZMAP_CLIENT_FILES_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace bezmap {
+
+// The whole of a file or a pipe.
+absl::StatusOr<std::string> ReadFile(const std::string& path);
+
+// Replaces the file with `content` in one step, so that a failure or a crash
+// leaves what was there before.
+absl::Status WriteFile(const std::string& path, absl::string_view content);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CLIENT_FILES_H_

@@ -1,0 +1,116 @@
+#include "client/header.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+#include "client/number.h"
+#include "core/base/status.h"
+
+namespace bezmap {
+namespace {
+
+constexpr size_t kLeadingRecords = 60;
+
+std::string Loosen(std::string name) {
+  absl::RemoveExtraAsciiWhitespace(&name);
+  absl::AsciiStrToLower(&name);
+  return name;
+}
+
+size_t CountFilled(const Record& record) {
+  return record.cells.size() - std::ranges::count(record.cells, "");
+}
+
+size_t CountNumbers(const Record& record) {
+  return std::ranges::count_if(record.cells, [](const std::string& cell) {
+    return ParseNumber(cell).has_value();
+  });
+}
+
+// pandas numbers the columns of a frame that has no names.
+bool CountsUp(const Record& record) {
+  const size_t skip = record.cells[0].empty() ? 1 : 0;
+  const size_t first = record.cells[skip] == "1" ? 1 : 0;
+  for (size_t i = skip; i < record.Width(); ++i) {
+    if (record.cells[i] != std::to_string(first + i - skip)) return false;
+  }
+  return record.Width() >= 3 + skip;
+}
+
+absl::StatusOr<Header> HeaderFrom(const Record& record, size_t width) {
+  Header header{record.cells, true, record.offset, record.line};
+  header.names.resize(
+      std::max(record.Width(), std::min(width, record.cells.size())));
+  std::set<std::string> seen;
+  for (std::string& name : header.names) {
+    // What pandas calls an index that it has saved and read back.
+    if (name == "Unnamed: 0") name.clear();
+    if (!name.empty() && !seen.insert(name).second) {
+      return Invalid("line ", record.line, " names two columns '", name, "'");
+    }
+  }
+  return header;
+}
+
+}  // namespace
+
+absl::StatusOr<Header> FindHeader(const CsvText& text,
+                                  const std::string& expected) {
+  std::vector<Record> records =
+      LeadingRecords(text.content, text.separator, kLeadingRecords);
+  if (records.empty()) return Invalid("the file is empty");
+  const size_t width =
+      UsualWidth(std::span(records).subspan(records.size() / 2));
+  const auto spans = [&](const Record& record) {
+    return record.Width() >= width || 2 * CountFilled(record) > width;
+  };
+  for (Record& record : records) {
+    // NumPy writes its header as a comment.
+    std::string& first = record.cells[0];
+    if (first == "#" && text.separator == ' ')
+      record.cells.erase(record.cells.begin());
+    if (record.cells.empty()) record.cells.emplace_back();
+    record.cells[0] = std::string(absl::StripPrefix(record.cells[0], "# "));
+  }
+  const bool by_number = ParseNumber(expected).has_value();
+  if (!expected.empty() && !by_number) {
+    for (const Record& record : records) {
+      if (spans(record) && NameIndex(record.cells).Find(expected)) {
+        return HeaderFrom(record, width);
+      }
+    }
+  }
+  Header header;
+  for (const Record& record : records) {
+    const size_t numbers = CountNumbers(record);
+    if (spans(record) && (numbers == 0 || (by_number && CountsUp(record)))) {
+      return HeaderFrom(record, width);
+    }
+    if (spans(record) || numbers == CountFilled(record)) break;
+    header.body_offset = record.offset;
+    header.lines = record.line;
+  }
+  for (size_t i = 1; i <= width; ++i) header.names.push_back(std::to_string(i));
+  return header;
+}
+
+NameIndex::NameIndex(const std::vector<std::string>& names) {
+  for (int i = 0; i < std::ssize(names); ++i) {
+    if (names[i].empty()) continue;
+    exact_.emplace(names[i], i);
+    const auto [entry, added] = loose_.emplace(Loosen(names[i]), i);
+    if (!added) entry->second.reset();
+  }
+}
+
+std::optional<int> NameIndex::Find(const std::string& name) const {
+  if (const auto found = exact_.find(name); found != exact_.end()) {
+    return found->second;
+  }
+  const auto found = loose_.find(Loosen(name));
+  return found == loose_.end() ? std::nullopt : found->second;
+}
+
+}  // namespace bezmap

@@ -1,0 +1,42 @@
+#include "client/number.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <string_view>
+
+namespace bezmap {
+namespace {
+
+std::optional<double> ParseWithPoint(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  double value = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end || !std::isfinite(value)) {
+    return std::nullopt;
+  }
+  return value;
+}
+
+}  // namespace
+
+std::optional<Number> ParseNumber(const std::string& text) {
+  using Mark = Number::Mark;
+  if (const std::optional<double> value = ParseWithPoint(text)) {
+    return Number{*value, std::ranges::find(text, '.') != text.end()
+                              ? Mark::kPoint
+                              : Mark::kNone};
+  }
+  const size_t comma = text.find(',');
+  if (comma == std::string::npos) return std::nullopt;
+  std::string pointed = text;
+  pointed[comma] = '.';
+  const std::optional<double> value = ParseWithPoint(pointed);
+  if (!value) return std::nullopt;
+  const bool grouped = text.size() == comma + 4 && std::abs(*value) >= 1 &&
+                       std::abs(*value) < 1000;
+  return Number{*value, grouped ? Mark::kEither : Mark::kComma};
+}
+
+}  // namespace bezmap

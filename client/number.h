@@ -1,0 +1,27 @@
+#ifndef BEZMAP_CLIENT_NUMBER_H_
+#define BEZMAP_CLIENT_NUMBER_H_
+
+#include <optional>
+#include <string>
+
+namespace bezmap {
+
+struct Number {
+  // What the way that it is written says about a file's decimal mark.
+  enum class Mark {
+    kNone,    // 12, 1e3
+    kPoint,   // 1.5
+    kComma,   // 1,5
+    kEither,  // 1,234: a decimal comma, or a thousands separator.
+  };
+
+  double value = 0;  // A comma is read as the decimal mark.
+  Mark mark = Mark::kNone;
+};
+
+// The finite number that is the whole of `text`, if there is one.
+std::optional<Number> ParseNumber(const std::string& text);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CLIENT_NUMBER_H_

@@ -1,0 +1,63 @@
+#ifndef BEZMAP_CLIENT_TABLE_H_
+#define BEZMAP_CLIENT_TABLE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/csv.h"
+#include "client/header.h"
+#include "core/base/matrix.h"
+
+namespace bezmap {
+
+// Some columns of a table.
+struct Columns {
+  Matrix numbers;  // A row for each column that was asked for.
+  // For the label column, each row's label, numbered in order of appearance.
+  std::vector<int> labels;
+  std::vector<int64_t> lines;  // Where each row is in the file.
+};
+
+// A separated file of named columns, as people save it. Errors give the file,
+// the line, the column and the text found. No row is ever dropped unless it is
+// blank, and no cell is ever made up.
+class Table {
+ public:
+  // `expected` is the name of a column that it should have, or empty.
+  static absl::StatusOr<Table> Open(const std::string& path,
+                                    const std::string& expected = "");
+
+  const std::string& path() const { return path_; }
+  const Header& header() const { return header_; }
+  const NameIndex& names() const { return names_; }
+
+  // NotFound lists the columns that there are.
+  absl::StatusOr<int> Find(const std::string& name) const;
+
+  // Every column but a first one with no name, which is a row index.
+  absl::StatusOr<std::vector<int>> DataColumns() const;
+
+  // Reads `numeric` as numbers, and `label`, if given, as labels.
+  absl::StatusOr<Columns> Read(const std::vector<int>& numeric,
+                               std::optional<int> label = std::nullopt) const;
+
+ private:
+  Table(std::string path, CsvText text, Header header)
+      : path_(std::move(path)),
+        text_(std::move(text)),
+        header_(std::move(header)),
+        names_(header_.names) {}
+
+  std::string path_;
+  CsvText text_;
+  Header header_;
+  NameIndex names_;
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CLIENT_TABLE_H_

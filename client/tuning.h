@@ -1,0 +1,44 @@
+#ifndef BEZMAP_CLIENT_TUNING_H_
+#define BEZMAP_CLIENT_TUNING_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/model/regression.h"
+#include "proto/api.h"
+
+namespace bezmap {
+
+// A penalized regression on a file.
+struct TuningOptions {
+  std::string data_path;
+  v1::DataRecipe recipe;
+  std::string penalty = "elastic-net";  // As ParsePenalty reads it.
+  std::string groups_path;
+  bool per_group = false;
+  bool standardize = true;
+  bool upload = true;
+  // The tolerance, max_samples, seed and alpha. The rest is filled in.
+  v1::SessionSpec settings;
+};
+
+struct Tuning {
+  v1::Session session;
+  // For workers in this process, which then need not read the data again.
+  std::shared_ptr<const Regression> regression;
+};
+
+// Reads the data, uploads it if the server lacks it, and creates the session
+// `name`, or finds it if it exists with the same spec.
+absl::StatusOr<Tuning> StartTuning(Api& api, const std::string& name,
+                                   const TuningOptions& options);
+
+// Reports the session's status until it has finished, and returns the session.
+// A server may be away for ten minutes meanwhile.
+absl::StatusOr<v1::Session> AwaitFinish(Api& api, const std::string& name,
+                                        const Sink<v1::SessionStatus>& report);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CLIENT_TUNING_H_

@@ -1,0 +1,246 @@
+#include "client/worker.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <future>
+#include <list>
+#include <mutex>
+#include <random>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "client/lease_keeper.h"
+#include "client/training_data.h"
+#include "core/base/status.h"
+#include "proto/data.h"
+#include "proto/fields.h"
+#include "proto/samples.h"
+#include "proto/spec.h"
+#include "spdlog/spdlog.h"
+
+namespace bezmap {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+// A batch is sized to take about this long: enough to pay for its two calls.
+constexpr Seconds kBatchTime{0.2};
+constexpr int kMaxBatch = 64;
+constexpr size_t kCachedSolvers = 4;
+
+bool IsPassing(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsCancelled(status) ||
+         absl::IsResourceExhausted(status) || absl::IsDeadlineExceeded(status);
+}
+
+// What a worker's threads share.
+class Worker {
+ public:
+  Worker(Api& api, const WorkerOptions& options, const SolverSource& source)
+      : api_(api), options_(options), source_(source) {}
+
+  void Stop() { stop_.request_stop(); }
+
+  absl::Status RunThread(const std::string& name) {
+    LeaseKeeper keeper(api_);
+    v1::LeaseTasksRequest request;
+    request.set_session(options_.session);
+    request.set_worker(name);
+    request.set_wait_seconds(0.5);
+    request.set_max_tasks(1);
+    while (!stop_.stop_requested()) {
+      const absl::StatusOr<v1::LeaseTasksResponse> lease =
+          Retry([&] { return api_.LeaseTasks(request, {}); }, absl::IsNotFound);
+      if (!lease.ok())
+        return stop_.stop_requested() ? absl::OkStatus() : lease.status();
+      if (lease->tasks().empty()) {
+        if (lease->finished() && options_.until_finished) break;
+        continue;
+      }
+      keeper.Hold(name, *lease);
+      const absl::Status status = Serve(*lease, request);
+      keeper.Release();
+      BEZMAP_RETURN_IF_ERROR(status);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  struct Solver {
+    std::string session_uid;
+    std::string data_version;
+    std::shared_ptr<const Regression> regression;
+  };
+
+  // Repeats a call until it gets past faults that pass, or the worker stops.
+  template <typename Call>
+  std::invoke_result_t<Call> Retry(
+      Call call, bool (*also)(const absl::Status&) = IsPassing) {
+    for (Seconds pause{0.02};; pause = std::min(2 * pause, Seconds(0.5))) {
+      auto result = call();
+      if (stop_.stop_requested() ||
+          !(IsPassing(result.status()) || also(result.status()))) {
+        if (result.ok() && waiting_.exchange(false))
+          spdlog::info("back at work");
+        return result;
+      }
+      if (!waiting_.exchange(true)) {
+        spdlog::warn("waiting: {}", std::string(result.status().message()));
+      }
+      std::this_thread::sleep_for(pause);
+    }
+  }
+
+  absl::StatusOr<Solver> SolverFor(const v1::LeaseTasksResponse& lease) {
+    const std::scoped_lock lock(solvers_mutex_);
+    const auto cached =
+        std::ranges::find(solvers_, lease.session_uid(), &Solver::session_uid);
+    if (cached != solvers_.end()) {
+      solvers_.splice(solvers_.begin(), solvers_, cached);
+      return solvers_.front();
+    }
+    BEZMAP_ASSIGN_OR_RETURN(const v1::Session session,
+                            api_.FindSession(lease.session()));
+    if (session.uid() != lease.session_uid()) {
+      return absl::UnavailableError("the session was replaced");
+    }
+    if (!session.spec().has_builtin()) {
+      return NotReady(
+          "its problem is a custom one, which your own workers solve");
+    }
+    BEZMAP_ASSIGN_OR_RETURN(auto regression, source_(session));
+    spdlog::info("solving for session {}", session.name());
+    if (solvers_.size() == kCachedSolvers) solvers_.pop_back();
+    return solvers_.emplace_front(Solver{
+        session.uid(), session.spec().data_version(), std::move(regression)});
+  }
+
+  // Nothing is lost if this call fails: the leases run out instead.
+  void GiveBack(const v1::LeaseTasksResponse& lease, const std::string& worker,
+                int begin, int end, const absl::Status& reason,
+                bool attempted) {
+    v1::FailTasksRequest request;
+    request.set_session(lease.session());
+    request.set_worker(worker);
+    for (int i = begin; i < end; ++i) request.add_task_ids(lease.tasks(i).id());
+    request.set_reason(std::string(reason.message()));
+    request.set_unattempted(!attempted);
+    if (begin < end) api_.FailTasks(request, {}).IgnoreError();
+  }
+
+  // Solves and submits one lease, and adjusts the request for the next.
+  absl::Status Serve(const v1::LeaseTasksResponse& lease,
+                     v1::LeaseTasksRequest& next) {
+    const int size = lease.tasks_size();
+    const absl::StatusOr<Solver> solver = SolverFor(lease);
+    if (!solver.ok()) {
+      const absl::Status status =
+          At(solver.status(), "session ", lease.session());
+      const bool passing = IsPassing(status);
+      GiveBack(lease, next.worker(), 0, size,
+               passing ? absl::OkStatus() : solver.status(),
+               /*attempted=*/false);
+      if (passing ||
+          absl::IsNotFound(api_.FindSession(lease.session()).status())) {
+        return absl::OkStatus();
+      }
+      if (!options_.session.empty()) return status;
+      spdlog::warn("skipping {}", std::string(status.message()));
+      next.add_skip_sessions(lease.session_uid());
+      return absl::OkStatus();
+    }
+
+    v1::SubmitSamplesRequest results;
+    results.set_session(lease.session());
+    results.set_data_version(solver->data_version);
+    const auto start = std::chrono::steady_clock::now();
+    Seconds spent{};
+    int done = 0;
+    // Solves vary widely, and a batch that drags on would hold up the round.
+    for (; done < size && !stop_.stop_requested() && spent < 2 * kBatchTime;
+         ++done) {
+      const v1::Task& task = lease.tasks(done);
+      const absl::StatusOr<Sample> sample =
+          solver->regression->Solve({.weight = ViewOf(task.weight()),
+                                     .cross_validate = task.cross_validate()},
+                                    ViewOf(task.warm_start()));
+      if (sample.ok()) {
+        *results.add_samples() = ToProto(*sample, task.id());
+      } else {
+        GiveBack(lease, next.worker(), done, done + 1, sample.status(), true);
+      }
+      spent = std::chrono::steady_clock::now() - start;
+    }
+    GiveBack(lease, next.worker(), done, size, absl::OkStatus(), false);
+    next.set_max_tasks(static_cast<int>(std::clamp<double>(
+        done * kBatchTime / (spent + Seconds(1e-6)), 1, kMaxBatch)));
+    const absl::Status submitted =
+        Retry([&] { return api_.SubmitSamples(results, {}); }).status();
+    if (!submitted.ok()) {
+      spdlog::warn("samples were refused: {}",
+                   std::string(submitted.message()));
+      GiveBack(lease, next.worker(), 0, done, submitted, !IsPassing(submitted));
+    }
+    return absl::OkStatus();
+  }
+
+  Api& api_;
+  const WorkerOptions& options_;
+  const SolverSource& source_;
+  std::stop_source stop_;
+  std::atomic<bool> waiting_ = false;
+  std::mutex solvers_mutex_;
+  std::list<Solver> solvers_;  // Latest first. Guarded by solvers_mutex_.
+};
+
+absl::StatusOr<Dataset> FetchData(Api& api, const v1::SessionSpec& spec,
+                                  const std::string& path) {
+  if (!path.empty()) return ReadSessionData(path, spec);
+  if (spec.builtin().stays_with_workers()) {
+    return NotReady("its data was not uploaded; give the file with --data");
+  }
+  v1::DownloadDataRequest request;
+  request.set_data_version(spec.data_version());
+  std::string content;
+  BEZMAP_RETURN_IF_ERROR(api.DownloadData(request, AppendTo(content)));
+  return DecodeData(content);
+}
+
+}  // namespace
+
+SolverSource SolverFromData(Api& api, std::string data_path) {
+  return [&api, path = std::move(data_path)](const v1::Session& session)
+             -> absl::StatusOr<std::shared_ptr<const Regression>> {
+    const v1::SessionSpec& spec = session.spec();
+    BEZMAP_ASSIGN_OR_RETURN(Dataset data, FetchData(api, spec, path));
+    BEZMAP_ASSIGN_OR_RETURN(const Penalties penalties,
+                            ParsePenalties(spec.builtin()));
+    return Regression::Create(std::move(data), penalties,
+                              spec.builtin().standardize());
+  };
+}
+
+absl::Status RunWorker(Api& api, const WorkerOptions& options,
+                       const SolverSource& source,
+                       const std::stop_token& stop) {
+  if (options.threads < 1 || options.threads > 1024) {
+    return Invalid("threads is ", options.threads, " but must be 1 to 1024");
+  }
+  Worker worker(api, options, source);
+  const std::stop_callback forward(stop, [&] { worker.Stop(); });
+  std::random_device device;
+  std::vector<std::future<absl::Status>> threads;
+  for (int i = 0; i < options.threads; ++i) {
+    const std::string name = absl::StrFormat("%08x%08x", device(), device());
+    threads.push_back(std::async(std::launch::async, [&worker, name] {
+      absl::Status status = worker.RunThread(name);
+      if (!status.ok()) worker.Stop();
+      return status;
+    }));
+  }
+  absl::Status status;
+  for (std::future<absl::Status>& thread : threads) status.Update(thread.get());
+  return status;
+}
+
+}  // namespace bezmap

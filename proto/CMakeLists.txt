@@ -1,0 +1,39 @@
+# The conversions are compiled with the generated code, which is not linted.
+set(generated_dir ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated_dir})
+set(protos)
+set(generated ${generated_dir}/bezmap/v1/service.grpc.pb.cc)
+foreach(name map records service session spec)
+  list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/bezmap/v1/${name}.proto)
+  list(APPEND generated ${generated_dir}/bezmap/v1/${name}.pb.cc)
+endforeach()
+add_custom_command(
+  OUTPUT ${generated}
+  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR}
+          --cpp_out=${generated_dir} ${protos}
+  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR}
+          --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>
+          --grpc_out=${generated_dir}
+          ${CMAKE_CURRENT_SOURCE_DIR}/bezmap/v1/service.proto
+  DEPENDS ${protos})
+add_custom_target(bezmap_generate DEPENDS ${generated})
+
+add_library(bezmap_messages ${generated})
+add_dependencies(bezmap_messages bezmap_generate)
+target_include_directories(bezmap_messages SYSTEM PUBLIC ${generated_dir})
+target_link_libraries(bezmap_messages PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+
+add_library(bezmap_proto
+  answers.cc
+  data.cc
+  digest.cc
+  map_file.cc
+  records.cc
+  samples.cc
+  spec.cc)
+target_link_libraries(bezmap_proto
+  PUBLIC bezmap_core bezmap_messages spdlog::spdlog
+  PRIVATE OpenSSL::Crypto)
+target_precompile_headers(bezmap_proto PRIVATE
+  api.h ../core/base/matrix.h ../core/base/status.h <filesystem> <mutex>
+  <thread> <spdlog/spdlog.h>)

@@ -1,0 +1,196 @@
+#include "proto/answers.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "core/base/status.h"
+#include "core/map/observations.h"
+#include "proto/api.h"
+#include "proto/fields.h"
+
+namespace bezmap {
+namespace {
+
+// The one definition of a table's columns. Calls one(name, value) for a single
+// column and many(prefix, names, values) for a run of them.
+template <typename One, typename Many>
+void VisitColumns(const Problem& problem, const Channels& channels,
+                  const Answer& answer, One one, Many many) {
+  many("w.", problem.objective_names, answer.weight);
+  if (problem.has_loss()) {
+    one("lambda", answer.lambda);
+    one("alpha", answer.alpha);
+  }
+  if (channels.intercept) one("intercept", answer.intercept);
+  many(problem.has_loss() ? "coef." : "value.", problem.output_names,
+       answer.solution);
+  if (channels.objectives) {
+    many("objective.", problem.objective_names, answer.objectives);
+  }
+  if (channels.validation) {
+    one("cv_mean", answer.cv_mean);
+    one("cv_se", answer.cv_se);
+  }
+  if (channels.freedom) one("aicc", answer.aicc);
+  if (problem.has_loss()) one("nonzero", answer.nonzero);
+  one("error", answer.error);
+  one("exact", answer.exact ? 1 : 0);
+}
+
+// Rows may be written from several threads.
+class TableWriter {
+ public:
+  TableWriter(const Problem& problem, Channels channels, Index rows)
+      : problem_(problem), channels_(channels) {
+    VisitColumns(
+        problem, channels, {},
+        [&](const char* name, double /*value*/) { table_.add_columns(name); },
+        [&](const char* prefix, const auto& names, const Vector& /*values*/) {
+          for (const std::string& name : names)
+            table_.add_columns(prefix + name);
+        });
+    const int size = static_cast<int>(rows) * table_.columns_size();
+    table_.mutable_values()->Reserve(size);
+    values_ = table_.mutable_values()->AddNAlreadyReserved(size);
+  }
+
+  void Write(Index row, const Answer& answer) {
+    double* out = values_ + row * table_.columns_size();
+    VisitColumns(
+        problem_, channels_, answer,
+        [&](const char* /*name*/, double value) { *out++ = value; },
+        [&](const char* /*prefix*/, const auto& names, const Vector& values) {
+          out = values.size() == 0
+                    ? std::fill_n(out, names.size(), kUndefined)
+                    : std::copy_n(values.data(), values.size(), out);
+        });
+  }
+
+  v1::BatchQueryResponse Finish() && { return std::move(table_); }
+
+ private:
+  const Problem& problem_;
+  Channels channels_;
+  v1::BatchQueryResponse table_;
+  double* values_;
+};
+
+}  // namespace
+
+v1::Answer ToProto(const Answer& answer) {
+  v1::Answer message;
+  Assign(answer.weight, message.mutable_weight());
+  Assign(answer.solution, message.mutable_solution());
+  Assign(answer.objectives, message.mutable_objectives());
+  if (!std::isnan(answer.lambda)) message.set_lambda(answer.lambda);
+  if (!std::isnan(answer.alpha)) message.set_alpha(answer.alpha);
+  if (!std::isnan(answer.intercept)) message.set_intercept(answer.intercept);
+  if (!std::isnan(answer.cv_mean)) message.set_cv_mean(answer.cv_mean);
+  if (!std::isnan(answer.cv_se)) message.set_cv_se(answer.cv_se);
+  if (!std::isnan(answer.aicc)) message.set_aicc(answer.aicc);
+  message.set_nonzero(answer.nonzero);
+  message.set_error(answer.error);
+  message.set_exact(answer.exact);
+  return message;
+}
+
+v1::Selection ToProto(const Selection& selection) {
+  v1::Selection message;
+  if (const auto& model = selection[Rule::kMin]) {
+    *message.mutable_min() = ToProto(*model);
+  }
+  if (const auto& model = selection[Rule::kOneSe]) {
+    *message.mutable_one_se() = ToProto(*model);
+  }
+  if (const auto& model = selection[Rule::kAicc]) {
+    *message.mutable_aicc() = ToProto(*model);
+  }
+  return message;
+}
+
+const v1::Answer* FindModel(const v1::Selection& selection, Rule rule) {
+  switch (rule) {
+    case Rule::kMin:
+      return selection.has_min() ? &selection.min() : nullptr;
+    case Rule::kOneSe:
+      return selection.has_one_se() ? &selection.one_se() : nullptr;
+    case Rule::kAicc:
+      break;
+  }
+  return selection.has_aicc() ? &selection.aicc() : nullptr;
+}
+
+v1::SelectModelRequest::Rule ToProto(Rule rule) {
+  return static_cast<v1::SelectModelRequest::Rule>(static_cast<int>(rule) + 1);
+}
+
+absl::StatusOr<Rule> FromProto(v1::SelectModelRequest::Rule rule) {
+  for (const Rule known : kRules) {
+    if (ToProto(known) == rule) return known;
+  }
+  return Invalid("rule must be RULE_MIN, RULE_ONE_SE or RULE_AICC");
+}
+
+absl::StatusOr<Vector> ParseWeight(const Problem& problem,
+                                   const v1::QueryRequest& request) {
+  if (request.weight().empty() != request.has_lambda() ||
+      (request.has_alpha() && !request.has_lambda())) {
+    return Invalid("give either a weight, or lambda and alpha");
+  }
+  if (request.has_lambda()) {
+    return WeightOfLambda(
+        problem, request.lambda(),
+        request.has_alpha() ? std::optional(request.alpha()) : std::nullopt);
+  }
+  BEZMAP_RETURN_IF_ERROR(CheckWeight(problem, ViewOf(request.weight())));
+  return ViewOf(request.weight());
+}
+
+Index MaxColumns(const Problem& problem) {
+  return problem.outputs() + 2 * problem.objectives() + 9;
+}
+
+absl::StatusOr<Eigen::Map<const Matrix>> ParseWeights(
+    const Problem& problem, const v1::BatchQueryRequest& request) {
+  const Index rows = request.weights_size() / problem.objectives();
+  if (request.weights_size() % problem.objectives() != 0) {
+    return Invalid("weights has ", request.weights_size(),
+                   " entries, which is not a multiple of ",
+                   problem.objectives());
+  }
+  const Index most = std::min<Index>(kMaxBatchValues / MaxColumns(problem),
+                                     request.exact() ? kMaxExactWeights : rows);
+  if (rows > most) {
+    return Invalid("the batch has ", rows, " weights and the limit is ", most,
+                   "; split it");
+  }
+  const Eigen::Map<const Matrix> weights(request.weights().data(), rows,
+                                         problem.objectives());
+  for (Index i = 0; i < rows; ++i) {
+    BEZMAP_RETURN_IF_ERROR(
+        At(CheckWeight(problem, weights.row(i)), "weight ", i + 1));
+  }
+  return weights;
+}
+
+v1::BatchQueryResponse Tabulate(const Map& map, const MatrixView& weights) {
+  TableWriter writer(*map.problem, map.channels, weights.rows());
+  ForEachAnswer(map, weights, [&](Index row, const Answer& answer) {
+    writer.Write(row, answer);
+  });
+  return std::move(writer).Finish();
+}
+
+v1::BatchQueryResponse Tabulate(const Problem& problem,
+                                const Samples& samples) {
+  TableWriter writer(problem, Observe(problem, samples, 1).channels,
+                     std::ssize(samples));
+  for (Index row = 0; const auto& sample : samples) {
+    writer.Write(row++, AnswerOf(problem, *sample));
+  }
+  return std::move(writer).Finish();
+}
+
+}  // namespace bezmap

@@ -1,0 +1,42 @@
+#ifndef BEZMAP_PROTO_ANSWERS_H_
+#define BEZMAP_PROTO_ANSWERS_H_
+
+#include <span>
+
+#include "absl/status/statusor.h"
+#include "bezmap/v1/service.pb.h"
+#include "core/map/map.h"
+#include "core/model/answer.h"
+#include "core/model/selection.h"
+
+namespace bezmap {
+
+v1::Answer ToProto(const Answer& answer);
+v1::Selection ToProto(const Selection& selection);
+
+// The model that `rule` picked, or null.
+const v1::Answer* FindModel(const v1::Selection& selection, Rule rule);
+
+v1::SelectModelRequest::Rule ToProto(Rule rule);
+absl::StatusOr<Rule> FromProto(v1::SelectModelRequest::Rule rule);
+
+// The checked weight that a query names.
+absl::StatusOr<Vector> ParseWeight(const Problem& problem,
+                                   const v1::QueryRequest& request);
+
+// The checked weights of a batch, as a view of the request.
+absl::StatusOr<Eigen::Map<const Matrix>> ParseWeights(
+    const Problem& problem, const v1::BatchQueryRequest& request);
+
+// At least as many columns as any table of this problem has.
+Index MaxColumns(const Problem& problem);
+
+// The map's answers at `weights`, as a table.
+v1::BatchQueryResponse Tabulate(const Map& map, const MatrixView& weights);
+
+// Exact answers as a table, with the columns that any of them has.
+v1::BatchQueryResponse Tabulate(const Problem& problem, const Samples& samples);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_PROTO_ANSWERS_H_

@@ -1,0 +1,26 @@
+#ifndef BEZMAP_PROTO_DATA_H_
+#define BEZMAP_PROTO_DATA_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "core/model/dataset.h"
+
+// The bytes of a data set, as UploadData in service.proto describes them.
+
+namespace bezmap {
+
+std::string EncodeData(const Dataset& data);
+
+// HexSha256 of EncodeData, without the copy.
+std::string DataVersion(const Dataset& data);
+
+// InvalidArgument unless `content` has the right version and length.
+absl::Status CheckEncodedData(absl::string_view content);
+
+absl::StatusOr<Dataset> DecodeData(absl::string_view content);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_PROTO_DATA_H_

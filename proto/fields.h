@@ -1,0 +1,31 @@
+#ifndef BEZMAP_PROTO_FIELDS_H_
+#define BEZMAP_PROTO_FIELDS_H_
+
+#include <vector>
+
+#include "core/base/matrix.h"
+#include "google/protobuf/repeated_field.h"
+
+// Copies between repeated fields and the core's containers.
+
+namespace bezmap {
+
+using Doubles = google::protobuf::RepeatedField<double>;
+
+inline Eigen::Map<const Vector> ViewOf(const Doubles& field) {
+  return {field.data(), field.size()};
+}
+
+template <typename Field>
+auto ListOf(const Field& field) {
+  return std::vector(field.begin(), field.end());
+}
+
+template <typename Range, typename Field>
+void Assign(const Range& range, Field* field) {
+  field->Assign(range.data(), range.data() + range.size());
+}
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_PROTO_FIELDS_H_

@@ -1,0 +1,105 @@
+#include "proto/map_file.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "absl/strings/strip.h"
+#include "core/base/status.h"
+#include "proto/digest.h"
+#include "proto/fields.h"
+
+namespace bezmap {
+namespace {
+
+// The line end shows up a transfer in text mode.
+constexpr absl::string_view kMagic = "BEZMAP\r\n";
+constexpr uint32_t kFormatVersion = 1;
+constexpr size_t kDigestBytes = 32;
+
+}  // namespace
+
+v1::Map ToProto(const Map& map) {
+  v1::Map message;
+  if (map.mesh)
+    Assign(map.mesh->cuts(), message.mutable_mesh()->mutable_cuts());
+  message.set_degree(map.net.basis.degree());
+  Assign(map.net.control_points, message.mutable_control_points());
+  message.set_thresholded(map.channels.thresholded);
+  message.set_has_intercept(map.channels.intercept);
+  message.set_has_objectives(map.channels.objectives);
+  message.set_has_freedom(map.channels.freedom);
+  message.set_has_validation(map.channels.validation);
+  Assign(map.cell_errors, message.mutable_cell_errors());
+  return message;
+}
+
+absl::StatusOr<std::shared_ptr<const Map>> FromProto(
+    const v1::Map& message, std::shared_ptr<const Problem> problem) {
+  Chart chart(*problem);
+  const Channels channels{message.thresholded(), message.has_intercept(),
+                          message.has_objectives(), message.has_freedom(),
+                          message.has_validation()};
+  BEZMAP_ASSIGN_OR_RETURN(
+      BernsteinBasis basis,
+      BernsteinBasis::Create(chart.dimension() + 1, message.degree()));
+  std::shared_ptr<const Mesh> mesh;
+  if (message.has_mesh()) {
+    BEZMAP_ASSIGN_OR_RETURN(Mesh cut,
+                            Mesh::FromCuts(chart.dimension(), chart.is_box(),
+                                           ListOf(message.mesh().cuts())));
+    mesh = std::make_shared<Mesh>(std::move(cut));
+  }
+  const Index rows = mesh ? std::ssize(mesh->nodes()) : basis.size();
+  const Index width = channels.Width(*problem);
+  if ((mesh && message.degree() != 2) ||
+      (problem->data && !(channels.intercept && channels.objectives)) ||
+      message.control_points_size() != rows * width ||
+      message.cell_errors_size() != (mesh ? std::ssize(mesh->cells()) : 1) ||
+      !ViewOf(message.control_points()).allFinite()) {
+    return Invalid("the map's parts do not fit together");
+  }
+  return std::make_shared<Map>(Map{
+      std::move(problem),
+      std::move(chart),
+      std::move(mesh),
+      {std::move(basis),
+       Eigen::Map<const Matrix>(message.control_points().data(), rows, width)},
+      channels,
+      ListOf(message.cell_errors())});
+}
+
+std::string EncodeMapFile(const v1::MapFile& file) {
+  std::string content(kMagic);
+  content.reserve(file.ByteSizeLong() + 2 * kDigestBytes);
+  content.append(reinterpret_cast<const char*>(&kFormatVersion),
+                 sizeof kFormatVersion);
+  file.AppendToString(&content);
+  content += Sha256({content});
+  return content;
+}
+
+absl::StatusOr<v1::MapFile> DecodeMapFile(absl::string_view content) {
+  absl::string_view body = content;
+  if (!absl::ConsumePrefix(&body, kMagic)) {
+    return Invalid("this is not a bezmap map file");
+  }
+  uint32_t version = 0;
+  body.remove_prefix(
+      body.copy(reinterpret_cast<char*>(&version), sizeof version));
+  if (version > kFormatVersion) {
+    return Invalid("the map has format version ", version,
+                   " and this bezmap reads up to ", kFormatVersion,
+                   "; upgrade bezmap");
+  }
+  v1::MapFile file;
+  if (body.size() < kDigestBytes ||
+      !absl::ConsumeSuffix(
+          &body, Sha256({content.substr(0, content.size() - kDigestBytes)})) ||
+      !file.ParseFromArray(body.data(), static_cast<int>(body.size()))) {
+    return Invalid("the map file is damaged or cut short");
+  }
+  return file;
+}
+
+}  // namespace bezmap

@@ -1,0 +1,117 @@
+#include "proto/records.h"
+
+#include "proto/fields.h"
+#include "proto/samples.h"
+
+namespace bezmap {
+namespace {
+
+v1::TaskRecord ToRecord(const Task& task) {
+  v1::TaskRecord record;
+  Assign(task.weight, record.mutable_weight());
+  record.set_role(ToProto(task.role));
+  record.set_cross_validate(task.cross_validate);
+  record.set_round(task.round);
+  record.set_index(task.index);
+  record.set_share(task.share);
+  return record;
+}
+
+Task FromRecord(const v1::TaskRecord& record) {
+  return {ViewOf(record.weight()), static_cast<Role>(record.role() - 1),
+          record.cross_validate(), record.round(),
+          record.index(),          record.share()};
+}
+
+v1::SearchRecord::Descent ToRecord(const SearchState::Descent& descent) {
+  v1::SearchRecord::Descent record;
+  record.set_step(descent.step);
+  record.set_best(descent.best);
+  return record;
+}
+
+v1::SearchRecord ToRecord(const SearchState& state) {
+  v1::SearchRecord record;
+  record.set_descent_rounds(state.descent_rounds);
+  *record.mutable_validation() = ToRecord(state.validation);
+  *record.mutable_aicc() = ToRecord(state.aicc);
+  record.set_bracket_rounds(state.bracket_rounds);
+  for (const Vector& mix : state.mixes) {
+    Assign(mix, record.add_mixes()->mutable_shares());
+  }
+  return record;
+}
+
+SearchState FromRecord(const v1::SearchRecord& record) {
+  SearchState state{record.descent_rounds(),
+                    {record.validation().step(), record.validation().best()},
+                    {record.aicc().step(), record.aicc().best()},
+                    record.bracket_rounds(),
+                    {}};
+  for (const auto& mix : record.mixes()) {
+    state.mixes.emplace_back(ViewOf(mix.shares()));
+  }
+  return state;
+}
+
+}  // namespace
+
+v1::Phase ToProto(Phase phase) {
+  return static_cast<v1::Phase>(static_cast<int>(phase) + 1);
+}
+
+v1::StopReason ToProto(StopReason reason) {
+  return static_cast<v1::StopReason>(reason);
+}
+
+v1::PlanRecord ToRecord(const Plan& plan) {
+  v1::PlanRecord record;
+  record.set_round(plan.round);
+  record.set_phase(ToProto(plan.phase));
+  record.set_stop_reason(ToProto(plan.stop_reason));
+  for (const Task& task : plan.tasks) *record.add_tasks() = ToRecord(task);
+  Assign(plan.cuts, record.mutable_cuts());
+  record.set_spent(plan.spent);
+  record.set_error(plan.error);
+  Assign(plan.calibration, record.mutable_calibration());
+  for (const Plan::Milestone& milestone : plan.history) {
+    v1::PlanRecord::Milestone* entry = record.add_history();
+    entry->set_samples(milestone.samples);
+    entry->set_error(milestone.error);
+  }
+  *record.mutable_search() = ToRecord(plan.search);
+  record.set_reopened(plan.reopened);
+  return record;
+}
+
+Plan FromRecord(const v1::PlanRecord& record) {
+  Plan plan{.round = record.round(),
+            .phase = static_cast<Phase>(record.phase() - 1),
+            .stop_reason = static_cast<StopReason>(record.stop_reason()),
+            .cuts = ListOf(record.cuts()),
+            .spent = record.spent(),
+            .error = record.error(),
+            .calibration = ListOf(record.calibration()),
+            .search = FromRecord(record.search()),
+            .reopened = record.reopened()};
+  for (const auto& task : record.tasks())
+    plan.tasks.push_back(FromRecord(task));
+  for (const auto& milestone : record.history()) {
+    plan.history.push_back({milestone.samples(), milestone.error()});
+  }
+  return plan;
+}
+
+v1::SampleRecord ToRecord(const Sample& sample, const std::string& id) {
+  v1::SampleRecord record;
+  *record.mutable_sample() = ToProto(sample, id);
+  *record.mutable_task() = ToRecord(sample.task);
+  record.mutable_task()->clear_weight();
+  return record;
+}
+
+Sample FromRecord(const v1::SampleRecord& record) {
+  return FromProto(record.sample(), FromRecord(record.task()));
+}
+
+}  // namespace bezmap

@@ -1,0 +1,25 @@
+#ifndef BEZMAP_PROTO_RECORDS_H_
+#define BEZMAP_PROTO_RECORDS_H_
+
+#include <string>
+
+#include "bezmap/v1/records.pb.h"
+#include "core/map/plan.h"
+#include "core/model/sample.h"
+
+// Conversions for what the store holds. They lose nothing either way.
+
+namespace bezmap {
+
+v1::PlanRecord ToRecord(const Plan& plan);
+Plan FromRecord(const v1::PlanRecord& record);
+
+v1::SampleRecord ToRecord(const Sample& sample, const std::string& id);
+Sample FromRecord(const v1::SampleRecord& record);
+
+v1::Phase ToProto(Phase phase);
+v1::StopReason ToProto(StopReason reason);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_PROTO_RECORDS_H_

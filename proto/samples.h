@@ -1,0 +1,23 @@
+#ifndef BEZMAP_PROTO_SAMPLES_H_
+#define BEZMAP_PROTO_SAMPLES_H_
+
+#include "absl/status/status.h"
+#include "bezmap/v1/session.pb.h"
+#include "core/model/problem.h"
+#include "core/model/sample.h"
+
+namespace bezmap {
+
+// InvalidArgument names the field that does not fit the problem.
+absl::Status CheckSample(const Problem& problem, const v1::Sample& message);
+
+// The sample that answers `task`, whose weight is replaced by the message's.
+Sample FromProto(const v1::Sample& message, Task task);
+
+v1::Sample ToProto(const Sample& sample, const std::string& id);
+
+v1::Role ToProto(Role role);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_PROTO_SAMPLES_H_
