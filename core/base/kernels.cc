@@ -11,6 +11,7 @@
 #define HWY_TARGET_INCLUDE "core/base/kernels.cc"
 #include "hwy/foreach_target.h"
 // Must follow foreach_target.h.
+#include "hwy/aligned_allocator.h"
 #include "hwy/highway.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -124,6 +125,78 @@ void AddRowProducts(double factor, Rows a, Rows b, Size depth, bool lower,
                          std::min(kPanelDepth, depth - k),
                          {out.data + i * out.stride + j, out.stride});
         }
+      }
+    }
+  }
+}
+
+// AddOuterProducts works on strips of this many columns, and as many rows as
+// keep a strip in the first cache.
+constexpr Size kStrip = kTileWidth * kLanes;
+constexpr Size kStripDepth = 96;
+
+// out(i, j) += sum_k left[k][i] * right[k][j], for two packed strips, in the
+// first `rows` x `columns` of a register tile.
+HWY_INLINE void AddOuterTile(const double* left, const double* right,
+                             Size depth, Size rows, Size columns, Output out) {
+  constexpr int kRows = std::min<int>(kTileHeight, kStrip);
+  Lanes sums[kRows][kTileWidth];
+#pragma GCC unroll 4
+  for (auto& row : sums) {
+#pragma GCC unroll 4
+    for (Lanes& sum : row) sum = hn::Zero(kTag);
+  }
+  for (Size k = 0; k < depth * kStrip; k += kStrip) {
+#pragma GCC unroll 4
+    for (int i = 0; i < kRows; ++i) {
+      const Lanes factor = hn::Set(kTag, left[k + i]);
+#pragma GCC unroll 4
+      for (int j = 0; j < kTileWidth; ++j) {
+        sums[i][j] =
+            hn::MulAdd(factor, Load(right + k + j * kLanes), sums[i][j]);
+      }
+    }
+  }
+#pragma GCC unroll 4
+  for (int i = 0; i < kRows; ++i) {
+    double row[kStrip];
+#pragma GCC unroll 4
+    for (int j = 0; j < kTileWidth; ++j)
+      hn::StoreU(sums[i][j], kTag, row + j * kLanes);
+    if (i < rows) AddScaled(1, row, out.data + i * out.stride, columns);
+  }
+}
+
+void AddOuterProducts(const double* const* rows, const double* factors,
+                      Size count, Size width, Output out) {
+  if (count == 0) return;
+  const Size strips = (width + kStrip - 1) / kStrip;
+  const Size strip_size = std::min(count, kStripDepth) * kStrip;
+  const auto packed = hwy::AllocateAligned<double>((strips + 1) * strip_size);
+  double* const scaled = &packed[strips * strip_size];
+  for (Size first = 0; first < count; first += kStripDepth) {
+    const Size depth = std::min(kStripDepth, count - first);
+    for (Size k = 0; k < depth; ++k) {
+      for (Size s = 0; s < strips; ++s) {
+        double* const to = &packed[s * strip_size + k * kStrip];
+        for (Size j = 0; j < kStrip; j += kLanes)
+          hn::Store(hn::Zero(kTag), kTag, to + j);
+        AddScaled(1, rows[first + k] + s * kStrip, to,
+                  std::min(kStrip, width - s * kStrip));
+      }
+    }
+    for (Size column = 0; column < width; column += kStrip) {
+      const double* const strip = &packed[column / kStrip * strip_size];
+      for (Size at = 0; at < depth * kStrip; at += kLanes) {
+        hn::Store(hn::Mul(hn::Set(kTag, factors[first + at / kStrip]),
+                          Load(strip + at)),
+                  kTag, scaled + at);
+      }
+      for (Size row = column; row < width;
+           row += std::min<Size>(kTileHeight, kStrip)) {
+        AddOuterTile(&packed[row / kStrip * strip_size + row % kStrip], scaled,
+                     depth, width - row, std::min(kStrip, width - column),
+                     {out.data + row * out.stride + column, out.stride});
       }
     }
   }
@@ -267,6 +340,7 @@ namespace {
 HWY_EXPORT(Dot);
 HWY_EXPORT(AddScaled);
 HWY_EXPORT(AddRowProducts);
+HWY_EXPORT(AddOuterProducts);
 HWY_EXPORT(FactorCholesky);
 HWY_EXPORT(EvaluateMonomials);
 HWY_EXPORT(CombineRows);
@@ -296,6 +370,11 @@ void AddScaled(double factor, const double* x, double* y, Size size) {
 void AddRowProducts(double factor, Rows a, Rows b, Size depth, bool lower,
                     Output out) {
   HWY_DYNAMIC_DISPATCH(AddRowProducts)(factor, a, b, depth, lower, out);
+}
+
+void AddOuterProducts(const double* const* rows, const double* factors,
+                      Size count, Size width, Output out) {
+  HWY_DYNAMIC_DISPATCH(AddOuterProducts)(rows, factors, count, width, out);
 }
 
 bool FactorCholesky(Output matrix, Size size) {

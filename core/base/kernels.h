@@ -34,6 +34,11 @@ void AddScaled(double factor, const double* x, double* y, Size size);
 void AddRowProducts(double factor, Rows a, Rows b, Size depth, bool lower,
                     Output out);
 
+// out += the sum over k < count of factors[k] * rows[k]' * rows[k], for rows of
+// `width` entries. Entries above the diagonal may be left out.
+void AddOuterProducts(const double* const* rows, const double* factors,
+                      Size count, Size width, Output out);
+
 // Replaces the lower triangle of a symmetric matrix by its Cholesky factor.
 // False if the matrix is not positive definite.
 bool FactorCholesky(Output matrix, Size size);

@@ -1,5 +1,7 @@
 #include "core/base/linear.h"
 
+#include <vector>
+
 #include "core/base/kernels.h"
 
 namespace bezmap {
@@ -30,6 +32,19 @@ Vector SumRows(const MatrixView& rows, const VectorView& factors) {
     kernels::AddScaled(factors[i], rows.row(i).data(), sum.data(), sum.size());
   }
   return sum;
+}
+
+void AddOuterProducts(const MatrixView& rows, const VectorView& weights,
+                      Matrix& sum) {
+  std::vector<const double*> chosen;
+  std::vector<double> factors;
+  for (Index i = 0; i < rows.rows(); ++i) {
+    if (weights[i] == 0) continue;
+    chosen.push_back(rows.row(i).data());
+    factors.push_back(weights[i]);
+  }
+  kernels::AddOuterProducts(chosen.data(), factors.data(), std::ssize(chosen),
+                            rows.cols(), {sum.data(), sum.cols()});
 }
 
 std::optional<Cholesky> Cholesky::Factor(Matrix matrix) {

@@ -20,6 +20,11 @@ Vector DotRows(const MatrixView& rows, const VectorView& vector);
 // rows' * factors. Rows with a zero factor cost nothing.
 Vector SumRows(const MatrixView& rows, const VectorView& factors);
 
+// Adds rows' * diag(weights) * rows to the lower triangle of `sum`. Rows with a
+// zero weight cost nothing.
+void AddOuterProducts(const MatrixView& rows, const VectorView& weights,
+                      Matrix& sum);
+
 // A = LL' for a symmetric positive definite A.
 class Cholesky {
  public:

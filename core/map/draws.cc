@@ -50,7 +50,7 @@ Pool DrawPool(const Problem& problem, Draw draw, Index count, Random& random) {
     }
     pool.weights.row(kept++) = weight;
   }
-  pool.weights.conservativeResize(kept, Eigen::NoChange);
+  pool.weights = pool.weights.topRows(kept).eval();
   pool.share = 1 / static_cast<double>(attempts);
   return pool;
 }

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/kernels.h"
-
 namespace bezmap {
 namespace {
 
@@ -37,7 +35,7 @@ Vector Hessian::Times(const Vector& vector) const {
 }
 
 bool Hessian::PrefersRowSystem(const Curvature& curvature) const {
-  return !is_matrix_ && curvature.diagonal.size() > entries_.cols();
+  return !is_matrix_ && 3 * curvature.diagonal.size() > 2 * entries_.cols();
 }
 
 std::optional<Cholesky> Hessian::FactorSupportSystem(
@@ -54,40 +52,51 @@ std::optional<Cholesky> Hessian::FactorSupportSystem(
   return Cholesky::Factor(std::move(system));
 }
 
-std::optional<Cholesky> Hessian::FactorRowSystem(
-    const Curvature& curvature) const {
-  const Index rows = entries_.cols();
-  Matrix system = Matrix::Identity(rows, rows);
-  // Columns are gathered a panel at a time, to stay in the cache.
-  Matrix panel(rows, 264);
-  Index filled = 0;
-  const auto flush = [&] {
-    const kernels::Rows view{panel.data(), rows, panel.cols()};
-    kernels::AddRowProducts(1, view, view, std::exchange(filled, 0),
-                            /*lower=*/true, {system.data(), rows});
-  };
-  const auto add = [&](const auto& column) {
-    panel.col(filled++) = column;
-    if (filled == panel.cols()) flush();
-  };
-  for (Index i = 0; i < curvature.diagonal.size(); ++i) {
-    add(entries_.row(curvature.support[i]).transpose() *
-        (1 / std::sqrt(curvature.diagonal[i])));
-  }
-  for (const Curvature::Bend& bend : curvature.bends) {
-    const Vector inverse = InverseBend(curvature, bend);
-    Vector column = Vector::Zero(rows);
-    for (Index i = 0; i < inverse.size(); ++i) {
-      column += inverse[i] * entries_.row(curvature.support[bend.positions[i]]);
+void Hessian::Reweigh(Vector weights) {
+  // From one Newton step to the next few features come or go, and the rest keep
+  // their weight or all change it alike.
+  if (row_weights_.size() > 0) {
+    Index kept = 0;
+    weights.cwiseProduct(row_weights_).maxCoeff(&kept);
+    const double scale = weights[kept] * row_weights_[kept] > 0
+                             ? weights[kept] / row_weights_[kept]
+                             : 0;
+    const Vector change = weights - scale * row_weights_;
+    const Vector real =
+        (change.array().abs() > 1e-13 * weights.array()).select(change, 0);
+    if ((real.array() != 0).count() < (weights.array() != 0).count()) {
+      row_products_ *= scale;
+      AddOuterProducts(entries_, real, row_products_);
+      row_weights_ = std::move(weights);
+      return;
     }
-    add(column);
   }
-  flush();
+  row_products_.setZero(entries_.cols(), entries_.cols());
+  AddOuterProducts(entries_, weights, row_products_);
+  row_weights_ = std::move(weights);
+}
+
+std::optional<Cholesky> Hessian::FactorRowSystem(const Curvature& curvature) {
+  Vector weights = Vector::Zero(entries_.rows());
+  weights(curvature.support) = curvature.diagonal.cwiseInverse();
+  Reweigh(std::move(weights));
+  Matrix system = row_products_;
+  system.diagonal().array() += 1;
+  Matrix bent = Matrix::Zero(std::ssize(curvature.bends), entries_.cols());
+  for (Index b = 0; b < bent.rows(); ++b) {
+    const Curvature::Bend& bend = curvature.bends[b];
+    const Vector inverse = InverseBend(curvature, bend);
+    for (Index i = 0; i < inverse.size(); ++i) {
+      bent.row(b) +=
+          inverse[i] * entries_.row(curvature.support[bend.positions[i]]);
+    }
+  }
+  AddOuterProducts(bent, Vector::Ones(bent.rows()), system);
   return Cholesky::Factor(std::move(system));
 }
 
 std::optional<Vector> Hessian::SolveNewton(const Curvature& curvature,
-                                           const Vector& right) const {
+                                           const Vector& right) {
   const std::vector<int>& support = curvature.support;
   const bool by_rows = PrefersRowSystem(curvature);
   const std::optional<Cholesky> factor =
@@ -106,7 +115,7 @@ std::optional<Vector> Hessian::SolveNewton(const Curvature& curvature,
   return solution;
 }
 
-double Hessian::Freedom(const Curvature& curvature) const {
+double Hessian::Freedom(const Curvature& curvature) {
   const bool by_rows = PrefersRowSystem(curvature);
   const std::optional<Cholesky> factor =
       by_rows ? FactorRowSystem(curvature) : FactorSupportSystem(curvature);

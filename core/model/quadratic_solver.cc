@@ -12,8 +12,8 @@ namespace {
 
 class QuadraticSolver {
  public:
-  QuadraticSolver(const Hessian& hessian, const Regularizer& regularizer,
-                  Vector beta, Vector gradient, StoppingRule rule)
+  QuadraticSolver(Hessian& hessian, const Regularizer& regularizer, Vector beta,
+                  Vector gradient, StoppingRule rule)
       : hessian_(hessian),
         regularizer_(regularizer),
         rule_(rule),
@@ -27,11 +27,11 @@ class QuadraticSolver {
     dual_gradient_ = gradient_;
     // Empirical, for columns of unit variance: small steps are easy to solve,
     // large ones get far.
-    double step = 10;
+    double step = 30;
     for (int outer = 0; outer < 40; ++outer) {
       ProximalStep(step);
       if (Polish()) break;
-      step = std::min(step * 8, 1e9);
+      step = std::min(step * 4, 1e9);
     }
     return std::move(beta_);
   }
@@ -120,7 +120,7 @@ class QuadraticSolver {
       beta_ = primal(dual_gradient_);
       gradient_ = hessian_.Times(beta_) + linear_;
       const Vector gap = dual_gradient_ - gradient_;
-      if (gap.norm() <= std::max(0.3 * (beta_ - centre).norm() / step,
+      if (gap.norm() <= std::max(2 * (beta_ - centre).norm() / step,
                                  0.1 * rule_.Bound(beta_))) {
         return;
       }
@@ -154,7 +154,7 @@ class QuadraticSolver {
     return high;
   }
 
-  const Hessian& hessian_;
+  Hessian& hessian_;
   const Regularizer& regularizer_;
   StoppingRule rule_;
   Vector beta_;
@@ -166,7 +166,7 @@ class QuadraticSolver {
 
 }  // namespace
 
-Vector MinimizeQuadratic(const Hessian& hessian, const Regularizer& regularizer,
+Vector MinimizeQuadratic(Hessian& hessian, const Regularizer& regularizer,
                          Vector beta, Vector gradient, StoppingRule rule) {
   return QuadraticSolver(hessian, regularizer, std::move(beta),
                          std::move(gradient), rule)

@@ -24,7 +24,7 @@ struct StoppingRule {
 // proximal steps solved by semismooth Newton take over (Li, Sun and Toh 2018,
 // "A highly efficient semismooth Newton augmented Lagrangian method for solving
 // Lasso problems"). The work is bounded, so the caller must check the result.
-Vector MinimizeQuadratic(const Hessian& hessian, const Regularizer& regularizer,
+Vector MinimizeQuadratic(Hessian& hessian, const Regularizer& regularizer,
                          Vector beta, Vector gradient, StoppingRule rule);
 
 }  // namespace bezmap

@@ -27,8 +27,9 @@ std::vector<int> ChooseWorkingSet(const Regularizer& regularizer,
   const Vector excess = regularizer.Excess(current.beta, current.gradient);
   const Index active = (excess.array() == kInfinity).count();
   const Index violators = (excess.array() > 0).count() - active;
-  const Index wanted = active + std::min(2 * violators + active / 8 + 8,
-                                         std::max(active, 2 * kSmallProblem));
+  const Index wanted =
+      active + std::min(2 * violators + active + 8,
+                        std::max(4 * active, 2 * kSmallProblem));
   if (wanted >= size || active + violators == size) return features;
   Vector ranked = excess;
   std::nth_element(ranked.begin(), ranked.begin() + wanted - 1, ranked.end(),
@@ -54,10 +55,10 @@ absl::StatusOr<Solution> Minimize(const Loss& loss,
         regularizer.Subgradient(current.beta, current.gradient).norm();
     if (current.residual <= rule.Bound(current.beta)) return current;
     const std::vector<int> features = ChooseWorkingSet(regularizer, current);
+    Hessian hessian = loss.HessianOn(features);
     current.beta(features) = MinimizeQuadratic(
-        loss.HessianOn(features), regularizer.Restrict(features),
-        current.beta(features), current.gradient(features),
-        {rule.floor / 2, rule.per_norm / 2});
+        hessian, regularizer.Restrict(features), current.beta(features),
+        current.gradient(features), {rule.floor / 2, rule.per_norm / 2});
   }
   return absl::InternalError(
       absl::StrCat("the solver did not converge: its KKT residual stayed at ",
@@ -67,7 +68,7 @@ absl::StatusOr<Solution> Minimize(const Loss& loss,
 double EffectiveFreedom(const Loss& loss, const Regularizer& regularizer,
                         const Vector& beta) {
   Curvature curvature = regularizer.CurvatureAt(beta, 0);
-  const Hessian hessian = loss.HessianOn(curvature.support);
+  Hessian hessian = loss.HessianOn(curvature.support);
   std::iota(curvature.support.begin(), curvature.support.end(), 0);
   return hessian.Freedom(curvature);
 }
