@@ -15,7 +15,7 @@ namespace {
 constexpr Index kProbes = 1024;
 constexpr int kAuditPerDraw = 32;
 // What an audit's squared bound tends to be, over the indicated figure.
-constexpr double kFirstCalibration = 1.2;
+constexpr double kFirstCalibration = 1.7;
 // An audit is worth its cost once its bound is expected to be this far inside.
 constexpr double kAuditMargin = 0.8;
 // An estimate that no audit has checked is raised by this factor.
