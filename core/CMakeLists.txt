@@ -6,6 +6,7 @@ add_library(bezmap_core
   bezier/fit.cc
   bezier/simplex.cc
   map/audit.cc
+  map/candidates.cc
   map/chart.cc
   map/draws.cc
   map/fit.cc

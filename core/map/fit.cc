@@ -55,7 +55,9 @@ class Indicator {
       const Vector weight = fit_.map.chart.WeightOf(mesh_.nodes()[node].point);
       Vector fitted = values_.row(node).head(outputs_);
       decoder_.Decode(weight, fitted);
-      surpluses[node] = SquaredMiss(weight, CoarserValue(mesh_, node), fitted);
+      const NodeCombination coarser = CoarserValue(mesh_, node);
+      surpluses[node] = std::max(SquaredMiss(weight, coarser, fitted),
+                                 ValidationMiss(node, coarser));
     }
     for (const Mesh::Cell& cell : mesh_.cells()) {
       const bool root = cell.parent < 0;
@@ -112,6 +114,20 @@ class Indicator {
     Vector predicted = prediction.Of(values_, outputs_);
     decoder_.Decode(weight, predicted);
     return (predicted - solution).cwiseProduct(fit_.importance).squaredNorm();
+  }
+
+  // cv_mean's relative miss, as the miss of a solution that is as bad. It keeps
+  // the mesh from staying coarse where only the solution is easy to predict.
+  double ValidationMiss(int node, const NodeCombination& prediction) const {
+    const Index column = values_.cols() - 2;
+    if (!fit_.map.channels.validation || !(values_(node, column) > 0)) return 0;
+    double predicted = 0;
+    for (size_t i = 0; i < prediction.nodes.size(); ++i) {
+      predicted += prediction.factors[i] * values_(prediction.nodes[i], column);
+    }
+    const double miss =
+        std::min(std::abs(predicted / values_(node, column) - 1), 0.1);
+    return miss * miss * fit_.sample_square;
   }
 
   MapFit& fit_;

@@ -12,107 +12,20 @@ namespace bezmap {
 namespace {
 
 // The constants are empirical.
-constexpr int kCandidates = 768;
-constexpr int kPathPoints = 256;
 constexpr int kStarts = 3;
 constexpr double kFirstStep = 1.0 / 16;
 constexpr double kLastStep = 1.0 / 200;
-constexpr int kMaxDescentRounds = 12;
+constexpr double kDipWidth = 0.025;
+// As shares of the least cv_mean: a rival to it, and a gain worth a solve.
+constexpr double kNearBest = 0.02;
+constexpr double kWorthwhile = 2e-4;
+constexpr int kMaxDescentRounds = 14;
 constexpr int kMaxBracketRounds = 7;
 constexpr int kMaxAxesPerRound = 6;
 // Lambdas this close, as a logarithm, are a sixth of glmnet's grid step apart.
 constexpr double kNarrowBracket = 0.015;
 // Random streams, apart from those of the planner's rounds.
 constexpr uint64_t kSearchStream = uint64_t{1} << 32U;
-
-Vector RatiosOf(const Answer& answer) {
-  return answer.weight.tail(answer.weight.size() - 1) / answer.weight[0];
-}
-
-bool HasMix(const Vector& weight, const Vector& mix) {
-  const auto penalties = weight.tail(mix.size());
-  return penalties.sum() > 0 &&
-         (penalties / penalties.sum() - mix).norm() < 1e-9;
-}
-
-// The one mix of the penalties that counts, if there is only one.
-std::optional<Vector> FixedMix(const Problem& problem,
-                               const SearchOptions& options) {
-  if (options.alpha) return Eigen::Vector2d(*options.alpha, 1 - *options.alpha);
-  if (problem.has_loss() && problem.objectives() == 2) return Vector::Ones(1);
-  return std::nullopt;
-}
-
-// The mix with no ridge in it, where the sparsest models are.
-std::optional<Vector> SparseMix(const Problem& problem) {
-  const std::vector<PenaltyTerm>& terms = problem.penalties.terms;
-  const auto sparse = std::ranges::find_if(terms, ZeroesEverything);
-  if (sparse == terms.end()) return std::nullopt;
-  return Vector::Unit(std::ssize(terms), sparse - terms.begin());
-}
-
-// From the null model to a tenth of where the tuning range ends.
-Vector WeightAtDepth(const Problem& problem, const Vector& mix, double depth) {
-  return WeightOfRatios(TopStrength(problem, mix) *
-                        std::pow(problem.tuning_depth / 10, depth) * mix);
-}
-
-// The map's figures, without the solutions.
-std::vector<Answer> Predict(const Map& map, const MatrixView& weights) {
-  std::vector<Answer> answers(weights.rows());
-  ForEachAnswer(map, weights, [&](Index row, const Answer& answer) {
-    answers[row] = answer;
-    answers[row].solution.resize(0);
-  });
-  return answers;
-}
-
-Matrix PathWeights(const Problem& problem, const Vector& mix) {
-  Matrix weights(kPathPoints, problem.objectives());
-  for (int i = 0; i < kPathPoints; ++i) {
-    weights.row(i) = WeightAtDepth(problem, mix, i / (kPathPoints - 1.0));
-  }
-  return weights;
-}
-
-std::vector<Answer> Candidates(const Map& map, const SearchOptions& options) {
-  const Problem& problem = *map.problem;
-  if (const std::optional<Vector> mix = FixedMix(problem, options)) {
-    return Predict(map, PathWeights(problem, *mix));
-  }
-  const std::optional<Vector> sparse = SparseMix(problem);
-  Matrix weights(kCandidates + (sparse ? kPathPoints : 0),
-                 problem.objectives());
-  Random random(options.seed, kSearchStream);
-  for (int i = 0; i < kCandidates; ++i) {
-    weights.row(i) = WeightAtDepth(problem, DrawMix(problem, random),
-                                   (i + 0.5) / kCandidates);
-  }
-  if (sparse) weights.bottomRows(kPathPoints) = PathWeights(problem, *sparse);
-  return Predict(map, weights);
-}
-
-// The samples that the rules may pick from.
-Samples Eligible(const Problem& problem, const SearchOptions& options,
-                 Samples samples) {
-  std::erase_if(samples, [&](const auto& sample) {
-    const Vector& weight = sample->task.weight;
-    if (!problem.has_loss()) return false;
-    return weight[0] < kLeastLossWeight ||
-           (options.alpha && !HasMix(weight, *FixedMix(problem, options)));
-  });
-  return samples;
-}
-
-std::vector<Answer> FiguresOf(const Problem& problem, const Samples& samples) {
-  std::vector<Answer> answers;
-  answers.reserve(samples.size());
-  for (const auto& sample : samples) {
-    answers.push_back(AnswerOf(problem, *sample));
-    answers.back().solution.resize(0);
-  }
-  return answers;
-}
 
 // One round of the search.
 class Round {
@@ -126,15 +39,17 @@ class Round {
 
   std::vector<Task> Run(SearchState& state) && {
     if (state.descent_rounds == 0) {
-      const std::vector<Answer> candidates = Candidates(map_, options_);
-      Start(candidates, &Answer::cv_mean, state.validation);
-      Start(candidates, &Answer::aicc, state.aicc);
+      const std::vector<Answer> candidates = PredictCandidates(map_, options_);
+      TryBest(candidates, &Answer::cv_mean, kFirstStep);
+      TryBest(candidates, &Answer::aicc, kFirstStep);
+      state.validation.step = state.aicc.step = kFirstStep;
       ++state.descent_rounds;
     }
     while (tasks_.empty() && state.descent_rounds < kMaxDescentRounds) {
       Random random(options_.seed, kSearchStream + state.descent_rounds++);
       Descend(&Answer::cv_mean, state.validation, random);
       Descend(&Answer::aicc, state.aicc, random);
+      if (state.descent_rounds % 2 == 0) Explore();
     }
     const Answer* least = Least(solved_, &Answer::cv_mean);
     if (!tasks_.empty() || least == nullptr ||
@@ -157,7 +72,12 @@ class Round {
   }
 
  private:
-  void Add(const Vector& weight, bool cross_validate) {
+  void Add(Vector weight, bool cross_validate) {
+    const Vector ratios = RatiosOf(weight);
+    if (const double least = LeastStrength(problem_); ratios.sum() < least) {
+      if (ratios.sum() == 0) return;
+      weight = WeightOfRatios(ratios * least / ratios.sum());
+    }
     const auto same = [&](const Vector& other) {
       return ((other - weight).array().abs() <= 1e-9 * weight.array()).all();
     };
@@ -173,9 +93,9 @@ class Round {
     tasks_.push_back({weight, Role::kSelection, cross_validate});
   }
 
-  // Tries the best few candidates that are not neighbours.
-  void Start(const std::vector<Answer>& candidates, double Answer::* figure,
-             SearchState::Descent& descent) {
+  // Tries the best few candidates that are `spacing` apart in the chart.
+  void TryBest(const std::vector<Answer>& candidates, double Answer::* figure,
+               double spacing) {
     std::vector<const Answer*> ranked;
     for (const Answer& answer : candidates) {
       if (!std::isnan(answer.*figure)) ranked.push_back(&answer);
@@ -185,12 +105,11 @@ class Round {
     for (const Answer* answer : ranked) {
       const Vector point = map_.chart.PointOf(answer->weight);
       if (std::ranges::any_of(taken, [&](const Vector& other) {
-            return (other - point).norm() < kFirstStep;
+            return (other - point).norm() < spacing;
           })) {
         continue;
       }
       Add(answer->weight, figure == &Answer::cv_mean);
-      descent.step = kFirstStep;
       taken.push_back(point);
       if (taken.size() == kStarts) break;
     }
@@ -205,12 +124,23 @@ class Round {
     const double gain = cross_validate ? 1e-5 * std::abs(best->cv_mean) : 0.01;
     if (best->*figure > descent.best - gain) descent.step /= 2;
     descent.best = best->*figure;
-    if (descent.step < kLastStep) return;
     const Vector centre = map_.chart.PointOf(best->weight);
+    // A kink in cv_mean is worth closing in on further.
+    const auto is_steep = [&](const Answer& answer) {
+      return answer.cv_mean - best->cv_mean >
+                 kWorthwhile * std::abs(best->cv_mean) &&
+             (map_.chart.PointOf(answer.weight) - centre).norm() <
+                 2.01 * descent.step;
+    };
+    if (descent.step < kLastStep &&
+        !(cross_validate && std::ranges::any_of(solved_, is_steep))) {
+      return;
+    }
     const std::vector<int> axes = random.Permutation(map_.chart.dimension());
     for (const double step : {-descent.step, descent.step}) {
       if (options_.alpha) {
-        AddOnPath(*fixed_mix_, RatiosOf(*best).sum() * std::exp(5 * step),
+        AddOnPath(*fixed_mix_,
+                  RatiosOf(best->weight).sum() * std::exp(5 * step),
                   cross_validate);
         continue;
       }
@@ -221,6 +151,43 @@ class Round {
         Add(map_.chart.WeightOf(point), cross_validate);
       }
     }
+  }
+
+  // With few rows cv_mean has many shallow dips. Tries the candidates that
+  // could beat the best sample, if the map is as wrong there as it has been
+  // near it.
+  void Explore() {
+    const Answer* best = Least(solved_, &Answer::cv_mean);
+    if (best == nullptr) return;
+    const double size = std::abs(best->cv_mean);
+    std::vector<Vector> points;
+    std::vector<double> misses;
+    double doubt = 0;
+    for (const Answer& answer : solved_) {
+      if (!(answer.cv_mean < best->cv_mean + kNearBest * size)) continue;
+      points.push_back(map_.chart.PointOf(answer.weight));
+      misses.push_back(answer.cv_mean - AnswerAt(map_, answer.weight).cv_mean);
+      doubt = std::max(doubt, std::abs(misses.back()));
+    }
+    if (doubt <= kWorthwhile * size) return;
+    std::vector<Answer> hopes = PredictCandidates(map_, options_);
+    std::erase_if(hopes, [&](const Answer& hope) {
+      return hope.cv_mean - doubt > best->cv_mean;
+    });
+    for (Answer& hope : hopes) {
+      const Vector point = map_.chart.PointOf(hope.weight);
+      const auto distance = [&](const Vector& other) {
+        return (other - point).norm();
+      };
+      const auto nearest = std::ranges::min_element(points, {}, distance);
+      const double far = std::min(distance(*nearest) / kDipWidth, 1.0);
+      hope.cv_mean +=
+          (1 - far) * misses[nearest - points.begin()] - far * doubt;
+    }
+    std::erase_if(hopes, [&](const Answer& hope) {
+      return hope.cv_mean > best->cv_mean - kWorthwhile * size;
+    });
+    TryBest(hopes, &Answer::cv_mean, kDipWidth);
   }
 
   void AddOnPath(const Vector& mix, double strength, bool cross_validate) {
@@ -242,23 +209,22 @@ class Round {
       mixes.push_back(*fixed_mix_);
     } else {
       if (const auto sparse = SparseMix(problem_)) mixes.push_back(*sparse);
-      const std::vector<Answer> candidates = Candidates(map_, options_);
+      const std::vector<Answer> candidates = PredictCandidates(map_, options_);
       const Answer* proposed = Simplest(candidates, ceiling, false);
       if (proposed != nullptr) Add(proposed->weight, /*cross_validate=*/true);
       if (proposed == nullptr) proposed = Simplest(solved_, ceiling, false);
-      const Vector ratios = RatiosOf(*proposed);
+      const Vector ratios = RatiosOf(proposed->weight);
       if (ratios.sum() > 0 &&
           (mixes.empty() || !HasMix(proposed->weight, mixes[0]))) {
         mixes.emplace_back(ratios / ratios.sum());
       }
     }
     for (const Vector& mix : mixes) {
-      const std::vector<Answer> path =
-          Predict(map_, PathWeights(problem_, mix));
+      const std::vector<Answer> path = PredictPath(map_, mix);
       const Answer* guess = Simplest(path, ceiling, true);
       if (guess == nullptr) guess = Least(path, &Answer::cv_mean);
       for (const double offset : {-0.03, 0.06}) {
-        AddOnPath(mix, RatiosOf(*guess).sum() * std::exp(offset), true);
+        AddOnPath(mix, RatiosOf(guess->weight).sum() * std::exp(offset), true);
       }
     }
     return mixes;
@@ -269,7 +235,8 @@ class Round {
     std::vector<std::pair<double, double>> path;  // Log strength, cv_mean.
     for (const Answer& answer : solved_) {
       if (HasMix(answer.weight, mix) && !std::isnan(answer.cv_mean)) {
-        path.emplace_back(std::log(RatiosOf(answer).sum()), answer.cv_mean);
+        path.emplace_back(std::log(RatiosOf(answer.weight).sum()),
+                          answer.cv_mean);
       }
     }
     if (path.empty()) return;
@@ -354,7 +321,7 @@ absl::StatusOr<Selection> SettleSelection(
 Selection ProposeSelection(const Map& map, const SearchOptions& options) {
   Selection selection;
   if (!CanSearch(map)) return selection;
-  const std::vector<Answer> candidates = Candidates(map, options);
+  const std::vector<Answer> candidates = PredictCandidates(map, options);
   for (const Rule rule : kRules) {
     const Answer* chosen =
         Choose(rule, candidates, FixedMix(*map.problem, options).has_value());

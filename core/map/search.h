@@ -1,12 +1,11 @@
 #ifndef BEZMAP_CORE_MAP_SEARCH_H_
 #define BEZMAP_CORE_MAP_SEARCH_H_
 
-#include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "core/map/candidates.h"
 #include "core/map/map.h"
 #include "core/model/sample.h"
 #include "core/model/selection.h"
@@ -16,16 +15,11 @@
 
 namespace bezmap {
 
-struct SearchOptions {
-  uint64_t seed = 0;
-  std::optional<double> alpha;  // Only models with this alpha count.
-};
-
 // What the search remembers between its rounds.
 struct SearchState {
   // A pattern search for the least value of one figure.
   struct Descent {
-    double step = 0;  // In the chart; 0 once it has ended.
+    double step = 0;  // In the chart.
     double best = kInfinity;
   };
 

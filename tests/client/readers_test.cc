@@ -1,0 +1,136 @@
+#include "client/csv.h"
+#include "client/groups.h"
+#include "client/training_data.h"
+#include "client/weights.h"
+#include "tests/support.h"
+
+namespace bezmap {
+namespace {
+
+class ReadersTest : public testing::Test {
+ protected:
+  absl::StatusOr<TrainingData> Read(const std::string& content,
+                                    const std::string& target = "y") {
+    v1::DataRecipe recipe;
+    recipe.set_target(target);
+    recipe.set_folds(2);
+    return ReadTrainingData(scratch_.Write(content), recipe, 0);
+  }
+
+  Scratch scratch_;
+  Matrix clean_{{1.5, 4}, {-2, 5.25}, {3, 600}};
+};
+
+TEST_F(ReadersTest, FilesAsPeopleSaveThemGiveTheCleanResult) {
+  for (const char* content : {
+           "a,b,y\n1.5,-2,3\n4,5.25,600\n",
+           "a;b;y\n1.5;-2;3\n4;5.25;600",
+           "a;b;y\n1,5;-2;3\n4;5,25;600\n",
+           "a,b,y\n\"1,5\",-2,3\n4,\"5,25\",600\n",
+           "a\tb\ty\r\n1.5\t-2\t3\r\n4\t5.25\t600\r\n",
+           "a|b|y\r1.5|-2|3\r4|5.25|600\r",
+           "# a  b y\n  1.5 -2   3\n4 5.25 600 \n",
+           "\xEF\xBB\xBF\"a\",\"b\",\"y\"\n\"1.5\",\"-2\",\"3\"\n+4,5.25,6E+"
+           "02\n",
+           "\n\n a , b , Y \n\n1.5, -2, 3\n,,\n4 ,5.25,600\n\n",
+           "Results, 2026\nsep=;\n;;\na;b;y\n1.5;-2;3\n4;5.25;600\n",
+           "Title,,\na,b,y\n1.5,-2,3\n4,5.25,600\n",
+           "a,b,y,\n1.5,-2,3,\n4,5.25,600,\n",
+           ",a,b,y\n0,1.5,-2,3\n1,4,5.25,600\n",
+           "Unnamed: 0,a,b,y\nfirst,1.5,-2,3\nsecond,4,5.25,600\n",
+           "a,y,b\n1.5,3,-2\n4,600,5.25\n",
+       }) {
+    SCOPED_TRACE(content);
+    const absl::StatusOr<TrainingData> read = Read(content);
+    ASSERT_THAT(read, IsOk());
+    ASSERT_THAT(read->features, testing::ElementsAre("a", "b"));
+    EXPECT_EQ(read->data.columns, clean_);
+  }
+}
+
+TEST_F(ReadersTest, ColumnsMayHaveNumbersForNamesOrNone) {
+  EXPECT_EQ(Read("1.5,-2,3\n4,5.25,600\n", "3")->data.columns, clean_);
+  EXPECT_EQ(Read("0,1,2\n1.5,-2,3\n4,5.25,600\n", "2")->data.columns, clean_);
+  EXPECT_EQ(Read("900,902,y\n1.5,-2,3\n4,5.25,600\n")->data.columns, clean_);
+}
+
+TEST_F(ReadersTest, ErrorsGiveThePlaceAndTheCause) {
+  for (const auto& [content, cause] :
+       std::vector<std::pair<const char*, const char*>>{
+           {"a,y\n1,2\n\n3x,4\n",
+            "line 4, column 'a': '3x' is not a finite number"},
+           {"a,y\n1,2\n3,\n",
+            "line 3, column 'y': an empty cell is a missing value"},
+           {"a,y\nNA,2\n3,4\n", "line 2, column 'a': 'NA' is a missing value"},
+           {"a,y\n1,inf\n3,4\n", "'inf' is not a finite"},
+           {"a,y\n1,2\n3,4,5\n6,7\n8,9\n",
+            "line 3: the row has 3 cells but the header has 2"},
+           {"a,b,y\n1,2,3\n4,5\n6,7,8\n", "line 3: the row has 2 cells"},
+           {"a;y\n1,234;2\n3;4\n", "decimal comma or a thousands separator"},
+           {"a;y\n1,5;2\n1.234;4\n", "'1,5' has a decimal comma, but line 3"},
+           {"a,a,y\n1,2,3\n", "names two columns 'a'"},
+           {"a,,y\n1,2,3\n4,5,6\n", "column 2 has no name"},
+           {"a,b\n1,2\n", "no column 'y'; its columns are a, b"},
+           {"1,2\n3,4\n", "it has no header row"},
+           {"a,y\n", "no rows of data"},
+           {"", "the file is empty"},
+           {"caf\xE9,y\n1,2\n", "line 1: this is not UTF-8"},
+           {"y\n1\n2\n", "no feature column"},
+       }) {
+    EXPECT_THAT(Read(content), FailsWith(cause)) << content;
+  }
+}
+
+TEST_F(ReadersTest, LargeFilesKeepTheirOrderAndLineNumbers) {
+  std::string content = ",a,y\n";
+  for (int i = 0; i < 150000; ++i)
+    content += "\"two\nlines\"," + std::to_string(i) + ",1\n";
+  EXPECT_EQ(Vector(Read(content)->data.columns.row(0)),
+            Vector::LinSpaced(150000, 0, 149999));
+  EXPECT_THAT(Read(content + "last,oops,1\n"),
+              FailsWith("line 300002, column 'a'"));
+}
+
+TEST_F(ReadersTest, GroupsComeInRowsOrInColumns) {
+  const std::vector<std::string> features = {"a", "b", "c"};
+  for (const char* content :
+       {"a,1\nb,2\nc,1\n", "Feature;Group\nC;1\nb;2\na;1\n", "a,b,c\n1,2,1\n",
+        "Title\n,c,b,a\n0,1,2,1\n"}) {
+    const absl::StatusOr<Groups> groups =
+        ReadGroups(scratch_.Write(content), features);
+    ASSERT_THAT(groups, IsOk()) << content;
+    EXPECT_THAT(groups->of_feature, testing::ElementsAre(0, 1, 0)) << content;
+  }
+  EXPECT_THAT(ReadGroups(scratch_.Write("a,1\nb,2\n"), features),
+              FailsWith("no group for the feature 'c'"));
+  EXPECT_THAT(ReadGroups(scratch_.Write("a,1\nd,2\n"), features),
+              FailsWith("line 2: 'd' is not a feature"));
+  EXPECT_THAT(ReadGroups(scratch_.Write("a,1\na,2\n"), features),
+              FailsWith("in two groups"));
+}
+
+TEST_F(ReadersTest, WeightsGoByNameOrByPosition) {
+  const Spec spec = ParseSpec(CustomSpec(2, 1)).value();
+  const auto read = [&](const char* content) {
+    return ReadWeights(scratch_.Write(content), *spec.problem);
+  };
+  for (const char* content : {"0.25,0.75\n1,0\n", "u v\n0.25 0.75\n1 0\n",
+                              "note,w.f1,F0\nx,0.75,0.25\ny,0,1\n"}) {
+    EXPECT_EQ(read(content).value(), Matrix({{0.25, 0.75}, {1, 0}})) << content;
+  }
+  EXPECT_THAT(read("0.5,x\n1,0\n"), FailsWith("line 1, column '2': 'x'"));
+  EXPECT_THAT(read("1,0\n0.5,0.6\n"),
+              FailsWith("line 2: the weight is off the simplex"));
+  EXPECT_THAT(read("0.5,0.25,0.25\n"), FailsWith("has 3 columns but needs 2"));
+  EXPECT_THAT(read("f1,other\n1,0\n"), FailsWith("no column 'f0'"));
+}
+
+TEST(CsvCellTest, KeepsTextText) {
+  EXPECT_EQ(CsvCell("a b"), "a b");
+  EXPECT_EQ(CsvCell("a,\"b\""), "\"a,\"\"b\"\"\"");
+  EXPECT_EQ(CsvCell("=1+1"), "'=1+1");
+}
+
+}  // namespace
+
+}  // namespace bezmap

@@ -1,0 +1,136 @@
+"""Drives the built binary as real processes."""
+
+import csv
+import io
+import json
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("BEZMAP_BINARY", ROOT / "build/bezmap"))
+DIABETES = ROOT / "examples/diabetes.csv"
+TUNE_DIABETES = ("tune", DIABETES, "--target", "progression")
+
+
+def reference_file(name):
+    folder = os.environ.get("BEZMAP_REFERENCE_DATA")
+    if not folder:
+        pytest.skip("BEZMAP_REFERENCE_DATA is not set")
+    return Path(folder, name)
+
+
+def attempt(*arguments):
+    command = [BINARY, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120)
+
+
+def run(*arguments):
+    done = attempt(*arguments)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def run_json(*arguments):
+    return json.loads(run(*arguments, "--json"))
+
+
+def run_csv(*arguments):
+    return list(csv.DictReader(io.StringIO(run(*arguments))))
+
+
+def refusal(*arguments):
+    done = attempt(*arguments)
+    assert done.returncode > 0
+    assert done.stdout == ""
+    return done.stderr
+
+
+def columns(rows, prefix):
+    names = [name for name in rows[0] if name.startswith(prefix)]
+    return np.array([[float(row[name]) for name in names] for row in rows])
+
+
+def read_table(path):
+    lines = path.read_text().splitlines()
+    return np.loadtxt(lines[1:], delimiter=";" if ";" in lines[0] else ",")
+
+
+def write_table(path, rows, names=()):
+    header = ",".join(names)
+    np.savetxt(path, rows, fmt="%.17g", delimiter=",", header=header, comments="")
+    return path
+
+
+def write_training(path, table):
+    """Names the last column y, and puts row i in fold i mod 10."""
+    names = [f"x{j}" for j in range(table.shape[1] - 1)] + ["y", "fold"]
+    write_table(path, np.column_stack([table, np.arange(len(table)) % 10]), names)
+    return ("tune", path, "--target", "y", "--fold-column", "fold")
+
+
+def planted(rows, features, seed):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(rows, features)) + random.normal(size=(rows, 1))
+    return np.column_stack([x, x[:, :5] @ [2, -2, 1, 1, -1] + random.normal(size=rows)])
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.002)
+    return result
+
+
+class Fleet:
+    """A server on loopback and the processes around it."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.store = folder / "store.db"
+        self.address = "127.0.0.1:0"
+        self.processes = []
+        self.server = None
+
+    def spawn(self, *arguments, **options):
+        log = self.folder / f"process-{len(self.processes)}.log"
+        with log.open("w") as stream:
+            process = subprocess.Popen(
+                [BINARY, *map(str, arguments)],
+                stdout=subprocess.PIPE,
+                stderr=stream,
+                text=True,
+                **options,
+            )
+        process.log = log
+        self.processes.append(process)
+        return process
+
+    def serve(self, **options):
+        """Starts the server, on the port that it had before if it has run."""
+        flags = ("--listen", self.address, "--store", self.store, "--lease-seconds", 1)
+        self.server = self.spawn("serve", *flags, **options)
+
+        def listening():
+            log = self.server.log.read_text()
+            assert self.server.poll() is None, log
+            return re.search(r"listening on (\S+)\n", log)
+
+        self.address = wait_for(listening)[1]
+
+    def worker(self, *flags):
+        return self.spawn("worker", "--server", self.address, *flags)
+
+    def session(self, name):
+        return ("--server", self.address, "--session", name)
+
+    def close(self):
+        for process in self.processes:
+            process.kill()
+            process.communicate()

@@ -1,0 +1,133 @@
+"""The command line on files, with no server."""
+
+import os
+import pty
+import subprocess
+
+import numpy as np
+import pytest
+from harness import (
+    BINARY,
+    DIABETES,
+    TUNE_DIABETES,
+    attempt,
+    columns,
+    planted,
+    read_table,
+    refusal,
+    run,
+    run_csv,
+    run_json,
+    write_table,
+    write_training,
+)
+
+FEATURES = ["age", "sex", "bmi", "bp", "s1", "s2", "s3", "s4", "s5", "s6"]
+
+
+def test_query_prints_the_documented_columns(diabetes_map):
+    (row,) = run_csv("query", diabetes_map, "--weight", "0,1,0")
+    assert list(row) == [
+        *["w.loss", "w.l1", "w.l2", "lambda", "alpha", "intercept"],
+        *[f"coef.{name}" for name in FEATURES],
+        *["objective.loss", "objective.l1", "objective.l2"],
+        *["cv_mean", "cv_se", "aicc", "nonzero", "error", "exact"],
+    ]
+    assert (row["lambda"], row["coef.bmi"], row["nonzero"]) == ("", "0", "0")
+    assert row["exact"] == "false"
+    assert float(row["intercept"]) == pytest.approx(read_table(DIABETES)[:, -1].mean())
+
+
+def test_the_map_file_keeps_the_selected_models(diabetes_map):
+    for rule, model in run_json(*TUNE_DIABETES)["selected"].items():
+        assert model["exact"]
+        assert list(model["coefficients"]) == FEATURES
+        assert run_json("select", diabetes_map, "--rule", rule) == model
+
+
+def test_predict_takes_columns_in_any_order(diabetes_map, tmp_path):
+    x = read_table(DIABETES)[:, :-1]
+    file = write_table(tmp_path / "new.csv", x[:, ::-1], FEATURES[::-1])
+    model = run_json("select", diabetes_map, "--rule", "1se")
+    expected = model["intercept"] + x @ list(model["coefficients"].values())
+    rows = run_csv("predict", diabetes_map, file, "--rule", "1se")
+    np.testing.assert_allclose(columns(rows, "prediction")[:, 0], expected, rtol=1e-12)
+    approximate = attempt("predict", diabetes_map, file, "--weight", "0.9,0.1,0")
+    assert "read off the map" in approximate.stderr
+
+
+def test_a_terminal_shows_progress_and_a_pipe_does_not():
+    screen, terminal = pty.openpty()
+    done = subprocess.run(
+        [BINARY, *TUNE_DIABETES], stdout=subprocess.PIPE, stderr=terminal, text=True
+    )
+    assert b"samples, error" in os.read(screen, 65536)
+    os.close(screen)
+    os.close(terminal)
+    assert ["min", "1se", "aicc"] in [line.split() for line in done.stdout.splitlines()]
+    assert attempt(*TUNE_DIABETES).stderr == ""
+
+
+def test_a_constant_target_gives_the_intercept_alone(tmp_path):
+    table = planted(40, 6, seed=2)
+    table[:, -1] = 0.1
+    tune = write_training(tmp_path / "data.csv", table)
+    model = run_json(*tune)["selected"]["min"]
+    assert (model["intercept"], model["nonzero"], model["cv_mean"]) == (0.1, 0, 0)
+    assert "the target is constant" in attempt(*tune).stderr
+
+
+def test_odd_column_names_survive(tmp_path):
+    names = ['"a,b"', '"say ""x"""', "=1+1", "größe", "e", "y"]
+    data = write_table(tmp_path / "data.csv", planted(40, 5, seed=3), names)
+    run("tune", data, "--target", "y", "--out", tmp_path / "map")
+    (row,) = run_csv("query", tmp_path / "map", "--weight", "1,0,0")
+    assert {"coef.a,b", 'coef.say "x"', "coef.=1+1", "coef.größe"} <= set(row)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--penalty", "l3"], "unknown penalty 'l3'"),
+        (["--penalty", "group-lasso"], "needs --groups"),
+        (["--family", "poisson"], "only gaussian"),
+        (["--alpha", "2"], "alpha is 2"),
+        (["--penalty", "lasso", "--alpha", "1"], "mixes two penalties"),
+        (["--folds", "500"], "only 442 rows for 500 folds"),
+        (["--tolerance", "0"], "tolerance is 0"),
+        (["--fold-column", "nope"], "no column 'nope'"),
+        (["--session", "s"], "--server and --session go together"),
+    ],
+)
+def test_a_refused_tune_leaves_the_old_map(flags, cause, tmp_path):
+    out = tmp_path / "old.bezmap"
+    out.write_text("old")
+    assert cause in refusal(*TUNE_DIABETES, "--out", out, *flags)
+    assert out.read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--weight", "0.5,0.5"], "has 2 entries but needs 3"),
+        (["--weight", "0.5,0.6,0"], "sum to 1.1"),
+        (["--weight", "1.5,-0.5,0"], "the weight of l1 is -0.5"),
+        (["--weight", "nan,0,1"], "'nan' is not a finite number"),
+        (["--lambda", "1"], "lambda needs alpha"),
+        (["--lambda", "-1", "--alpha", "1"], "lambda is -1"),
+        (["--weight", "1,0,0", "--exact"], "give --data"),
+        ([], "give one of"),
+    ],
+)
+def test_a_bad_query_names_its_cause(flags, cause, diabetes_map):
+    assert cause in refusal("query", diabetes_map, *flags)
+
+
+def test_exact_answers_refuse_other_data(diabetes_map, tmp_path):
+    other = tmp_path / "other.csv"
+    other.write_text(DIABETES.read_text().replace("32.1", "32.2", 1))
+    query = ("query", diabetes_map, "--weight", "1,0,0", "--exact", "--data", other)
+    assert "is not the data that was tuned on" in refusal(*query)
+    assert "not a bezmap map file" in refusal("query", other, "--weight", "1,0,0")
+    tune = ("tune", other, "--target", "progression", "--out", other)
+    assert "--out is the data file" in refusal(*tune)

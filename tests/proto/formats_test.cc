@@ -1,0 +1,100 @@
+#include "core/map/planner.h"
+#include "proto/data.h"
+#include "proto/digest.h"
+#include "proto/map_file.h"
+#include "proto/records.h"
+#include "tests/support.h"
+
+namespace bezmap {
+namespace {
+
+TEST(MapFileTest, RefusesEveryDamagedByteAndNewerFormats) {
+  v1::MapFile file;
+  *file.mutable_spec() = CustomSpec(2, 1);
+  file.mutable_map()->add_control_points(0.1 + 1e-12);
+  const std::string content = EncodeMapFile(file);
+  EXPECT_EQ(DecodeMapFile(content)->map().control_points(0), 0.1 + 1e-12);
+  for (size_t i = 0; i < content.size(); ++i) {
+    std::string damaged = content;
+    ++damaged[i];
+    EXPECT_FALSE(DecodeMapFile(damaged).ok()) << i;
+    EXPECT_FALSE(DecodeMapFile(content.substr(0, i)).ok()) << i;
+  }
+  std::string newer = content;
+  newer[8] = 9;
+  EXPECT_THAT(DecodeMapFile(newer), FailsWith("format version 9"));
+  EXPECT_THAT(DecodeMapFile("a,b\n1,2\n"), FailsWith("not a bezmap map file"));
+}
+
+TEST(MapFileTest, RefusesAMapThatDoesNotFitItsProblem) {
+  v1::Map map;
+  map.set_degree(1);
+  map.add_cell_errors(0);
+  map.add_control_points(1);
+  EXPECT_THAT(FromProto(map, ParseSpec(CustomSpec(2, 1))->problem),
+              FailsWith("do not fit"));
+}
+
+TEST(DataTest, RoundTripsAndIsNamedByItsBytes) {
+  const Dataset data = PlantedData(17, 4, 1);
+  const std::string content = EncodeData(data);
+  EXPECT_EQ(DecodeData(content)->columns, data.columns);
+  EXPECT_EQ(DecodeData(content)->folds, data.folds);
+  EXPECT_EQ(DataVersion(data), HexSha256({content}));
+  EXPECT_THAT(DecodeData(content.substr(0, 100)),
+              FailsWith("not 17 rows of 4"));
+  EXPECT_THAT(HexSha256({"a", "bc"}), testing::StartsWith("ba7816bf8f01cfea"));
+}
+
+// A field that a record forgot would make the two runs part ways.
+TEST(RecordsTest, ARunRestoredAtEveryRoundEqualsAnUnbrokenOne) {
+  const Builtin builtin = MakeBuiltin(PlantedData(40, 8, 2));
+  const auto run = [&](bool restore) {
+    const Planner planner(builtin.spec.problem, builtin.spec.settings);
+    Progress progress{planner.Start()};
+    Samples samples;
+    while (progress.plan.phase != Phase::kFinished) {
+      if (restore) progress.plan = FromRecord(ToRecord(progress.plan));
+      if (restore && progress.map) {
+        progress.map =
+            FromProto(ToProto(*progress.map), builtin.spec.problem).value();
+      }
+      for (const Task& task : progress.plan.tasks) {
+        const Sample sample = builtin.regression->Solve(task, {}).value();
+        samples.push_back(std::make_shared<Sample>(
+            restore ? FromRecord(ToRecord(sample, "")) : sample));
+      }
+      progress = planner.Advance(progress.plan, progress.map, samples).value();
+    }
+    return ToProto(*progress.map).DebugString() +
+           ToRecord(progress.plan).DebugString();
+  };
+  EXPECT_EQ(run(true), run(false));
+}
+
+TEST(SpecTest, NamesTheFieldThatIsWrong) {
+  const auto broken = [](auto change) {
+    v1::SessionSpec spec = CustomSpec(3, 2);
+    change(spec);
+    return ParseSpec(spec);
+  };
+  EXPECT_THAT(ParseSpec({}), FailsWith("builtin or a custom"));
+  EXPECT_THAT(ParseSpec(CustomSpec(1, 1)), FailsWith("2 to 64 objectives"));
+  EXPECT_THAT(ParseSpec(CustomSpec(2, 0)), FailsWith("outputs"));
+  EXPECT_THAT(broken([](auto& s) { s.set_tolerance(kUndefined); }),
+              FailsWith("tolerance is nan"));
+  EXPECT_THAT(broken([](auto& s) { s.set_max_samples(0); }),
+              FailsWith("max_samples is 0"));
+  EXPECT_THAT(broken([](auto& s) { s.set_alpha(0.5); }),
+              FailsWith("two penalties"));
+  EXPECT_THAT(broken([](auto& s) { s.mutable_custom()->add_outputs("x0"); }),
+              FailsWith("'x0' appears twice"));
+  EXPECT_THAT(broken([](auto& s) {
+                s.mutable_custom()->mutable_penalties()->add_terms();
+              }),
+              FailsWith("no known kind"));
+}
+
+}  // namespace
+
+}  // namespace bezmap

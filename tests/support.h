@@ -1,0 +1,135 @@
+#ifndef BEZMAP_TESTS_SUPPORT_H_
+#define BEZMAP_TESTS_SUPPORT_H_
+
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <memory>
+#include <numbers>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/base/random.h"
+#include "core/model/regression.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "proto/fields.h"
+#include "proto/spec.h"
+
+namespace bezmap {
+
+inline absl::Status StatusOf(const absl::Status& status) { return status; }
+template <typename T>
+absl::Status StatusOf(const absl::StatusOr<T>& result) {
+  return result.status();
+}
+
+MATCHER(IsOk, "") {
+  *result_listener << StatusOf(arg);
+  return arg.ok();
+}
+
+MATCHER_P(FailsWith, text, "") {
+  *result_listener << StatusOf(arg);
+  return !arg.ok() && StatusOf(arg).ToString().find(text) != std::string::npos;
+}
+
+inline Matrix NormalMatrix(Index rows, Index columns, Random& random) {
+  Matrix matrix(rows, columns);
+  for (double& entry : matrix.reshaped()) {
+    const double radius = std::sqrt(-2 * std::log(random.Uniform()));
+    entry = radius * std::cos(2 * std::numbers::pi * random.Uniform());
+  }
+  return matrix;
+}
+
+inline Matrix SimplexPoints(Index count, Index vertices, Random& random) {
+  Matrix points(count, vertices);
+  for (auto point : points.rowwise()) point = random.OnSimplex(vertices);
+  return points;
+}
+
+// Correlated columns of unequal scale, three of which explain the target, in
+// five folds.
+inline Dataset PlantedData(Index rows, Index features, uint64_t seed) {
+  Random random(seed);
+  Dataset data{NormalMatrix(features + 1, rows, random), {}};
+  Matrix& x = data.columns;
+  for (Index j = 1; j < features; ++j) x.row(j) += 0.6 * x.row(j - 1);
+  x.row(features) += 2 * x.row(0) - x.row(2) + 0.5 * x.row(features - 1);
+  for (Index j = 0; j <= features; ++j) {
+    x.row(j) = x.row(j).array() * (0.5 + 2 * random.Uniform()) + 3;
+  }
+  for (int i = 0; i < rows; ++i) data.folds.push_back(i % 5);
+  return data;
+}
+
+struct Builtin {
+  Spec spec;
+  std::shared_ptr<const Regression> regression;
+};
+
+// With `groups`, feature j is in group j % groups.
+inline Builtin MakeBuiltin(const Dataset& data,
+                           const std::string& penalty = "elastic-net",
+                           int groups = 0, bool per_group = false,
+                           bool standardize = true) {
+  v1::SessionSpec spec;
+  spec.set_data_version("planted");
+  v1::BuiltinProblem& problem = *spec.mutable_builtin();
+  problem.set_family(v1::BuiltinProblem::FAMILY_GAUSSIAN);
+  problem.set_standardize(standardize);
+  problem.set_stays_with_workers(true);
+  v1::Penalties& penalties = *problem.mutable_penalties();
+  const auto terms = ParsePenalty(penalty, per_group, groups).value();
+  for (const PenaltyTerm& term : terms) *penalties.add_terms() = ToProto(term);
+  for (int g = 0; g < groups; ++g) penalties.add_group_names(std::to_string(g));
+  for (int j = 0; j < data.features(); ++j) {
+    problem.add_features("x" + std::to_string(j));
+    if (groups > 0) penalties.add_groups(j % groups);
+  }
+  auto regression =
+      Regression::Create(data, ParsePenalties(problem).value(), standardize)
+          .value();
+  *problem.mutable_summary() = ToProto(regression->summary());
+  return {ParseSpec(spec).value(), std::move(regression)};
+}
+
+inline v1::SessionSpec CustomSpec(int objectives, int outputs) {
+  v1::SessionSpec spec;
+  for (int m = 0; m < objectives; ++m) {
+    spec.mutable_custom()->add_objectives("f" + std::to_string(m));
+  }
+  for (int j = 0; j < outputs; ++j) {
+    spec.mutable_custom()->add_outputs("x" + std::to_string(j));
+  }
+  return spec;
+}
+
+// A folder that is removed with the object.
+class Scratch {
+ public:
+  Scratch() : folder_(testing::TempDir() + "bezmap-XXXXXX") {
+    EXPECT_NE(mkdtemp(folder_.data()), nullptr);
+  }
+  ~Scratch() {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+  }
+
+  std::string Path(const std::string& name) const {
+    return folder_ + "/" + name;
+  }
+
+  std::string Write(const std::string& content) const {
+    std::ofstream(Path("file.csv"), std::ios::binary) << content;
+    return Path("file.csv");
+  }
+
+ private:
+  std::string folder_;
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_TESTS_SUPPORT_H_
