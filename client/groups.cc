@@ -4,6 +4,8 @@
 #include <limits>
 #include <map>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "client/csv.h"
 #include "client/header.h"
 #include "core/base/status.h"
@@ -25,7 +27,9 @@ absl::StatusOr<std::vector<Membership>> ListMemberships(
     });
   };
   // Titles, and a header such as "feature,group", name no feature.
+  std::optional<size_t> named;
   while (!records.empty() && count_features(records[0]) == 0) {
+    named = NameIndex(records[0].cells).Find("group");
     records = records.subspan(1);
   }
   if (records.empty()) return Invalid("it names none of the data's features");
@@ -44,14 +48,15 @@ absl::StatusOr<std::vector<Membership>> ListMemberships(
     }
     return memberships;
   }
+  const size_t group = named.value_or(first + 1);
   for (const Record& record : records) {
-    if (record.Width() > first + 2) {
+    if (!named && record.Width() > first + 2) {
       return Invalid("line ", record.line, " has ", record.Width(),
                      " cells; give rows of feature,group, or one row of "
                      "features over one row of groups");
     }
     memberships.push_back(
-        {record.line, cell(record, first), cell(record, first + 1)});
+        {record.line, cell(record, first), cell(record, group)});
   }
   return memberships;
 }
@@ -76,9 +81,16 @@ absl::StatusOr<Groups> ReadGroups(const std::string& path,
     const std::optional<int> column = index.Find(feature);
     if (!column) return Invalid(place, " is not a feature of the data");
     if (group.empty() || group == "NA") return Invalid(place, " has no group");
-    const auto [entry, added] =
-        numbers.try_emplace(group, static_cast<int>(numbers.size()));
+    const auto [entry, added] = numbers.try_emplace(
+        absl::AsciiStrToLower(absl::StripSuffix(group, ".")),
+        static_cast<int>(numbers.size()));
     if (added) groups.names.push_back(group);
+    if (const std::string& known = groups.names[entry->second];
+        known != group) {
+      return Invalid(place, " is in the group '", group,
+                     "', which may be meant as '", known,
+                     "'; spell them alike, or clearly apart");
+    }
     int& assigned = groups.of_feature[*column];
     if (assigned >= 0 && assigned != entry->second) {
       return Invalid(place, " is in two groups, which may not overlap");

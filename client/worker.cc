@@ -134,8 +134,7 @@ class Worker {
     const int size = lease.tasks_size();
     const absl::StatusOr<Solver> solver = SolverFor(lease);
     if (!solver.ok()) {
-      const absl::Status status =
-          At(solver.status(), "session ", lease.session());
+      absl::Status status = At(solver.status(), "session ", lease.session());
       const bool passing = IsPassing(status);
       GiveBack(lease, next.worker(), 0, size,
                passing ? absl::OkStatus() : solver.status(),

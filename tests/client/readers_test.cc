@@ -95,6 +95,7 @@ TEST_F(ReadersTest, GroupsComeInRowsOrInColumns) {
   const std::vector<std::string> features = {"a", "b", "c"};
   for (const char* content :
        {"a,1\nb,2\nc,1\n", "Feature;Group\nC;1\nb;2\na;1\n", "a,b,c\n1,2,1\n",
+        "group,note,feature\n1,,a\n2,x,b\n1,,c\n",
         "Title\n,c,b,a\n0,1,2,1\n"}) {
     const absl::StatusOr<Groups> groups =
         ReadGroups(scratch_.Write(content), features);
@@ -107,6 +108,8 @@ TEST_F(ReadersTest, GroupsComeInRowsOrInColumns) {
               FailsWith("line 2: 'd' is not a feature"));
   EXPECT_THAT(ReadGroups(scratch_.Write("a,1\na,2\n"), features),
               FailsWith("in two groups"));
+  EXPECT_THAT(ReadGroups(scratch_.Write("a,age\nb,Age\n"), features),
+              FailsWith("may be meant as 'age'"));
 }
 
 TEST_F(ReadersTest, WeightsGoByNameOrByPosition) {
