@@ -27,9 +27,9 @@ absl::StatusOr<std::vector<Membership>> ListMemberships(
     });
   };
   // Titles, and a header such as "feature,group", name no feature.
-  std::optional<size_t> named;
+  int named = -1;
   while (!records.empty() && count_features(records[0]) == 0) {
-    named = NameIndex(records[0].cells).Find("group");
+    named = NameIndex(records[0].cells).Find("group").value_or(-1);
     records = records.subspan(1);
   }
   if (records.empty()) return Invalid("it names none of the data's features");
@@ -48,9 +48,9 @@ absl::StatusOr<std::vector<Membership>> ListMemberships(
     }
     return memberships;
   }
-  const size_t group = named.value_or(first + 1);
+  const size_t group = named >= 0 ? named : first + 1;
   for (const Record& record : records) {
-    if (!named && record.Width() > first + 2) {
+    if (named < 0 && record.Width() > first + 2) {
       return Invalid("line ", record.line, " has ", record.Width(),
                      " cells; give rows of feature,group, or one row of "
                      "features over one row of groups");

@@ -166,8 +166,8 @@ absl::StatusOr<Eigen::Map<const Matrix>> ParseWeights(
     return Invalid("the batch has ", rows, " weights and the limit is ", most,
                    "; split it");
   }
-  const Eigen::Map<const Matrix> weights(request.weights().data(), rows,
-                                         problem.objectives());
+  Eigen::Map<const Matrix> weights(request.weights().data(), rows,
+                                   problem.objectives());
   for (Index i = 0; i < rows; ++i) {
     BEZMAP_RETURN_IF_ERROR(
         At(CheckWeight(problem, weights.row(i)), "weight ", i + 1));

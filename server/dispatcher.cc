@@ -21,7 +21,7 @@ constexpr std::chrono::seconds kPresence{1};
 
 }  // namespace
 
-Dispatcher::Dispatcher(std::string uid, LeaseOptions options,
+Dispatcher::Dispatcher(const std::string& uid, LeaseOptions options,
                        std::function<void()> on_tasks)
     : options_(std::move(options)),
       on_tasks_(std::move(on_tasks)),

@@ -32,7 +32,7 @@ class Dispatcher {
   };
 
   // `on_tasks` is called whenever there may be new tasks to lease.
-  Dispatcher(std::string uid, LeaseOptions options,
+  Dispatcher(const std::string& uid, LeaseOptions options,
              std::function<void()> on_tasks);
 
   // The id of a round's task.

@@ -138,7 +138,7 @@ class Round {
     }
     const std::vector<int> axes = random.Permutation(map_.chart.dimension());
     for (const double step : {-descent.step, descent.step}) {
-      if (options_.alpha) {
+      if (options_.alpha && fixed_mix_) {
         AddOnPath(*fixed_mix_,
                   RatiosOf(best->weight).sum() * std::exp(5 * step),
                   cross_validate);
