@@ -10,7 +10,7 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --user-group --no-create-home bezmap \
  && install -d -o bezmap -g bezmap /data
-COPY --from=build /src/build/bezmap /usr/local/bin/bezmap
+COPY --from=build /src/build/bezmap /usr/bin/bezmap
 USER 10001:10001
 WORKDIR /data
 VOLUME /data
