@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(bezmap VERSION 0.1.0 LANGUAGES C CXX)
 
-option(BEZMAP_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(BEZMAP_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -18,6 +18,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
 
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
+find_package(Boost CONFIG REQUIRED)
 find_package(Eigen3 3.4 CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(Protobuf REQUIRED)
@@ -40,4 +41,5 @@ if(BEZMAP_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(bench)
+  add_subdirectory(examples)
 endif()

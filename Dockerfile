@@ -6,7 +6,7 @@ RUN ./dev build && strip build/bezmap
 FROM debian:bookworm-slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends libcsv3 libgrpc++1.51 libhwy1 \
-      libprotobuf32 libspdlog1.10 libsqlite3-0 libssl3 \
+      libprotobuf32 libspdlog1.10 libsqlite3-0 libssl3 libyaml-cpp0.7 \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --user-group --no-create-home bezmap \
  && install -d -o bezmap -g bezmap /data

@@ -18,8 +18,7 @@ namespace {
 void Run(const BernsteinBasis& basis, int outputs, int count) {
   Random random(1);
   const BezierSimplex simplex{basis, Matrix::Random(basis.size(), outputs)};
-  Matrix points(count, basis.vertices());
-  for (auto point : points.rowwise()) point = random.OnSimplex(points.cols());
+  const Matrix points = random.OnSimplex(count, basis.vertices());
   Matrix values = Matrix::Zero(count, outputs);
   for (const std::string& name : kernels::InstructionSets()) {
     kernels::UseInstructionSet(name);

@@ -5,13 +5,18 @@ add_library(bezmap_commands
   daemon.cc
   delete.cc
   export.cc
+  fit.cc
   json.cc
+  map_files.cc
+  pairs.cc
+  plan.cc
   predict.cc
   print.cc
   query.cc
   select.cc
   serve.cc
   source.cc
+  split.cc
   status.cc
   submit.cc
   tune.cc

@@ -20,7 +20,8 @@ struct Flag {
   const char* name;
   // Holds the default until the command line is parsed.
   std::variant<bool*, int*, uint64_t*, double*, std::string*,
-               std::optional<int>*, std::optional<double>*>
+               std::optional<int>*, std::optional<double>*,
+               std::vector<std::string>*>
       value;
   const char* help;
   Need need = Need::kOptional;
@@ -41,10 +42,13 @@ class Command {
 
 std::unique_ptr<Command> MakeDelete();
 std::unique_ptr<Command> MakeExport();
+std::unique_ptr<Command> MakeFit();
+std::unique_ptr<Command> MakePlan();
 std::unique_ptr<Command> MakePredict();
 std::unique_ptr<Command> MakeQuery();
 std::unique_ptr<Command> MakeSelect();
 std::unique_ptr<Command> MakeServe();
+std::unique_ptr<Command> MakeSplit();
 std::unique_ptr<Command> MakeStatus();
 std::unique_ptr<Command> MakeSubmit();
 std::unique_ptr<Command> MakeTune();

@@ -30,12 +30,14 @@ Json ToJson(const v1::Answer& model, const std::vector<std::string>& outputs) {
           {"alpha", IfDefined(model.has_alpha(), model.alpha())},
           {"intercept", IfDefined(model.has_intercept(), model.intercept())},
           {"coefficients", std::move(coefficients)},
+          {"objectives", ListOf(model.objectives())},
           {"cv_mean", IfDefined(model.has_cv_mean(), model.cv_mean())},
           {"cv_se", IfDefined(model.has_cv_se(), model.cv_se())},
           {"aicc", IfDefined(model.has_aicc(), model.aicc())},
           {"nonzero", model.nonzero()},
           {"error", model.error()},
-          {"exact", model.exact()}};
+          {"exact", model.exact()},
+          {"far", model.far()}};
 }
 
 Json ProgressJson(const v1::Session& session) {
@@ -48,6 +50,8 @@ Json ProgressJson(const v1::Session& session) {
           {"samples", status.samples()},
           {"converged", status.converged()},
           {"error", IfDefined(status.has_error(), status.error())},
+          {"cells", status.cells()},
+          {"degree", status.degree()},
           {"map_version", status.map_version()},
           {"open_tasks", status.open_tasks()},
           {"workers", status.workers()},
@@ -69,6 +73,14 @@ void PrintJson(const v1::Session& session) {
         model != nullptr ? ToJson(*model, outputs) : Json();
   }
   Print(json);
+}
+
+void PrintJson(const RiskPlan& plan) {
+  Print({{"all_at_once_risk", plan.all_at_once_risk},
+         {"skeleton_risk", plan.skeleton_risk},
+         {"skeleton_coefficients", plan.skeleton_coefficients},
+         {"skeleton_samples", plan.skeleton_samples},
+         {"recommended", MethodName(plan.recommended)}});
 }
 
 void PrintJson(const std::vector<v1::Session>& sessions) {

@@ -17,17 +17,24 @@ struct Entry {
   const char* summary;
 };
 
-constexpr std::array<Entry, 10> kCommands = {{
+constexpr std::array<Entry, 13> kCommands = {{
     {"tune", MakeTune, "Map a penalized regression and select its best models"},
     {"query", MakeQuery, "Print the model at any weights, as CSV"},
-    {"select", MakeSelect, "Print the model that a selection rule picks"},
+    {"select", MakeSelect,
+     "Print the model that a rule picks, or that best meets a goal"},
     {"predict", MakePredict, "Print a model's predictions for new rows"},
+    {"fit", MakeFit,
+     "Fit a map to solutions of your own, with or without weights"},
+    {"plan", MakePlan,
+     "Compare the fitting methods' risks, and list weights to solve"},
+    {"split", MakeSplit, "Cut a simplex in two along an edge"},
     {"serve", MakeServe, "Run the server"},
     {"worker", MakeWorker, "Solve a server's tasks"},
     {"status", MakeStatus, "List a server's sessions, or describe one"},
     {"submit", MakeSubmit,
      "Send weights and solutions of your own to a session"},
-    {"export", MakeExport, "Save a session's map as a file"},
+    {"export", MakeExport,
+     "Save a map, or a face of it, as a map file or as control points"},
     {"delete", MakeDelete, "Delete a session, or one of its samples"},
 }};
 
@@ -46,7 +53,8 @@ void AddFlag(CLI::App& app, const Flag& flag) {
         }
       },
       flag.value);
-  option->required(flag.need == kRequired);
+  // A repeated flag takes one value each time.
+  option->allow_extra_args(false)->required(flag.need == kRequired);
 }
 
 int Main(int argc, char** argv) {

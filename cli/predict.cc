@@ -14,7 +14,7 @@ class Predict final : public Command {
  public:
   std::vector<Flag> Flags() override {
     return remote_.Optional({
-        {"map", &map_, "A map file, unless --server is given"},
+        {"map", &map_, "A map file, unless --session is given"},
         {"data", &data_, "A CSV file with the features, in any order"},
         {"--rule", &rule_,
          "Use the model that min (the default), 1se or aicc picks"},
@@ -24,7 +24,7 @@ class Predict final : public Command {
 
   absl::Status Run() override {
     // With a server, the one positional argument is the data.
-    if (!remote_.server.empty() && data_.empty()) std::swap(map_, data_);
+    if (!remote_.session.empty() && data_.empty()) std::swap(map_, data_);
     if (data_.empty()) return Invalid("give the file of rows to predict");
     if (!rule_.empty() && !weight_.empty())
       return Invalid("give --rule or --weight, not both");
@@ -48,7 +48,8 @@ class Predict final : public Command {
     v1::BatchQueryResponse result;
     result.add_columns("prediction");
     Assign(predictions, result.mutable_values());
-    PrintCsv(result, /*with_header=*/true);
+    PrintCsvHeader(result);
+    PrintCsvRows(result, 0, 1);
     return absl::OkStatus();
   }
 

@@ -1,8 +1,6 @@
 #include "cli/print.h"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
 #include <iostream>
 #include <numeric>
@@ -13,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "client/csv.h"
+#include "client/number.h"
 #include "core/base/parallel.h"
 #include "proto/answers.h"
 #include "proto/fields.h"
@@ -22,18 +21,6 @@ namespace bezmap {
 namespace {
 
 constexpr Index kSummaryCoefficients = 20;
-
-void AppendNumber(double value, std::string& text) {
-  if (std::isnan(value)) return;
-  std::array<char, 32> digits;  // NOLINT(*-member-init): filled just below.
-  // Counts would otherwise come out as 1e+05.
-  const bool whole = std::abs(value) < 1e15 && value == std::trunc(value);
-  const auto written = whole && value != 0
-                           ? std::to_chars(digits.begin(), digits.end(),
-                                           static_cast<int64_t>(value))
-                           : std::to_chars(digits.begin(), digits.end(), value);
-  text.append(digits.data(), written.ptr);
-}
 
 std::string Figure(bool defined, double value) {
   return defined ? fmt::format("{:.6g}", value) : "-";
@@ -46,7 +33,7 @@ void PrintModels(const NamedModels& models,
                  const std::vector<std::string>& outputs,
                  const std::vector<int>& shown) {
   std::vector<std::string> labels;
-  size_t width = 9;
+  size_t width = 12;
   for (const int j : shown) {
     // Control characters in a name must not reach the terminal.
     labels.push_back(absl::Utf8SafeCEscape(outputs[j]));
@@ -73,11 +60,19 @@ void PrintModels(const NamedModels& models,
           [&](Model m) { return Figure(true, m.weight(i)); });
     }
   }
+  if (const v1::Answer& first = *models[0].second; !first.has_lambda()) {
+    for (int i = 0; i < first.objectives_size(); ++i) {
+      row(fmt::format("objective {}", i + 1), [&](Model m) {
+        return i < m.objectives_size() ? Figure(true, m.objectives(i)) : "-";
+      });
+    }
+  }
   row("cv_mean", [](Model m) { return Figure(m.has_cv_mean(), m.cv_mean()); });
   row("cv_se", [](Model m) { return Figure(m.has_cv_se(), m.cv_se()); });
   row("aicc", [](Model m) { return Figure(m.has_aicc(), m.aicc()); });
   row("nonzero", [](Model m) { return std::to_string(m.nonzero()); });
   row("exact", [](Model m) { return m.exact() ? "yes" : "no"; });
+  row("far", [](Model m) { return m.far() ? "yes" : "-"; });
   std::cout << '\n';
   row("intercept",
       [](Model m) { return Figure(m.has_intercept(), m.intercept()); });
@@ -130,38 +125,37 @@ std::string Percent(const v1::SessionStatus& status) {
 
 }  // namespace
 
-std::string FullPrecision(double value) {
-  std::string text;
-  AppendNumber(value, text);
-  return text;
+void PrintCsvHeader(const v1::BatchQueryResponse& table) {
+  std::cout << absl::StrJoin(table.columns(), ",",
+                             [](std::string* out, const std::string& name) {
+                               *out += CsvCell(name);
+                             })
+            << '\n';
 }
 
-void PrintCsv(const v1::BatchQueryResponse& table, bool with_header) {
+void PrintCsvRows(const v1::BatchQueryResponse& table, Index first,
+                  Index count) {
   const Index width = table.columns_size();
-  if (with_header) {
-    std::cout << absl::StrJoin(table.columns(), ",",
-                               [](std::string* out, const std::string& name) {
-                                 *out += CsvCell(name);
-                               })
-              << '\n';
-  }
-  const bool ends_in_flag = *table.columns().rbegin() == "exact";
+  // The flags are the last columns, from "exact" on.
+  const Index first_flag =
+      std::ranges::find(table.columns(), "exact") - table.columns().begin();
   const Index rows = table.values_size() / width;
   const Index grain = 1 + 8192 / width;
   std::vector<std::string> slices(rows / grain + 1);
   ParallelFor(rows, grain, [&](Index begin, Index end) {
     std::string text;
-    text.reserve((end - begin) * width * 20);
-    const double* value = table.values().data() + begin * width;
+    text.reserve((end - begin) * count * 20);
     for (Index row = begin; row < end; ++row) {
-      for (Index column = 1; column < width; ++column) {
-        AppendNumber(*value++, text);
+      const double* const values = table.values().data() + row * width;
+      for (Index column = first; column < first + count; ++column) {
+        if (column < first_flag) {
+          AppendNumber(values[column], text);
+        } else {
+          text += values[column] != 0 ? "true" : "false";
+        }
         text += ',';
       }
-      if (ends_in_flag) text += *value != 0 ? "true" : "false";
-      if (!ends_in_flag) AppendNumber(*value, text);
-      ++value;
-      text += '\n';
+      text.back() = '\n';
     }
     slices[begin / grain] = std::move(text);
   });
@@ -186,12 +180,26 @@ std::string DescribeProgress(const v1::SessionStatus& status) {
                      status.samples(), Percent(status), status.workers());
 }
 
-void PrintSummary(const v1::Session& session) {
+std::string DescribeOutcome(const v1::Session& session) {
   const v1::SessionStatus& status = session.status();
-  std::cout << fmt::format(
-      "{}. The map has {} samples and an error of {} (tolerance {:.3g}%).\n",
+  if (status.map_version() == 0)
+    return fmt::format("No map yet, with {} samples.", status.samples());
+  if (status.stop_reason() == v1::STOP_REASON_FIXED_DESIGN) {
+    return fmt::format(
+        "Fitted {} of degree {} to {} samples. The held-out error is {}.",
+        status.cells() == 1 ? "one simplex"
+                            : fmt::format("{} cells", status.cells()),
+        status.degree(), status.samples(), Percent(status));
+  }
+  return fmt::format(
+      "{}. The map has {} samples and an error of {} (tolerance {:.3g}%).",
       Explain(status), status.samples(), Percent(status),
       100 * session.spec().tolerance());
+}
+
+void PrintSummary(const v1::Session& session) {
+  const v1::SessionStatus& status = session.status();
+  std::cout << DescribeOutcome(session) << '\n';
   if (status.phase() != v1::PHASE_FINISHED) {
     std::cout << fmt::format("It is {}, with {} open tasks and {} workers.\n",
                              NameOf(status.phase()), status.open_tasks(),

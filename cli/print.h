@@ -10,11 +10,14 @@
 
 namespace bezmap {
 
-// The shortest text that reads back as the same number; empty for NaN.
-std::string FullPrecision(double value);
+void PrintCsvHeader(const v1::BatchQueryResponse& table);
 
-// A table's rows as CSV, under its header if `with_header`.
-void PrintCsv(const v1::BatchQueryResponse& table, bool with_header);
+// `count` columns of each row, from `first` on.
+void PrintCsvRows(const v1::BatchQueryResponse& table, Index first,
+                  Index count);
+
+// One line on how a session ended.
+std::string DescribeOutcome(const v1::Session& session);
 
 // One line on how far a session has come.
 std::string DescribeProgress(const v1::SessionStatus& status);

@@ -1,21 +1,18 @@
 #include "cli/source.h"
 
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstdlib>
-#include <filesystem>
-#include <set>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "cli/map_files.h"
 #include "client/client.h"
-#include "client/files.h"
 #include "client/number.h"
 #include "core/base/status.h"
+#include "core/map/columns.h"
 #include "proto/answers.h"
+#include "proto/fields.h"
 #include "spdlog/spdlog.h"
 
 namespace bezmap {
@@ -35,24 +32,25 @@ std::vector<Flag> RemoteFlags::Required(Flag::Need session_need,
 }
 
 std::vector<Flag> RemoteFlags::Optional(std::vector<Flag> more) {
-  more.push_back({"--server", &server, "Use the server at HOST:PORT"});
-  more.push_back({"--session", &session, "The session's name on that server"});
+  more.push_back({"--server", &server,
+                  "The server's HOST:PORT (default 127.0.0.1:50051)"});
+  more.push_back({"--session", &session, "Use this session on the server"});
   return more;
 }
 
 absl::StatusOr<std::unique_ptr<Source>> Source::Open(
     const RemoteFlags& remote) {
-  if (remote.server.empty() != remote.session.empty()) {
-    return Invalid("--server and --session go together");
+  if (!remote.server.empty() && remote.session.empty()) {
+    return Invalid("--server needs --session");
   }
   auto source = std::make_unique<Source>();
-  if (remote.server.empty()) {
+  if (remote.session.empty()) {
     auto service = std::make_unique<Service>(std::make_unique<NoStore>());
     source->service_ = service.get();
     source->api_ = std::move(service);
     source->name_ = "local";
   } else {
-    BEZMAP_ASSIGN_OR_RETURN(source->api_, Connect(remote.server, Token()));
+    BEZMAP_ASSIGN_OR_RETURN(source->api_, Connect(remote.address(), Token()));
     source->name_ = remote.session;
   }
   return source;
@@ -60,12 +58,12 @@ absl::StatusOr<std::unique_ptr<Source>> Source::Open(
 
 absl::StatusOr<std::unique_ptr<Source>> Source::OpenMap(
     const std::string& file, const RemoteFlags& remote) {
-  if (file.empty() == remote.server.empty()) {
-    return Invalid("give either a map file, or --server and --session");
+  if (file.empty() == remote.session.empty()) {
+    return Invalid("give either a map file or --session");
   }
   BEZMAP_ASSIGN_OR_RETURN(std::unique_ptr<Source> source, Open(remote));
   if (source->is_local()) {
-    BEZMAP_ASSIGN_OR_RETURN(const std::string content, ReadFile(file));
+    BEZMAP_ASSIGN_OR_RETURN(const std::string content, LoadMap(file));
     BEZMAP_RETURN_IF_ERROR(
         At(source->service_->Import(source->name_, content), file));
   }
@@ -108,32 +106,41 @@ absl::Status Source::StartWorkers(const std::string& data_path) {
   return workers_.get();
 }
 
-absl::Status Source::SaveMap(const std::string& path) {
+absl::StatusOr<std::string> Source::Download() {
   v1::ExportMapRequest request;
   request.set_session(name_);
   std::string content;
   BEZMAP_RETURN_IF_ERROR(api_->ExportMap(request, AppendTo(content)));
-  return WriteFile(path, content);
+  return content;
 }
 
-absl::Status CheckMapPath(const std::string& path) {
-  const std::filesystem::path file = std::filesystem::absolute(path);
-  const std::set<std::string> text = {".csv",  ".tsv", ".txt",
-                                      ".json", ".yml", ".yaml"};
-  if (text.contains(absl::AsciiStrToLower(file.extension().string()))) {
-    return Invalid("a map is a binary file, and ", path,
-                   " is named like text; end its name in .bezmap");
+absl::Status QueryInBatches(
+    Source& source, const Problem& problem, const Matrix& weights, bool exact,
+    const std::function<void(const v1::BatchQueryResponse&)>& visit) {
+  constexpr Index kBatchValues = 1'000'000;
+  v1::BatchQueryRequest request;
+  request.set_session(source.name());
+  request.set_exact(exact);
+  const Index batch =
+      std::clamp<Index>(kBatchValues / MaxColumns(problem), 1,
+                        exact ? kMaxExactWeights : kBatchValues);
+  double far = 0;
+  for (Index first = 0; first < weights.rows(); first += batch) {
+    const Index rows = std::min(batch, weights.rows() - first);
+    Assign(weights.middleRows(first, rows), request.mutable_weights());
+    BEZMAP_ASSIGN_OR_RETURN(const v1::BatchQueryResponse table,
+                            source.api().BatchQuery(request, {}));
+    if (*table.columns().rbegin() == "far") {
+      far += Eigen::Map<const Matrix>(table.values().data(), rows,
+                                      table.columns_size())
+                 .rightCols(1)
+                 .sum();
+    }
+    visit(table);
   }
-  std::error_code absent;
-  const std::filesystem::file_status status =
-      std::filesystem::status(file, absent);
-  if (exists(status) && !is_regular_file(status)) {
-    return Invalid("cannot write a map over ", path,
-                   ", which is not a plain file");
-  }
-  if (access(file.parent_path().c_str(), W_OK) != 0) {
-    return absl::ErrnoToStatus(errno, "cannot write " + path);
-  }
+  if (far > 0)
+    spdlog::warn("{} of {} answers are far from any sample", far,
+                 weights.rows());
   return absl::OkStatus();
 }
 

@@ -26,6 +26,10 @@ struct RemoteFlags {
   std::string server;
   std::string session;
 
+  std::string address() const {
+    return server.empty() ? kDefaultAddress : server;
+  }
+
   // For a command that always talks to a server. Call it at most once.
   std::vector<Flag> Required(Flag::Need session_need, std::vector<Flag> more);
   // For a command that may work on files instead.
@@ -36,7 +40,7 @@ struct RemoteFlags {
 // process. Commands cannot tell which.
 class Source {
  public:
-  // A server if `remote` names one, and otherwise an empty service.
+  // A server if `remote` names a session, and otherwise an empty service.
   static absl::StatusOr<std::unique_ptr<Source>> Open(
       const RemoteFlags& remote);
 
@@ -57,8 +61,8 @@ class Source {
   // The same, with the data from a file. Returns once they are at their posts.
   absl::Status StartWorkers(const std::string& data_path);
 
-  // Writes the session's map to a file.
-  absl::Status SaveMap(const std::string& path);
+  // The bytes of the session's map file.
+  absl::StatusOr<std::string> Download();
 
  private:
   std::unique_ptr<Api> api_;
@@ -69,8 +73,11 @@ class Source {
   std::future<absl::Status> workers_;
 };
 
-// Fails if a map should not, or cannot, be written to `path`.
-absl::Status CheckMapPath(const std::string& path);
+// Passes on the answers at `weights`, a batch at a time. Says on standard error
+// how many are far from any sample.
+absl::Status QueryInBatches(
+    Source& source, const Problem& problem, const Matrix& weights, bool exact,
+    const std::function<void(const v1::BatchQueryResponse&)>& visit);
 
 // Reads "a,b,c".
 absl::Status ParseWeightFlag(const std::string& text,

@@ -10,6 +10,7 @@
 #include "cli/source.h"
 #include "client/client.h"
 #include "client/csv.h"
+#include "client/number.h"
 
 namespace bezmap {
 namespace {
@@ -56,6 +57,8 @@ absl::Status ListSamples(Api& api, const v1::Session& session) {
                 << ','
                 << (sample.has_residual() ? FullPrecision(sample.residual())
                                           : "");
+      std::cout << std::string(session.objectives_size() - sample.weight_size(),
+                               ',');
       for (const auto* field : {&sample.weight(), &sample.solution()}) {
         for (const double value : *field)
           std::cout << ',' << FullPrecision(value);

@@ -1,13 +1,14 @@
 #include <unistd.h>
 
-#include <filesystem>
 #include <iostream>
 
 #include "absl/strings/match.h"
 #include "cli/command.h"
 #include "cli/json.h"
+#include "cli/map_files.h"
 #include "cli/print.h"
 #include "cli/source.h"
+#include "client/control_points.h"
 #include "client/tuning.h"
 #include "core/base/status.h"
 #include "spdlog/spdlog.h"
@@ -78,8 +79,7 @@ class Tune final : public Command {
       return absl::AbortedError(session.status().notice());
     }
     // The result is shown even if the map cannot be saved.
-    absl::Status saved =
-        out_.empty() ? absl::OkStatus() : source->SaveMap(out_);
+    absl::Status saved = Save(*source);
     json_ ? PrintJson(session) : PrintSummary(session);
     return saved;
   }
@@ -95,11 +95,20 @@ class Tune final : public Command {
           "--fold-column fixes the folds, so leave out --folds and --cv-group");
     }
     if (out_.empty()) return absl::OkStatus();
-    std::error_code absent;
-    if (std::filesystem::equivalent(out_, options_.data_path, absent)) {
-      return Invalid("--out is the data file");
-    }
-    return CheckMapPath(out_);
+    BEZMAP_RETURN_IF_ERROR(
+        CheckOutput(out_, {options_.data_path, options_.groups_path}));
+    if (!IsControlPointFile(out_)) return absl::OkStatus();
+    return Invalid(
+        "control points cannot hold a map of many cells exactly; save a "
+        ".bezmap file, and "
+        "`bezmap export --degree D` will write the nearest simplex and report "
+        "its error");
+  }
+
+  absl::Status Save(Source& source) const {
+    if (out_.empty()) return absl::OkStatus();
+    BEZMAP_ASSIGN_OR_RETURN(const std::string map_file, source.Download());
+    return SaveMap(out_, map_file);
   }
 
   TuningOptions Options() const {
@@ -109,7 +118,7 @@ class Tune final : public Command {
     options.recipe.set_cv_group(cv_group_);
     options.recipe.set_folds(folds_.value_or(kDefaultFolds));
     options.standardize = !raw_;
-    options.upload = !remote_.server.empty() && !no_upload_;
+    options.upload = !remote_.session.empty() && !no_upload_;
     options.settings.set_tolerance(settings_.tolerance);
     options.settings.set_max_samples(settings_.max_samples);
     options.settings.set_seed(settings_.seed);
@@ -128,7 +137,7 @@ class Tune final : public Command {
               !std::exchange(hinted, true)) {
             spdlog::warn(
                 "waiting for workers, such as: bezmap worker --server {}{}",
-                remote_.server, no_upload_ ? " --data FILE" : "");
+                remote_.address(), no_upload_ ? " --data FILE" : "");
           }
           if (std::exchange(notice, status.notice()) != notice &&
               !notice.empty()) {

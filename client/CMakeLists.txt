@@ -1,7 +1,9 @@
 find_library(CSV_LIBRARY csv REQUIRED)
+find_package(yaml-cpp CONFIG REQUIRED)
 
 add_library(bezmap_client
   client.cc
+  control_points.cc
   csv.cc
   files.cc
   groups.cc
@@ -13,5 +15,7 @@ add_library(bezmap_client
   tuning.cc
   weights.cc
   worker.cc)
-target_link_libraries(bezmap_client PUBLIC bezmap_proto PRIVATE ${CSV_LIBRARY})
+target_link_libraries(bezmap_client
+  PUBLIC bezmap_proto
+  PRIVATE ${CSV_LIBRARY} ${YAML_CPP_LIBRARIES})
 bezmap_share_precompiled_headers(bezmap_client)

@@ -11,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "client/files.h"
 #include "core/base/status.h"
 
@@ -38,6 +39,24 @@ void CollectCell(void* data, size_t size, void* context) {
 
 void EndRecord(int /*terminator*/, void* context) {
   static_cast<Collector*>(context)->ended = true;
+}
+
+char LineEndOf(absl::string_view text) {
+  return absl::StrContains(text, '\n') ? '\n' : '\r';
+}
+
+// A spreadsheet's errors, such as #N/A and #DIV/0!, are bad cells, not
+// comments.
+size_t FindComment(absl::string_view line) {
+  const size_t mark = line.find('#');
+  if (mark == absl::string_view::npos) return mark;
+  absl::string_view word = line.substr(mark + 1);
+  word = word.substr(0, word.find_first_of(",;|\t\r "));
+  const bool error =
+      word == "N/A" || absl::EndsWith(word, "!") || absl::EndsWith(word, "?");
+  return error || std::ranges::count(line.substr(0, mark), '"') % 2 == 1
+             ? absl::string_view::npos
+             : mark;
 }
 
 // How many leading bytes are UTF-8 text.
@@ -72,7 +91,7 @@ int64_t ForEachRecord(absl::string_view text, char separator,
   csv_set_delim(&parser, separator);
   Collector collector{.skip_empty = separator == ' '};
   Record& record = collector.record;
-  const char line_end = absl::StrContains(text, '\n') ? '\n' : '\r';
+  const char line_end = LineEndOf(text);
   // The parser is fed a line at a time, to know where each record is.
   for (bool wanted = true; wanted && record.offset < text.size();) {
     const size_t begin = record.offset;
@@ -110,10 +129,8 @@ size_t UsualWidth(std::span<const Record> records) {
   return best.second;
 }
 
-absl::StatusOr<CsvText> ReadCsv(const std::string& path) {
-  CsvText text;
-  BEZMAP_ASSIGN_OR_RETURN(text.content, ReadFile(path));
-  std::string& content = text.content;
+absl::StatusOr<std::string> ReadText(const std::string& path) {
+  BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadFile(path));
   if (const size_t good = CountUtf8(content); good < content.size()) {
     return Invalid(path, ", line ",
                    1 + std::count(content.data(), content.data() + good, '\n'),
@@ -121,9 +138,27 @@ absl::StatusOr<CsvText> ReadCsv(const std::string& path) {
   }
   if (absl::StartsWith(content, kByteOrderMark))
     content.erase(0, kByteOrderMark.size());
+  return content;
+}
+
+std::string WithoutComments(absl::string_view content, int skip, int spared) {
+  std::string kept;
+  kept.reserve(content.size());
+  for (int number = 1;
+       absl::string_view line : absl::StrSplit(content, LineEndOf(content))) {
+    if (number != spared)
+      line = line.substr(0, number <= skip ? 0 : FindComment(line));
+    absl::StrAppend(&kept, line, "\n");
+    ++number;
+  }
+  return kept;
+}
+
+CsvText Separate(std::string content) {
+  CsvText text{std::move(content)};
   // Commas come after the separators that go with decimal commas.
   for (const char separator : {'\t', ';', ',', '|', ' '}) {
-    std::vector<Record> records = LeadingRecords(content, separator, 24);
+    std::vector<Record> records = LeadingRecords(text.content, separator, 24);
     // Titles are at the top, so the later rows decide.
     if (UsualWidth(std::span(records).subspan(records.size() / 2)) > 1) {
       text.separator = separator;

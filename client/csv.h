@@ -28,9 +28,16 @@ struct CsvText {
   char separator = ',';  // A space stands for any run of spaces.
 };
 
-// Reads a UTF-8 file, and tells its separator from its first rows: a tab, a
-// semicolon, a comma, a bar or spaces.
-absl::StatusOr<CsvText> ReadCsv(const std::string& path);
+// A UTF-8 file's text, without a byte order mark.
+absl::StatusOr<std::string> ReadText(const std::string& path);
+
+// Tells the separator from the first rows: a tab, a semicolon, a comma, a bar
+// or spaces.
+CsvText Separate(std::string content);
+
+// Empties the first `skip` lines and removes the comments that '#' starts, but
+// leaves the line numbered `spared` alone.
+std::string WithoutComments(absl::string_view content, int skip, int spared);
 
 // Calls visit for each record until it returns false. Returns the number of
 // lines that were passed.

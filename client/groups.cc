@@ -65,7 +65,8 @@ absl::StatusOr<std::vector<Membership>> ListMemberships(
 
 absl::StatusOr<Groups> ReadGroups(const std::string& path,
                                   const std::vector<std::string>& features) {
-  BEZMAP_ASSIGN_OR_RETURN(const CsvText text, ReadCsv(path));
+  BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadText(path));
+  const CsvText text = Separate(std::move(content));
   const NameIndex index(features);
   BEZMAP_ASSIGN_OR_RETURN(
       const std::vector<Membership> memberships,

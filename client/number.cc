@@ -1,8 +1,10 @@
 #include "client/number.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <string_view>
 
 namespace bezmap {
@@ -36,6 +38,24 @@ std::optional<Number> ParseNumber(const std::string& text) {
   const bool grouped = text.size() == comma + 4 && std::abs(*value) >= 1 &&
                        std::abs(*value) < 1000;
   return Number{*value, grouped ? Mark::kEither : Mark::kComma};
+}
+
+void AppendNumber(double value, std::string& text) {
+  if (std::isnan(value)) return;
+  std::array<char, 32> digits;  // NOLINT(*-member-init): filled just below.
+  // Counts would otherwise come out as 1e+05.
+  const bool whole = std::abs(value) < 1e15 && value == std::trunc(value);
+  const auto written = whole && value != 0
+                           ? std::to_chars(digits.begin(), digits.end(),
+                                           static_cast<int64_t>(value))
+                           : std::to_chars(digits.begin(), digits.end(), value);
+  text.append(digits.data(), written.ptr);
+}
+
+std::string FullPrecision(double value) {
+  std::string text;
+  AppendNumber(value, text);
+  return text;
 }
 
 }  // namespace bezmap

@@ -19,6 +19,10 @@ struct Number {
   Mark mark = Mark::kNone;
 };
 
+// The shortest text that reads back as the same number; nothing for NaN.
+void AppendNumber(double value, std::string& text);
+std::string FullPrecision(double value);
+
 // The finite number that is the whole of `text`, if there is one.
 std::optional<Number> ParseNumber(const std::string& text);
 

@@ -121,9 +121,33 @@ absl::Status CheckMarks(const std::array<std::string, 4>& first) {
 
 absl::StatusOr<Table> Table::Open(const std::string& path,
                                   const std::string& expected) {
-  BEZMAP_ASSIGN_OR_RETURN(CsvText text, ReadCsv(path));
+  BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadText(path));
+  CsvText text = Separate(std::move(content));
   BEZMAP_ASSIGN_OR_RETURN(Header header, At(FindHeader(text, expected), path));
   return Table(path, std::move(text), std::move(header));
+}
+
+absl::StatusOr<Table> Table::OpenNumbers(const std::string& path, int skip) {
+  if (skip < 0) return Invalid("cannot skip ", skip, " lines");
+  BEZMAP_ASSIGN_OR_RETURN(const std::string content, ReadText(path));
+  // The last line to skip, or a first comment, may hold the columns' names.
+  const int line = std::max(skip, 1);
+  CsvText text = Separate(WithoutComments(content, skip, line));
+  absl::StatusOr<Header> header = FindHeader(text, "");
+  const auto fits = [&](const Record& row) {
+    return row.Width() == header->names.size();
+  };
+  if (!header.ok() || !header->present || header->lines != line ||
+      !std::ranges::all_of(
+          LeadingRecords(
+              absl::string_view(text.content).substr(header->body_offset),
+              text.separator, 1),
+          fits)) {
+    text = Separate(WithoutComments(content, skip, 0));
+    header = FindHeader(text, "");
+  }
+  BEZMAP_RETURN_IF_ERROR(At(header.status(), path));
+  return Table(path, std::move(text), *std::move(header));
 }
 
 absl::StatusOr<int> Table::Find(const std::string& name) const {
@@ -189,9 +213,10 @@ absl::StatusOr<Columns> Table::Read(const std::vector<int>& numeric,
       // Longer digits are an ID that a double would round.
       const std::optional<Number> number = ParseNumber(text);
       if (number && std::abs(number->value) < 1e15) level = number->value;
-      columns.labels.push_back(
-          levels.try_emplace(level, static_cast<int>(levels.size()))
-              .first->second);
+      const auto [entry, added] =
+          levels.try_emplace(level, static_cast<int>(levels.size()));
+      columns.labels.push_back(entry->second);
+      if (added) columns.label_texts.push_back(text);
     }
     lines += piece.line_count;
   }

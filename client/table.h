@@ -19,7 +19,8 @@ struct Columns {
   Matrix numbers;  // A row for each column that was asked for.
   // For the label column, each row's label, numbered in order of appearance.
   std::vector<int> labels;
-  std::vector<int64_t> lines;  // Where each row is in the file.
+  std::vector<std::string> label_texts;  // For each of those numbers.
+  std::vector<int64_t> lines;            // Where each row is in the file.
 };
 
 // A separated file of named columns, as people save it. Errors give the file,
@@ -30,6 +31,11 @@ class Table {
   // `expected` is the name of a column that it should have, or empty.
   static absl::StatusOr<Table> Open(const std::string& path,
                                     const std::string& expected = "");
+
+  // For a table of numbers alone, where '#' starts a comment and `skip` lines
+  // come before the rows.
+  static absl::StatusOr<Table> OpenNumbers(const std::string& path,
+                                           int skip = 0);
 
   const std::string& path() const { return path_; }
   const Header& header() const { return header_; }

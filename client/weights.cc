@@ -10,10 +10,9 @@
 namespace bezmap {
 namespace {
 
-absl::StatusOr<Columns> ReadNamed(const std::string& path,
+absl::StatusOr<Columns> ReadNamed(const Table& table,
                                   const std::vector<std::string>& names,
                                   const std::vector<std::string>& prefixes) {
-  BEZMAP_ASSIGN_OR_RETURN(const Table table, Table::Open(path));
   std::vector<int> columns;
   const std::string* missing = nullptr;
   for (const std::string& name : names) {
@@ -33,7 +32,8 @@ absl::StatusOr<Columns> ReadNamed(const std::string& path,
   }
   if (columns.size() != names.size()) {
     return Invalid(
-        path, " has ", columns.size(), " columns but needs ", names.size(),
+        table.path(), " has ", columns.size(), " columns but needs ",
+        names.size(),
         names.size() <= 8 ? " (" + absl::StrJoin(names, ", ") + ")" : "");
   }
   return table.Read(columns);
@@ -41,23 +41,23 @@ absl::StatusOr<Columns> ReadNamed(const std::string& path,
 
 }  // namespace
 
-absl::StatusOr<Matrix> ReadWeights(const std::string& path,
-                                   const Problem& problem) {
-  BEZMAP_ASSIGN_OR_RETURN(const Columns columns,
-                          ReadNamed(path, problem.objective_names, {"w.", ""}));
+absl::StatusOr<Matrix> ReadWeights(const Table& table, const Problem& problem) {
+  BEZMAP_ASSIGN_OR_RETURN(
+      const Columns columns,
+      ReadNamed(table, problem.objective_names, {"w.", ""}));
   Matrix weights = columns.numbers.transpose();
   for (Index i = 0; i < weights.rows(); ++i) {
-    BEZMAP_RETURN_IF_ERROR(At(CheckWeight(problem, weights.row(i)), path,
-                              ", line ", columns.lines[i]));
+    BEZMAP_RETURN_IF_ERROR(At(CheckWeight(problem, weights.row(i)),
+                              table.path(), ", line ", columns.lines[i]));
   }
   return weights;
 }
 
-absl::StatusOr<Matrix> ReadSolutions(const std::string& path,
+absl::StatusOr<Matrix> ReadSolutions(const Table& table,
                                      const Problem& problem) {
   BEZMAP_ASSIGN_OR_RETURN(
       const Columns columns,
-      ReadNamed(path, problem.output_names, {"value.", "coef.", ""}));
+      ReadNamed(table, problem.output_names, {"value.", "coef.", ""}));
   return Matrix(columns.numbers.transpose());
 }
 

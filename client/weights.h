@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "client/table.h"
 #include "core/base/matrix.h"
 #include "core/model/problem.h"
 
@@ -11,12 +12,11 @@ namespace bezmap {
 
 // Reads a checked weight from each row of a file. Columns that a header names
 // after the objectives (as NAME or w.NAME) may be in any order, among others.
-absl::StatusOr<Matrix> ReadWeights(const std::string& path,
-                                   const Problem& problem);
+absl::StatusOr<Matrix> ReadWeights(const Table& table, const Problem& problem);
 
 // Reads a solution from each row in the same way, as NAME, value.NAME or
 // coef.NAME.
-absl::StatusOr<Matrix> ReadSolutions(const std::string& path,
+absl::StatusOr<Matrix> ReadSolutions(const Table& table,
                                      const Problem& problem);
 
 }  // namespace bezmap

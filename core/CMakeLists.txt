@@ -3,11 +3,21 @@ add_library(bezmap_core
   base/linear.cc
   base/parallel.cc
   bezier/basis.cc
+  bezier/design.cc
+  bezier/enclosure.cc
+  bezier/faces.cc
   bezier/fit.cc
+  bezier/least_squares.cc
+  bezier/projection.cc
+  bezier/risk.cc
   bezier/simplex.cc
+  bezier/sliding.cc
+  bezier/unknown_weights.cc
   map/audit.cc
   map/candidates.cc
   map/chart.cc
+  map/columns.cc
+  map/coverage.cc
   map/draws.cc
   map/fit.cc
   map/indication.cc
@@ -15,9 +25,13 @@ add_library(bezmap_core
   map/mesh.cc
   map/mesh_fit.cc
   map/observations.cc
+  map/one_simplex.cc
+  map/pairs.cc
   map/planner.cc
   map/refinement.cc
   map/search.cc
+  map/subdivision.cc
+  map/trade_off.cc
   model/answer.cc
   model/dataset.cc
   model/gaussian_loss.cc
@@ -34,7 +48,7 @@ target_include_directories(bezmap_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(bezmap_core
   PUBLIC Eigen3::Eigen absl::function_ref absl::statusor absl::str_format
          absl::strings Threads::Threads
-  PRIVATE hwy::hwy)
+  PRIVATE Boost::headers hwy::hwy)
 target_precompile_headers(bezmap_core PRIVATE
   base/matrix.h base/status.h <algorithm> <memory> <optional> <random> <span>)
 set_source_files_properties(base/kernels.cc PROPERTIES

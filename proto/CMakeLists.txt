@@ -27,7 +27,9 @@ add_library(bezmap_proto
   answers.cc
   data.cc
   digest.cc
+  fit_settings.cc
   map_file.cc
+  questions.cc
   records.cc
   samples.cc
   spec.cc)

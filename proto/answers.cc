@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/status.h"
+#include "core/map/columns.h"
 #include "core/map/observations.h"
 #include "proto/api.h"
 #include "proto/fields.h"
@@ -13,66 +14,24 @@
 namespace bezmap {
 namespace {
 
-// The one definition of a table's columns. Calls one(name, value) for a single
-// column and many(prefix, names, values) for a run of them.
-template <typename One, typename Many>
-void VisitColumns(const Problem& problem, const Channels& channels,
-                  const Answer& answer, One one, Many many) {
-  many("w.", problem.objective_names, answer.weight);
-  if (problem.has_loss()) {
-    one("lambda", answer.lambda);
-    one("alpha", answer.alpha);
-  }
-  if (channels.intercept) one("intercept", answer.intercept);
-  many(problem.has_loss() ? "coef." : "value.", problem.output_names,
-       answer.solution);
-  if (channels.objectives) {
-    many("objective.", problem.objective_names, answer.objectives);
-  }
-  if (channels.validation) {
-    one("cv_mean", answer.cv_mean);
-    one("cv_se", answer.cv_se);
-  }
-  if (channels.freedom) one("aicc", answer.aicc);
-  if (problem.has_loss()) one("nonzero", answer.nonzero);
-  one("error", answer.error);
-  one("exact", answer.exact ? 1 : 0);
-}
-
 // Rows may be written from several threads.
 class TableWriter {
  public:
-  TableWriter(const Problem& problem, Channels channels, Index rows)
-      : problem_(problem), channels_(channels) {
-    VisitColumns(
-        problem, channels, {},
-        [&](const char* name, double /*value*/) { table_.add_columns(name); },
-        [&](const char* prefix, const auto& names, const Vector& /*values*/) {
-          for (const std::string& name : names)
-            table_.add_columns(prefix + name);
-        });
+  TableWriter(const ColumnLayout& layout, Index rows) : layout_(layout) {
+    Assign(layout.Names(), table_.mutable_columns());
     const int size = static_cast<int>(rows) * table_.columns_size();
     table_.mutable_values()->Reserve(size);
     values_ = table_.mutable_values()->AddNAlreadyReserved(size);
   }
 
   void Write(Index row, const Answer& answer) {
-    double* out = values_ + row * table_.columns_size();
-    VisitColumns(
-        problem_, channels_, answer,
-        [&](const char* /*name*/, double value) { *out++ = value; },
-        [&](const char* /*prefix*/, const auto& names, const Vector& values) {
-          out = values.size() == 0
-                    ? std::fill_n(out, names.size(), kUndefined)
-                    : std::copy_n(values.data(), values.size(), out);
-        });
+    layout_.Write(answer, values_ + row * table_.columns_size());
   }
 
   v1::BatchQueryResponse Finish() && { return std::move(table_); }
 
  private:
-  const Problem& problem_;
-  Channels channels_;
+  ColumnLayout layout_;
   v1::BatchQueryResponse table_;
   double* values_;
 };
@@ -93,6 +52,7 @@ v1::Answer ToProto(const Answer& answer) {
   message.set_nonzero(answer.nonzero);
   message.set_error(answer.error);
   message.set_exact(answer.exact);
+  message.set_far(answer.far);
   return message;
 }
 
@@ -148,10 +108,6 @@ absl::StatusOr<Vector> ParseWeight(const Problem& problem,
   return ViewOf(request.weight());
 }
 
-Index MaxColumns(const Problem& problem) {
-  return problem.outputs() + 2 * problem.objectives() + 9;
-}
-
 absl::StatusOr<Eigen::Map<const Matrix>> ParseWeights(
     const Problem& problem, const v1::BatchQueryRequest& request) {
   const Index rows = request.weights_size() / problem.objectives();
@@ -176,7 +132,7 @@ absl::StatusOr<Eigen::Map<const Matrix>> ParseWeights(
 }
 
 v1::BatchQueryResponse Tabulate(const Map& map, const MatrixView& weights) {
-  TableWriter writer(*map.problem, map.channels, weights.rows());
+  TableWriter writer(LayoutOf(map), weights.rows());
   ForEachAnswer(map, weights, [&](Index row, const Answer& answer) {
     writer.Write(row, answer);
   });
@@ -185,7 +141,7 @@ v1::BatchQueryResponse Tabulate(const Map& map, const MatrixView& weights) {
 
 v1::BatchQueryResponse Tabulate(const Problem& problem,
                                 const Samples& samples) {
-  TableWriter writer(problem, Observe(problem, samples, 1).channels,
+  TableWriter writer({problem, Observe(problem, samples, 1).channels},
                      std::ssize(samples));
   for (Index row = 0; const auto& sample : samples) {
     writer.Write(row++, AnswerOf(problem, *sample));

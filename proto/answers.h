@@ -28,9 +28,6 @@ absl::StatusOr<Vector> ParseWeight(const Problem& problem,
 absl::StatusOr<Eigen::Map<const Matrix>> ParseWeights(
     const Problem& problem, const v1::BatchQueryRequest& request);
 
-// At least as many columns as any table of this problem has.
-Index MaxColumns(const Problem& problem);
-
 // The map's answers at `weights`, as a table.
 v1::BatchQueryResponse Tabulate(const Map& map, const MatrixView& weights);
 

@@ -22,6 +22,7 @@
   X(DeleteSample, google::protobuf::Empty)    \
   X(Query, v1::QueryResponse)                 \
   X(BatchQuery, v1::BatchQueryResponse)       \
+  X(FindTradeOff, v1::QueryResponse)          \
   X(SelectModel, v1::QueryResponse)
 
 // Declares an implementation's override of one unary call.

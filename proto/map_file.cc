@@ -31,6 +31,11 @@ v1::Map ToProto(const Map& map) {
   message.set_has_freedom(map.channels.freedom);
   message.set_has_validation(map.channels.validation);
   Assign(map.cell_errors, message.mutable_cell_errors());
+  if (map.coverage.sites.size() > 0) {
+    Assign(map.coverage.sites, message.mutable_coverage()->mutable_sites());
+    Assign(map.coverage.scales, message.mutable_coverage()->mutable_scales());
+    message.mutable_coverage()->set_reach(map.coverage.reach);
+  }
   return message;
 }
 
@@ -52,7 +57,13 @@ absl::StatusOr<std::shared_ptr<const Map>> FromProto(
   }
   const Index rows = mesh ? std::ssize(mesh->nodes()) : basis.size();
   const Index width = channels.Width(*problem);
+  const v1::Map::Coverage& coverage = message.coverage();
+  const Index site_width =
+      coverage.scales().empty() ? problem->objectives() : problem->outputs();
   if ((mesh && message.degree() != 2) ||
+      coverage.sites_size() % site_width != 0 ||
+      coverage.scales_size() % problem->outputs() != 0 ||
+      coverage.scales_size() > site_width ||
       (problem->data && !(channels.intercept && channels.objectives)) ||
       message.control_points_size() != rows * width ||
       message.cell_errors_size() != (mesh ? std::ssize(mesh->cells()) : 1) ||
@@ -66,7 +77,10 @@ absl::StatusOr<std::shared_ptr<const Map>> FromProto(
       {std::move(basis),
        Eigen::Map<const Matrix>(message.control_points().data(), rows, width)},
       channels,
-      ListOf(message.cell_errors())});
+      ListOf(message.cell_errors()),
+      {Eigen::Map<const Matrix>(coverage.sites().data(),
+                                coverage.sites_size() / site_width, site_width),
+       ViewOf(coverage.scales()), coverage.reach()}});
 }
 
 std::string EncodeMapFile(const v1::MapFile& file) {

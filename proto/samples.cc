@@ -6,6 +6,7 @@
 
 #include "core/base/status.h"
 #include "core/model/dataset.h"
+#include "proto/digest.h"
 #include "proto/fields.h"
 
 namespace bezmap {
@@ -45,7 +46,9 @@ absl::Status CheckSample(const Problem& problem, const v1::Sample& message) {
       builtin ? std::ssize(problem.data->fold_sizes)
               : std::clamp(message.fold_losses_size(), 2, Dataset::kMaxFolds);
   for (const absl::Status& status : {
-           CheckWeight(problem, ViewOf(message.weight())),
+           problem.weights_known
+               ? CheckWeight(problem, ViewOf(message.weight()))
+               : CheckField(message.weight(), 0, true, "weight"),
            CheckField(message.solution(), problem.outputs(), true, "solution"),
            CheckField(message.gradient(), problem.outputs(), builtin,
                       "gradient"),
@@ -59,6 +62,11 @@ absl::Status CheckSample(const Problem& problem, const v1::Sample& message) {
     BEZMAP_RETURN_IF_ERROR(status);
   }
   return absl::OkStatus();
+}
+
+std::string IdOf(const v1::Sample& sample) {
+  if (!sample.id().empty()) return sample.id();
+  return HexSha256({sample.SerializeAsString()}).substr(0, 32);
 }
 
 Sample FromProto(const v1::Sample& message, Task task) {

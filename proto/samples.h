@@ -11,6 +11,9 @@ namespace bezmap {
 // InvalidArgument names the field that does not fit the problem.
 absl::Status CheckSample(const Problem& problem, const v1::Sample& message);
 
+// The sample's id or, if it has none, one made from its contents.
+std::string IdOf(const v1::Sample& sample);
+
 // The sample that answers `task`, whose weight is replaced by the message's.
 Sample FromProto(const v1::Sample& message, Task task);
 

@@ -12,6 +12,7 @@
 #include "core/model/dataset.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "proto/fields.h"
+#include "proto/fit_settings.h"
 
 namespace bezmap {
 namespace {
@@ -138,6 +139,7 @@ absl::StatusOr<Problem> ParseProblem(const v1::CustomProblem& message) {
   BEZMAP_RETURN_IF_ERROR(
       CheckNames(problem.output_names, 1, Spec::kMaxOutputs, "outputs"));
   problem.lambda_max = ListOf(message.lambda_max());
+  problem.weights_known = !message.fit().unknown_weights();
   if (!message.has_penalties()) return problem;
   BEZMAP_ASSIGN_OR_RETURN(
       problem.penalties,
@@ -195,8 +197,12 @@ absl::StatusOr<Spec> ParseSpec(v1::SessionSpec message) {
   if (message.has_builtin() && message.data_version().empty()) {
     return Invalid("a built-in problem needs a data_version");
   }
-  BEZMAP_ASSIGN_OR_RETURN(const Settings settings,
-                          ParseSettings(message, problem));
+  BEZMAP_ASSIGN_OR_RETURN(Settings settings, ParseSettings(message, problem));
+  if (message.custom().has_fit()) {
+    BEZMAP_RETURN_IF_ERROR(
+        ParseFitSettings(*message.mutable_custom()->mutable_fit(), problem,
+                         message.has_max_samples(), settings));
+  }
   message.set_tolerance(settings.tolerance);
   message.set_max_samples(settings.max_samples);
   if (message.has_builtin()) {
@@ -204,7 +210,7 @@ absl::StatusOr<Spec> ParseSpec(v1::SessionSpec message) {
         problem.penalties.epsilon);
   }
   return Spec{std::move(message), std::make_shared<Problem>(std::move(problem)),
-              settings};
+              std::move(settings)};
 }
 
 std::string Differences(const v1::SessionSpec& a, const v1::SessionSpec& b) {

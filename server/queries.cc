@@ -6,6 +6,7 @@
 #include "core/map/search.h"
 #include "proto/answers.h"
 #include "proto/map_file.h"
+#include "proto/questions.h"
 
 namespace bezmap {
 namespace {
@@ -13,6 +14,10 @@ namespace {
 absl::Status CheckHasMap(const Session& session, const Session::State& state) {
   if (state.map) return absl::OkStatus();
   const v1::SessionStatus status = session.StatusOf(state);
+  if (status.notice().empty() && status.open_tasks() == 0) {
+    return NotReady("session '", session.name(), "' has no map yet, and ",
+                    status.samples(), " samples");
+  }
   return NotReady("session '", session.name(), "' has no map yet: ",
                   status.notice().empty()
                       ? absl::StrCat(status.open_tasks(),
@@ -108,6 +113,35 @@ absl::StatusOr<v1::QueryResponse> AnswerSelection(
   }
   return NotReady(spec.problem->data ? "the data has too few rows for AICc"
                                      : "AICc needs a built-in problem");
+}
+
+absl::StatusOr<v1::QueryResponse> AnswerTradeOff(
+    Session& session, const v1::FindTradeOffRequest& request,
+    const Caller& caller) {
+  BEZMAP_ASSIGN_OR_RETURN(const TradeOff question,
+                          FromProto(request, session.spec()));
+  const std::shared_ptr<const Session::State> state = session.state();
+  BEZMAP_RETURN_IF_ERROR(CheckHasMap(session, *state));
+  const Map& map = *state->map;
+  BEZMAP_ASSIGN_OR_RETURN(TradeOffSearch search,
+                          TradeOffSearch::Create(map, question));
+  BEZMAP_ASSIGN_OR_RETURN(const Matrix finalists, search.Run());
+  const absl::StatusOr<Samples> solved =
+      SolveExactly(session, finalists, caller);
+  if (absl::IsFailedPrecondition(solved.status())) {
+    return Respond(ToProto(AnswerAt(map, finalists.row(0))), *state);
+  }
+  BEZMAP_RETURN_IF_ERROR(solved.status());
+  std::vector<Answer> answers;
+  for (const auto& sample : *solved)
+    answers.push_back(AnswerOf(*map.problem, *sample));
+  const Answer* best = search.Best(answers);
+  if (best == nullptr) {
+    return NotReady(
+        "the weights that meet the bounds on the map do not when they are "
+        "solved");
+  }
+  return Respond(ToProto(*best), *state);
 }
 
 absl::StatusOr<std::string> ExportMapFile(const Session& session) {

@@ -23,6 +23,10 @@ absl::StatusOr<v1::QueryResponse> AnswerSelection(
     Session& session, const v1::SelectModelRequest& request,
     const Caller& caller);
 
+absl::StatusOr<v1::QueryResponse> AnswerTradeOff(
+    Session& session, const v1::FindTradeOffRequest& request,
+    const Caller& caller);
+
 // The bytes of a map file. They hold nothing that differs between two runs of
 // one spec, such as the session's name.
 absl::StatusOr<std::string> ExportMapFile(const Session& session);

@@ -370,6 +370,12 @@ absl::StatusOr<v1::QueryResponse> Service::SelectModel(
   return AnswerSelection(*session, request, UntilStopped(caller));
 }
 
+absl::StatusOr<v1::QueryResponse> Service::FindTradeOff(
+    const v1::FindTradeOffRequest& request, const Caller& caller) {
+  BEZMAP_ASSIGN_OR_RETURN(const auto session, Find(request.session()));
+  return AnswerTradeOff(*session, request, UntilStopped(caller));
+}
+
 absl::Status Service::ExportMap(const v1::ExportMapRequest& request,
                                 const Sink<v1::Chunk>& sink) {
   BEZMAP_ASSIGN_OR_RETURN(const auto session, Find(request.session()));

@@ -6,7 +6,6 @@
 
 #include "core/base/status.h"
 #include "proto/answers.h"
-#include "proto/digest.h"
 #include "proto/fields.h"
 #include "proto/map_file.h"
 #include "proto/records.h"
@@ -35,11 +34,6 @@ Session::State StateOf(const v1::StateRecord& record) {
   return {FromRecord(record.plan()),   record.first_task(), nullptr,
           record.map_version(),        record.error(),      record.selected(),
           record.fitted_unrequested(), record.stale(),      record.notice()};
-}
-
-std::string IdOf(const v1::Sample& sample) {
-  if (!sample.id().empty()) return sample.id();
-  return HexSha256({sample.SerializeAsString()}).substr(0, 32);
 }
 
 }  // namespace
@@ -111,6 +105,13 @@ v1::SessionStatus Session::StatusOf(const State& state) const {
                        state.error <= spec_.settings.tolerance);
   if (std::isfinite(state.error)) status.set_error(state.error);
   status.set_map_version(state.map_version);
+  if (state.map) {
+    const std::shared_ptr<const Mesh>& mesh = state.map->mesh;
+    status.set_cells(
+        mesh ? static_cast<int>(mesh->cells().size() - mesh->cuts().size())
+             : 1);
+    status.set_degree(state.map->net.basis.degree());
+  }
   status.set_open_tasks(dispatcher_.CountUnsolved());
   status.set_workers(dispatcher_.CountWorkers());
   status.set_notice(state.notice);
@@ -307,6 +308,7 @@ Session::State Session::Fit(const State& before, bool close_round,
       ++next.map_version;
     }
   } else if (close_round) {
+    ++next.plan.round;
     next.plan.tasks.clear();
     next.plan.phase = Phase::kFinished;
     next.plan.stop_reason = StopReason::kFailedSolves;
@@ -316,9 +318,9 @@ Session::State Session::Fit(const State& before, bool close_round,
     next.error = kInfinity;
   }
   if (close_round && next.plan.stop_reason == StopReason::kFailedSolves) {
-    next.notice = absl::StrCat(
-        progress.ok() ? "some weights could not be solved" : next.notice, ": ",
-        dispatcher_.last_failure());
+    if (progress.ok()) next.notice = "some weights could not be solved";
+    const std::string failure = dispatcher_.last_failure();
+    if (!failure.empty()) next.notice += ": " + failure;
   }
   return next;
 }

@@ -4,6 +4,8 @@ add_executable(bezmap_tests
   client/readers_test.cc
   core/base/kernels_test.cc
   core/bezier/fit_test.cc
+  core/bezier/risk_test.cc
+  core/bezier/simplex_test.cc
   core/map/mesh_test.cc
   core/map/planner_test.cc
   core/model/regression_test.cc

@@ -36,17 +36,13 @@ MATCHER_P(FailsWith, text, "") {
 
 inline Matrix NormalMatrix(Index rows, Index columns, Random& random) {
   Matrix matrix(rows, columns);
-  for (double& entry : matrix.reshaped()) {
-    const double radius = std::sqrt(-2 * std::log(random.Uniform()));
-    entry = radius * std::cos(2 * std::numbers::pi * random.Uniform());
-  }
+  for (double& entry : matrix.reshaped()) entry = random.Normal();
   return matrix;
 }
 
-inline Matrix SimplexPoints(Index count, Index vertices, Random& random) {
-  Matrix points(count, vertices);
-  for (auto point : points.rowwise()) point = random.OnSimplex(vertices);
-  return points;
+inline BezierSimplex RandomSimplex(int vertices, int degree, Random& random) {
+  const BernsteinBasis basis = BernsteinBasis::Create(vertices, degree).value();
+  return {basis, NormalMatrix(basis.size(), 4, random)};
 }
 
 // Correlated columns of unequal scale, three of which explain the target, in

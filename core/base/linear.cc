@@ -17,6 +17,19 @@ Matrix RowProducts(const MatrixView& rows) {
   return products;
 }
 
+Matrix Products(const MatrixView& a, const MatrixView& b) {
+  Matrix products = Matrix::Zero(a.rows(), b.rows());
+  kernels::AddRowProducts(1, {a.data(), a.rows(), a.outerStride()},
+                          {b.data(), b.rows(), b.outerStride()}, a.cols(),
+                          /*lower=*/false, {products.data(), products.cols()});
+  return products;
+}
+
+Vector InverseScales(const Vector& sizes) {
+  if (sizes.maxCoeff() == 0) return Vector::Ones(sizes.size());
+  return sizes.cwiseMax(1e-8 * sizes.maxCoeff()).cwiseInverse();
+}
+
 Vector DotRows(const MatrixView& rows, const VectorView& vector) {
   Vector result(rows.rows());
   for (Index i = 0; i < rows.rows(); ++i) {
@@ -75,6 +88,18 @@ Vector Cholesky::Solve(Vector vector) const {
 double Cholesky::InverseForm(Vector vector) const {
   SolveLower(vector);
   return vector.squaredNorm();
+}
+
+Matrix Cholesky::InverseLower() const {
+  Matrix inverse = Matrix::Identity(lower_.rows(), lower_.rows());
+  for (Index i = 0; i < lower_.rows(); ++i) {
+    for (Index k = 0; k < i; ++k) {
+      kernels::AddScaled(-lower_(i, k), inverse.row(k).data(),
+                         inverse.row(i).data(), k + 1);
+    }
+    inverse.row(i) /= lower_(i, i);
+  }
+  return inverse;
 }
 
 }  // namespace bezmap

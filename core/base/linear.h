@@ -14,6 +14,9 @@ namespace bezmap {
 // rows * rows'.
 Matrix RowProducts(const MatrixView& rows);
 
+// a * b'.
+Matrix Products(const MatrixView& a, const MatrixView& b);
+
 // rows * vector.
 Vector DotRows(const MatrixView& rows, const VectorView& vector);
 
@@ -24,6 +27,10 @@ Vector SumRows(const MatrixView& rows, const VectorView& factors);
 // zero weight cost nothing.
 void AddOuterProducts(const MatrixView& rows, const VectorView& weights,
                       Matrix& sum);
+
+// One over each of some sizes. A size that is zero but for rounding, next to
+// the largest, is not blown up.
+Vector InverseScales(const Vector& sizes);
 
 // A = LL' for a symmetric positive definite A.
 class Cholesky {
@@ -36,6 +43,9 @@ class Cholesky {
 
   // vector' * inverse(A) * vector. Leading zeros cost nothing.
   double InverseForm(Vector vector) const;
+
+  // inverse(L).
+  Matrix InverseLower() const;
 
  private:
   explicit Cholesky(Matrix lower) : lower_(std::move(lower)) {}

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 #include <numeric>
 #include <random>
 #include <utility>
@@ -25,6 +26,11 @@ class Random {
     return (static_cast<double>(engine_() >> 12U) + 0.5) * 0x1p-52;
   }
 
+  double Normal() {
+    const double radius = std::sqrt(-2 * std::log(Uniform()));
+    return radius * std::cos(2 * std::numbers::pi * Uniform());
+  }
+
   int Below(int bound) { return static_cast<int>(engine_() % bound); }
 
   // Uniform on the simplex with `size` vertices.
@@ -33,6 +39,13 @@ class Random {
     for (double& entry : point) entry = -std::log(Uniform());
     point /= point.sum();
     return point;
+  }
+
+  // `count` such points, one in each row.
+  Matrix OnSimplex(Index count, Index size) {
+    Matrix points(count, size);
+    for (auto point : points.rowwise()) point = OnSimplex(size);
+    return points;
   }
 
   std::vector<int> Permutation(int size) {

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <utility>
 
 #include "core/base/kernels.h"
 #include "core/base/status.h"
 
 namespace bezmap {
-namespace {
 
 double Binomial(int n, int k) {
   double result = 1;
@@ -15,7 +16,6 @@ double Binomial(int n, int k) {
   return std::round(result);
 }
 
-// Steps to the next index in descending order; false after the last.
 bool NextIndex(std::vector<int>& index) {
   for (Index m = std::ssize(index) - 2; m >= 0; --m) {
     if (index[m] == 0) continue;
@@ -26,8 +26,6 @@ bool NextIndex(std::vector<int>& index) {
   }
   return false;
 }
-
-}  // namespace
 
 double BernsteinBasis::SizeOf(int vertices, int degree) {
   return Binomial(degree + vertices - 1, degree);
@@ -70,6 +68,11 @@ void BernsteinBasis::Append(const std::vector<int>& index) {
   indices_.push_back(index);
   multinomials_.push_back(multinomial);
   starts_.push_back(static_cast<int>(factors_.size()));
+}
+
+Index BernsteinBasis::PositionOf(const std::vector<int>& index) const {
+  return std::ranges::lower_bound(indices_, index, std::greater()) -
+         indices_.begin();
 }
 
 Matrix BernsteinBasis::Evaluate(const MatrixView& points) const {

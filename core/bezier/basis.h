@@ -8,6 +8,12 @@
 
 namespace bezmap {
 
+double Binomial(int n, int k);
+
+// Steps to the next multi-index of the same sum, in descending lexicographic
+// order. False after the last.
+bool NextIndex(std::vector<int>& index);
+
 // The Bernstein polynomials B_d(t) = C(D; d) prod t_m^d_m, for the
 // multi-indices d of `vertices` non-negative integers that sum to the degree D,
 // in descending lexicographic order. Immutable.
@@ -27,6 +33,9 @@ class BernsteinBasis {
   int degree() const { return degree_; }
   Index size() const { return std::ssize(indices_); }
   const std::vector<std::vector<int>>& indices() const { return indices_; }
+
+  // Where one of indices() is among them.
+  Index PositionOf(const std::vector<int>& index) const;
 
   // Row i holds every polynomial at row i of `points` (n x vertices).
   Matrix Evaluate(const MatrixView& points) const;

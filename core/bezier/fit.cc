@@ -1,83 +1,303 @@
 #include "core/bezier/fit.h"
 
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
 #include <utility>
 
-#include "Eigen/QR"
+#include "absl/strings/str_join.h"
+#include "core/base/linear.h"
 #include "core/base/status.h"
+#include "core/bezier/least_squares.h"
 
 namespace bezmap {
 namespace {
 
-// Pivots below this share of the largest count as zero.
-constexpr double kRankTolerance = 1e-10;
-// Keeps the search for a degree to seconds: a fit costs n * size^2.
-constexpr double kMaxSearchedSize = 700;
+constexpr double kMaxDesignEntries = 3e8;
+constexpr double kMaxFittedSize = 5000;
+
+// How many samples are exact copies of each, itself included.
+Vector CountCopies(const MatrixView& points, const MatrixView& values) {
+  const auto less = [&](int a, int b) {
+    if (points.row(a) != points.row(b)) {
+      return std::ranges::lexicographical_compare(points.row(a), points.row(b));
+    }
+    return std::ranges::lexicographical_compare(values.row(a), values.row(b));
+  };
+  std::vector<int> order(points.rows());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, less);
+  Vector copies(points.rows());
+  for (auto run = order.begin(); run != order.end();) {
+    const auto end =
+        std::find_if(run, order.end(), [&](int i) { return less(*run, i); });
+    for (const auto count = static_cast<double>(end - run); run != end; ++run) {
+      copies[*run] = count;
+    }
+  }
+  return copies;
+}
+
+// A row for each pair of indices that differ by moving one unit.
+Matrix NeighbourDifferences(const BernsteinBasis& basis) {
+  std::vector<std::pair<Index, Index>> pairs;
+  for (Index k = 0; k < basis.size(); ++k) {
+    std::vector<int> index = basis.indices()[k];
+    for (int from = 0; from < basis.vertices(); ++from) {
+      for (int to = from + 1; index[from] > 0 && to < basis.vertices(); ++to) {
+        --index[from];
+        ++index[to];
+        pairs.emplace_back(k, basis.PositionOf(index));
+        ++index[from];
+        --index[to];
+      }
+    }
+  }
+  Matrix differences = Matrix::Zero(std::ssize(pairs), basis.size());
+  for (Index row = 0; const auto& [first, second] : pairs) {
+    differences(row, first) = 1;
+    differences(row++, second) = -1;
+  }
+  return differences;
+}
+
+// Fits one degree, a set of control points at a time.
+class Fitter {
+ public:
+  Fitter(BernsteinBasis basis, const MatrixView& points,
+         const MatrixView& values, const Vector& copies,
+         const FitOptions& options)
+      : points_(points),
+        values_(values),
+        copies_(copies),
+        options_(options),
+        design_(basis.Evaluate(points)),
+        fit_{{std::move(basis), Matrix::Zero(design_.cols(), values.cols())},
+             Vector::Zero(values.cols())} {
+    for (const int k : options.frozen) {
+      fit_.simplex.control_points.row(k) = options.initial.row(k);
+    }
+  }
+
+  absl::StatusOr<SimplexFit> AllAtOnce() && {
+    const BernsteinBasis& basis = fit_.simplex.basis;
+    std::vector<int> samples(design_.rows());
+    std::vector<int> free(basis.size());
+    std::iota(samples.begin(), samples.end(), 0);
+    std::iota(free.begin(), free.end(), 0);
+    RemoveFrozen(free);
+    if (Solve(samples, free, /*may_interpolate=*/false)) return Finish();
+    if (samples.size() < free.size()) {
+      return NotReady("a fit of degree ", basis.degree(), " needs at least ",
+                      free.size(), " samples, and has ", samples.size());
+    }
+    return NotReady(
+        "the weights do not fix all ", free.size(),
+        " control points of degree ", basis.degree(),
+        "; add samples away from the face or the few places that they share");
+  }
+
+  absl::StatusOr<SimplexFit> InductiveSkeleton() && {
+    const BernsteinBasis& basis = fit_.simplex.basis;
+    struct Members {
+      std::vector<int> samples;
+      std::vector<int> control_points;
+    };
+    // Smaller faces come first.
+    std::map<std::pair<size_t, Face>, Members> faces;
+    const auto members = [&](const Face& face) -> Members& {
+      return faces[{face.size(), face}];
+    };
+    for (int k = 0; k < basis.size(); ++k) {
+      members(SupportOf(basis.indices()[k])).control_points.push_back(k);
+    }
+    for (int i = 0; i < points_.rows(); ++i) {
+      members(SupportOf(points_.row(i))).samples.push_back(i);
+    }
+    for (auto& [key, on_face] : faces) {
+      RemoveFrozen(on_face.control_points);
+      // A vertex is commonly solved just once.
+      if (Solve(on_face.samples, on_face.control_points, key.first == 1))
+        continue;
+      Face numbers = key.second;
+      for (int& vertex : numbers) ++vertex;
+      return NotReady(
+          "the inductive skeleton of degree ", basis.degree(), " needs ",
+          on_face.control_points.size(),
+          " well-spread samples whose weight is positive for objectives ",
+          absl::StrJoin(numbers, ", "), " alone, and has ",
+          on_face.samples.size());
+    }
+    return Finish();
+  }
+
+ private:
+  void RemoveFrozen(std::vector<int>& control_points) const {
+    std::erase_if(control_points, [&](int k) {
+      return std::ranges::count(options_.frozen, k) > 0;
+    });
+  }
+
+  // Fits the `free` control points to `samples`. False if they do not fix them.
+  bool Solve(const std::vector<int>& samples, const std::vector<int>& free,
+             bool may_interpolate) {
+    Matrix& control_points = fit_.simplex.control_points;
+    Matrix design = design_(samples, Eigen::all);
+    Matrix targets = values_(samples, Eigen::all);
+    if (options_.smoothness > 0) {
+      const Matrix penalty =
+          NeighbourDifferences(fit_.simplex.basis) *
+          std::sqrt(options_.smoothness * static_cast<double>(values_.size()));
+      design = Stack(design, penalty);
+      targets = Stack(targets, Matrix::Zero(penalty.rows(), targets.cols()));
+    }
+    if (std::ssize(free) < design.cols()) {
+      targets -= Products(design, Matrix(control_points.transpose()));
+      design = design(Eigen::all, free).eval();
+    }
+    const std::optional<LeastSquares> solved =
+        SolveLeastSquares(design, targets);
+    if (!solved) return false;
+    control_points(free, Eigen::all) = solved->solution;
+    for (Index row = 0; row < std::ssize(samples); ++row) {
+      // Leaving a sample out divides its residual by one minus its leverage.
+      const double slack = 1 - copies_[samples[row]] * solved->leverages[row];
+      if (slack > 1e-9) {
+        fit_.held_out_squares +=
+            (solved->residuals.row(row) / slack).cwiseAbs2();
+        ++held_out_;
+      } else if (!may_interpolate) {
+        fit_.held_out_squares.setConstant(kInfinity);
+      }
+    }
+    return true;
+  }
+
+  static Matrix Stack(const Matrix& top, const Matrix& bottom) {
+    Matrix both(top.rows() + bottom.rows(), top.cols());
+    both << top, bottom;
+    return both;
+  }
+
+  SimplexFit Finish() {
+    if (held_out_ == 0) fit_.held_out_squares.setConstant(kInfinity);
+    fit_.held_out_squares /= std::max(held_out_, 1);
+    return std::move(fit_);
+  }
+
+  const MatrixView& points_;
+  const MatrixView& values_;
+  const Vector& copies_;
+  const FitOptions& options_;
+  const Matrix design_;
+  SimplexFit fit_;
+  int held_out_ = 0;
+};
+
+absl::StatusOr<SimplexFit> FitDegree(const MatrixView& points,
+                                     const MatrixView& values,
+                                     const Vector& copies,
+                                     const FitOptions& options, int degree) {
+  BEZMAP_ASSIGN_OR_RETURN(
+      BernsteinBasis basis,
+      BernsteinBasis::Create(static_cast<int>(points.cols()), degree));
+  const Index pairs =
+      options.smoothness > 0 ? basis.size() * degree * points.cols() / 2 : 0;
+  if (static_cast<double>((points.rows() + pairs) * basis.size()) >
+      kMaxDesignEntries) {
+    return Invalid(
+        points.rows(), " samples and ", basis.size(),
+        " control points are too many for one fit; lower the degree");
+  }
+  Fitter fitter(std::move(basis), points, values, copies, options);
+  return options.method == FitMethod::kAllAtOnce
+             ? std::move(fitter).AllAtOnce()
+             : std::move(fitter).InductiveSkeleton();
+}
 
 }  // namespace
 
+const char* MethodName(FitMethod method) {
+  return method == FitMethod::kAllAtOnce ? "all-at-once" : "inductive-skeleton";
+}
+
+bool IsWorthTrying(int vertices, int degree) {
+  return BernsteinBasis::SizeOf(vertices, degree) <= 1000;
+}
+
+absl::Status CheckFitOptions(const FitOptions& options, Index vertices,
+                             Index outputs) {
+  if (!(options.smoothness >= 0 && options.smoothness < 1e100)) {
+    return Invalid("the smoothness weight is ", options.smoothness,
+                   " but must be at least 0");
+  }
+  const bool skeleton = options.method == FitMethod::kInductiveSkeleton;
+  if (skeleton && (options.smoothness > 0 || options.degree == 0)) {
+    return Invalid(
+        "the inductive skeleton takes no smoothness weight, and a degree of at "
+        "least 1");
+  }
+  Index size = 0;
+  if (options.degree) {
+    BEZMAP_ASSIGN_OR_RETURN(
+        const BernsteinBasis basis,
+        BernsteinBasis::Create(static_cast<int>(vertices), *options.degree));
+    size = basis.size();
+  }
+  if (static_cast<double>(size) > kMaxFittedSize) {
+    return Invalid("a fit may have ", kMaxFittedSize,
+                   " control points, and this has ", size);
+  }
+  const Matrix& initial = options.initial;
+  if (initial.size() > 0 &&
+      (initial.rows() != size || initial.cols() != outputs ||
+       !initial.allFinite())) {
+    return Invalid("the initial control points must be ", size, " rows of ",
+                   outputs,
+                   " finite values, for the fit's degree and objectives");
+  }
+  for (const int k : options.frozen) {
+    if (k < 0 || k >= initial.rows())
+      return Invalid("a frozen control point has no initial value");
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<SimplexFit> FitSimplex(const MatrixView& points,
-                                      const MatrixView& values, int degree) {
+                                      const MatrixView& values,
+                                      const FitOptions& options,
+                                      const Vector& importance) {
   if (points.rows() != values.rows()) {
     return Invalid("there are ", points.rows(), " weights but ", values.rows(),
                    " solutions");
   }
+  BEZMAP_RETURN_IF_ERROR(
+      CheckFitOptions(options, points.cols(), values.cols()));
+  const Vector copies = CountCopies(points, values);
   BEZMAP_ASSIGN_OR_RETURN(
-      BernsteinBasis basis,
-      BernsteinBasis::Create(static_cast<int>(points.cols()), degree));
-  const Index size = basis.size();
-  if (points.rows() < size) {
-    return NotReady("a fit of degree ", degree, " needs at least ", size,
-                    " samples, and has ", points.rows());
-  }
-  const Eigen::MatrixXd design = basis.Evaluate(points);
-  Eigen::ColPivHouseholderQR<Eigen::MatrixXd> qr(design);
-  qr.setThreshold(kRankTolerance);
-  if (qr.rank() < size) {
-    return NotReady("the weights fix only ", qr.rank(), " of the ", size,
-                    " control points of degree ", degree,
-                    "; add samples away from the face or line that they share");
-  }
-  const Eigen::MatrixXd q =
-      qr.householderQ() * Eigen::MatrixXd::Identity(design.rows(), size);
-  Eigen::MatrixXd solution = q.transpose() * values;
-  const Eigen::MatrixXd residuals = values - q * solution;
-  qr.matrixR().topRows(size).triangularView<Eigen::Upper>().solveInPlace(
-      solution);
+      SimplexFit best,
+      FitDegree(points, values, copies, options, options.degree.value_or(1)));
+  if (options.degree) return best;
 
-  // Leaving a sample out divides its residual by one minus its leverage.
-  const Vector slack = 1 - q.rowwise().squaredNorm().array();
-  Vector squares = Vector::Constant(values.cols(), kInfinity);
-  if (slack.minCoeff() > kRankTolerance) {
-    squares =
-        (residuals.array().colwise() / slack.array()).square().colwise().mean();
-  }
-  return SimplexFit{{std::move(basis), qr.colsPermutation() * solution},
-                    std::move(squares)};
-}
-
-absl::StatusOr<SimplexFit> FitBestDegree(const MatrixView& points,
-                                         const MatrixView& values,
-                                         const VectorView& importance,
-                                         int max_degree) {
-  const Vector squared_importance = importance.array().square();
-  const auto score = [&](const SimplexFit& fit) {
-    return fit.held_out_squares.dot(squared_importance);
+  const auto score = [&](const Vector& squares) {
+    return importance.size() == 0 ? squares.sum()
+                                  : squares.dot(importance.cwiseAbs2());
   };
   // Errors this small are rounding, which a higher degree cannot lower.
   const double rounding =
-      1e-26 *
-      values.array().square().colwise().mean().matrix().dot(squared_importance);
-  BEZMAP_ASSIGN_OR_RETURN(SimplexFit best, FitSimplex(points, values, 1));
+      1e-26 * score(values.array().square().colwise().mean());
   // Symmetric problems gain at every other degree only, so look past one.
-  for (int degree = 2;
-       degree <= std::min(max_degree, best.simplex.basis.degree() + 3) &&
-       score(best) > rounding &&
-       BernsteinBasis::SizeOf(best.simplex.basis.vertices(), degree) <=
-           kMaxSearchedSize;
+  for (int degree = 2; degree <= std::min(options.max_degree,
+                                          best.simplex.basis.degree() + 3) &&
+                       score(best.held_out_squares) > rounding &&
+                       IsWorthTrying(best.simplex.basis.vertices(), degree);
        ++degree) {
-    absl::StatusOr<SimplexFit> fit = FitSimplex(points, values, degree);
+    absl::StatusOr<SimplexFit> fit =
+        FitDegree(points, values, copies, options, degree);
     if (!fit.ok()) break;
-    if (score(*fit) < score(best)) best = *std::move(fit);
+    if (score(fit->held_out_squares) < score(best.held_out_squares))
+      best = *std::move(fit);
   }
   return best;
 }

@@ -1,13 +1,35 @@
 #include "core/bezier/simplex.h"
 
 #include <algorithm>
-#include <functional>
 #include <vector>
 
 #include "core/base/kernels.h"
 #include "core/base/parallel.h"
 
 namespace bezmap {
+
+namespace {
+
+// The simplex with vertex `moved` pulled a share of the way toward `fixed`.
+BezierSimplex MoveVertex(BezierSimplex simplex, int moved, int fixed,
+                         double share) {
+  const BernsteinBasis& basis = simplex.basis;
+  for (int level = 1; level <= basis.degree(); ++level) {
+    const Matrix before = simplex.control_points;
+    for (Index k = 0; k < basis.size(); ++k) {
+      if (basis.indices()[k][moved] < level) continue;
+      std::vector<int> neighbour = basis.indices()[k];
+      --neighbour[moved];
+      ++neighbour[fixed];
+      simplex.control_points.row(k) =
+          (1 - share) * before.row(k) +
+          share * before.row(basis.PositionOf(neighbour));
+    }
+  }
+  return simplex;
+}
+
+}  // namespace
 
 void EvaluatePatches(const BernsteinBasis& basis, const Matrix& control_points,
                      const MatrixView& points, std::span<const int* const> nets,
@@ -45,6 +67,12 @@ void Evaluate(const BezierSimplex& simplex, const MatrixView& points,
               });
 }
 
+Matrix ValuesAt(const BezierSimplex& simplex, const MatrixView& points) {
+  Matrix values(points.rows(), simplex.control_points.cols());
+  Evaluate(simplex, points, values);
+  return values;
+}
+
 BezierSimplex Elevate(const BezierSimplex& simplex) {
   const BernsteinBasis& low = simplex.basis;
   BernsteinBasis high =
@@ -54,13 +82,29 @@ BezierSimplex Elevate(const BezierSimplex& simplex) {
     for (int m = 0; m < low.vertices(); ++m) {
       std::vector<int> index = low.indices()[k];
       const double share = ++index[m] / static_cast<double>(high.degree());
-      const auto found =
-          std::ranges::lower_bound(high.indices(), index, std::greater());
-      points.row(found - high.indices().begin()) +=
+      points.row(high.PositionOf(index)) +=
           share * simplex.control_points.row(k);
     }
   }
   return {std::move(high), std::move(points)};
+}
+
+BezierSimplex Restrict(const BezierSimplex& simplex, const Face& face) {
+  // Dropping the other coordinates keeps the indices in order.
+  std::vector<Index> kept;
+  for (Index k = 0; k < simplex.basis.size(); ++k) {
+    if (std::ranges::includes(face, SupportOf(simplex.basis.indices()[k])))
+      kept.push_back(k);
+  }
+  return {BernsteinBasis::Create(static_cast<int>(face.size()),
+                                 simplex.basis.degree())
+              .value(),
+          simplex.control_points(kept, Eigen::all)};
+}
+
+std::pair<BezierSimplex, BezierSimplex> Split(const BezierSimplex& simplex,
+                                              int a, int b, double s) {
+  return {MoveVertex(simplex, b, a, 1 - s), MoveVertex(simplex, a, b, s)};
 }
 
 }  // namespace bezmap

@@ -2,9 +2,11 @@
 #define BEZMAP_CORE_BEZIER_SIMPLEX_H_
 
 #include <span>
+#include <utility>
 
 #include "core/base/matrix.h"
 #include "core/bezier/basis.h"
+#include "core/bezier/faces.h"
 
 namespace bezmap {
 
@@ -20,6 +22,8 @@ struct BezierSimplex {
 void Evaluate(const BezierSimplex& simplex, const MatrixView& points,
               Eigen::Ref<Matrix> values);
 
+Matrix ValuesAt(const BezierSimplex& simplex, const MatrixView& points);
+
 // Like Evaluate, on this thread, for simplices that share control points.
 // Point i lies in the simplex whose control points are the rows numbered
 // nets[i][0], nets[i][1], ...; with no `nets`, all lie in the one simplex made
@@ -31,6 +35,15 @@ void EvaluatePatches(const BernsteinBasis& basis, const Matrix& control_points,
 // The same polynomial in the basis one degree up, which must be within the
 // limits of BernsteinBasis.
 BezierSimplex Elevate(const BezierSimplex& simplex);
+
+// The simplex on one face, over that face's own coordinates.
+BezierSimplex Restrict(const BezierSimplex& simplex, const Face& face);
+
+// Cuts the edge between vertices a and b at (1 - s) e_a + s e_b, by de
+// Casteljau's algorithm. That point replaces b in the first part, and a in the
+// second.
+std::pair<BezierSimplex, BezierSimplex> Split(const BezierSimplex& simplex,
+                                              int a, int b, double s);
 
 }  // namespace bezmap
 

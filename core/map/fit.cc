@@ -12,7 +12,6 @@
 namespace bezmap {
 namespace {
 
-constexpr int kMaxDegree = 15;
 // Empirical: a child's mean squared error, as a share of the squares by which
 // its parent missed its new nodes.
 constexpr double kChildShare = 0.25;
@@ -21,9 +20,9 @@ constexpr double kChildShare = 0.25;
 constexpr double kInheritedShare = 0.06;
 
 MapFit StartFit(std::shared_ptr<const Problem> problem, const Samples& samples,
-                BezierSimplex net, Channels channels) {
+                BezierSimplex net, Channels channels, Scaling scaling) {
   Chart chart(*problem);
-  Vector importance = OutputImportance(*problem, samples);
+  Vector importance = OutputImportance(*problem, samples, scaling);
   MapFit fit{{std::move(problem),
               std::move(chart),
               nullptr,
@@ -137,6 +136,16 @@ class Indicator {
   SolutionDecoder decoder_;
 };
 
+void SplitOffSolution(Index outputs, Observations& observations) {
+  Observations::Block& first = observations.blocks[0];
+  if (first.values.cols() == outputs) return;
+  Observations::Block rest{
+      outputs, first.samples,
+      first.values.rightCols(first.values.cols() - outputs)};
+  first.values = first.values.leftCols(outputs).eval();
+  observations.blocks.push_back(std::move(rest));
+}
+
 std::vector<int> FindUnsolvedCells(const Mesh& mesh, const Samples& samples) {
   std::vector<bool> solved(mesh.nodes().size());
   for (const auto& sample : samples) {
@@ -158,27 +167,28 @@ std::vector<int> FindUnsolvedCells(const Mesh& mesh, const Samples& samples) {
 }  // namespace
 
 MapFit FitMeshMap(std::shared_ptr<const Problem> problem,
-                  std::shared_ptr<const Mesh> mesh, const Samples& samples) {
+                  std::shared_ptr<const Mesh> mesh, const Samples& samples,
+                  const MapOptions& options) {
   Observations observations = Observe(*problem, samples, 1);
   const Index width = observations.channels.Width(*problem);
   MapFit fit =
       StartFit(std::move(problem), samples,
                {BernsteinBasis::Create(mesh->dimension() + 1, 2).value(), {}},
-               observations.channels);
+               observations.channels, options.scaling);
   fit.map.mesh = std::move(mesh);
   const Mesh& grid = *fit.map.mesh;
 
   std::vector<NodeCombination> sites;
   std::vector<int> cells;
-  Vector barycentric(grid.dimension() + 1);
   for (const auto& sample : samples) {
     if (sample->task.role == Role::kNode) {
       cells.push_back(-1);
       sites.push_back({{sample->task.index}, {1}});
     } else {
-      cells.push_back(
-          grid.Locate(fit.map.chart.PointOf(sample->task.weight), barycentric));
-      sites.push_back(ValueInCell(grid, cells.back(), barycentric));
+      auto [cell, site] =
+          ValueAt(grid, fit.map.chart.PointOf(sample->task.weight));
+      cells.push_back(cell);
+      sites.push_back(std::move(site));
     }
   }
   Matrix values(grid.nodes().size(), width);
@@ -200,19 +210,23 @@ MapFit FitMeshMap(std::shared_ptr<const Problem> problem,
 }
 
 absl::StatusOr<MapFit> FitSimplexMap(std::shared_ptr<const Problem> problem,
-                                     const Samples& samples) {
+                                     const Samples& samples,
+                                     const MapOptions& options) {
   const Index vertices = problem->objectives();
   if (std::ssize(samples) < vertices) {
     return NotReady("a map needs at least ", vertices, " samples, and has ",
                     samples.size());
   }
-  const Observations observations = Observe(*problem, samples, vertices);
+  Observations observations = Observe(*problem, samples, vertices);
+  // Initial control points are for the solution's entries alone.
+  if (options.fit.initial.size() > 0)
+    SplitOffSolution(problem->outputs(), observations);
   const Index width = observations.channels.Width(*problem);
   const Index outputs = problem->outputs();
   MapFit fit = StartFit(
       std::move(problem), samples,
       {BernsteinBasis::Create(static_cast<int>(vertices), 1).value(), {}},
-      observations.channels);
+      observations.channels, options.scaling);
   Matrix points(samples.size(), vertices);
   for (Index i = 0; i < points.rows(); ++i) {
     fit.map.chart.InOneSimplex(samples[i]->task.weight, points.row(i));
@@ -224,7 +238,7 @@ absl::StatusOr<MapFit> FitSimplexMap(std::shared_ptr<const Problem> problem,
   Vector importance = Vector::Zero(first.cols());
   importance.head(outputs) = fit.importance;
   BEZMAP_ASSIGN_OR_RETURN(const SimplexFit main,
-                          FitBestDegree(points, first, importance, kMaxDegree));
+                          FitSimplex(points, first, options.fit, importance));
   const int degree = main.simplex.basis.degree();
   fit.cell_squares = {
       main.held_out_squares.head(outputs).dot(fit.importance.cwiseAbs2())};
@@ -234,9 +248,10 @@ absl::StatusOr<MapFit> FitSimplexMap(std::shared_ptr<const Problem> problem,
   for (const Observations::Block& block :
        std::span(observations.blocks).subspan(1)) {
     const Matrix own = points(block.samples, Eigen::all);
-    absl::StatusOr<SimplexFit> part = FitBestDegree(
-        own, block.values, Vector::Ones(block.values.cols()), degree);
-    if (!part.ok()) part = FitSimplex(own, block.values, 0);
+    absl::StatusOr<SimplexFit> part =
+        FitSimplex(own, block.values, {.max_degree = degree});
+    if (!part.ok() || degree == 0)
+      part = FitSimplex(own, block.values, {.degree = 0});
     BEZMAP_RETURN_IF_ERROR(part.status());
     BezierSimplex& simplex = part->simplex;
     while (simplex.basis.degree() < degree) simplex = Elevate(simplex);

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/map/map.h"
+#include "core/map/options.h"
 #include "core/model/sample.h"
 
 namespace bezmap {
@@ -31,12 +32,13 @@ struct MapFit {
 
 // Fits quadratics on `mesh` by least squares to at least one sample.
 MapFit FitMeshMap(std::shared_ptr<const Problem> problem,
-                  std::shared_ptr<const Mesh> mesh, const Samples& samples);
+                  std::shared_ptr<const Mesh> mesh, const Samples& samples,
+                  const MapOptions& options);
 
-// Fits one simplex, of the degree with the least leave-one-out error.
-// FailedPrecondition: the samples do not fix even a linear one.
+// Fits one simplex, and fails as FitSimplex does.
 absl::StatusOr<MapFit> FitSimplexMap(std::shared_ptr<const Problem> problem,
-                                     const Samples& samples);
+                                     const Samples& samples,
+                                     const MapOptions& options);
 
 }  // namespace bezmap
 

@@ -57,7 +57,9 @@ void DecodeAnswer(const Map& map, int cell, const VectorView& values,
   const Problem& problem = *map.problem;
   answer.solution = values.head(problem.outputs());
   const bool null = decoder.Decode(answer.weight, answer.solution);
+  answer.far = !null && map.coverage.IsFar(answer.weight, answer.solution);
   answer.error = null ? 0 : map.cell_errors[cell];
+  if (answer.far) answer.error = kInfinity;
   Index at = problem.outputs();
   answer.intercept = map.channels.intercept ? values[at++] : kUndefined;
   if (map.channels.objectives) {

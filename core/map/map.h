@@ -8,6 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "core/bezier/simplex.h"
 #include "core/map/chart.h"
+#include "core/map/coverage.h"
 #include "core/map/mesh.h"
 #include "core/model/answer.h"
 #include "core/model/problem.h"
@@ -43,6 +44,7 @@ struct Map {
   // For each cell, the estimated error of a solution there, relative to the
   // root mean square of all solutions. Infinite where unknown.
   std::vector<double> cell_errors;
+  Coverage coverage;
 };
 
 // Turns the fitted entries of a solution into the solution. Not thread-safe.

@@ -11,9 +11,26 @@ namespace {
 // Empirical: firm enough that one sample near a node's edge of influence does
 // not swing it, weak enough that a few samples decide it.
 constexpr double kLeaning = 0.05;
+// With samples all around a node, leaning only keeps the system regular.
+constexpr double kTraceOfLeaning = 1e-9;
 
 using Sparse = Eigen::SparseMatrix<double>;
 using Entries = std::vector<Eigen::Triplet<double>>;
+
+NodeCombination ValueInCell(const Mesh& mesh, int cell,
+                            const VectorView& barycentric) {
+  const VectorView& t = barycentric;
+  NodeCombination value;
+  value.nodes.reserve(mesh.nodes_per_cell());
+  value.factors.reserve(mesh.nodes_per_cell());
+  for (int i = 0; i <= mesh.dimension(); ++i) {
+    for (int j = i; j <= mesh.dimension(); ++j) {
+      value.nodes.push_back(mesh.NodeBetween(mesh.cells()[cell], i, j));
+      value.factors.push_back(i == j ? t[i] * (2 * t[i] - 1) : 4 * t[i] * t[j]);
+    }
+  }
+  return value;
+}
 
 void AddSquare(const NodeCombination& row, double weight, Entries& entries) {
   for (size_t i = 0; i < row.nodes.size(); ++i) {
@@ -24,7 +41,7 @@ void AddSquare(const NodeCombination& row, double weight, Entries& entries) {
   }
 }
 
-void AddLeaning(const Mesh& mesh, int node, Entries& entries) {
+void AddLeaning(const Mesh& mesh, int node, double weight, Entries& entries) {
   NodeCombination surplus = CoarserValue(mesh, node);
   if (surplus.nodes.empty()) {
     // A corner has nothing coarser, and leans on the first other corner.
@@ -32,7 +49,7 @@ void AddLeaning(const Mesh& mesh, int node, Entries& entries) {
   }
   surplus.nodes.push_back(node);
   surplus.factors.push_back(-1);
-  AddSquare(surplus, kLeaning, entries);
+  AddSquare(surplus, weight, entries);
 }
 
 // Eigen solves a column at a time; whole rows suit thousands of outputs.
@@ -69,19 +86,11 @@ Vector NodeCombination::Of(const Matrix& values, Index width) const {
   return sum;
 }
 
-NodeCombination ValueInCell(const Mesh& mesh, int cell,
-                            const VectorView& barycentric) {
-  const VectorView& t = barycentric;
-  NodeCombination value;
-  value.nodes.reserve(mesh.nodes_per_cell());
-  value.factors.reserve(mesh.nodes_per_cell());
-  for (int i = 0; i <= mesh.dimension(); ++i) {
-    for (int j = i; j <= mesh.dimension(); ++j) {
-      value.nodes.push_back(mesh.NodeBetween(mesh.cells()[cell], i, j));
-      value.factors.push_back(i == j ? t[i] * (2 * t[i] - 1) : 4 * t[i] * t[j]);
-    }
-  }
-  return value;
+std::pair<int, NodeCombination> ValueAt(const Mesh& mesh,
+                                        const VectorView& point) {
+  Mesh::Coordinates barycentric(mesh.dimension() + 1);
+  const int cell = mesh.Locate(point, barycentric);
+  return {cell, ValueInCell(mesh, cell, barycentric)};
 }
 
 NodeCombination CoarserValue(const Mesh& mesh, int node) {
@@ -100,17 +109,23 @@ Matrix FitNodeValues(const Mesh& mesh,
   Matrix values = Matrix::Zero(count, observed.cols());
   Entries entries;
   std::vector<bool> sampled(count);
+  std::vector<int> nearby(count);
   for (Index i = 0; const NodeCombination& site : sites) {
     AddSquare(site, 1, entries);
     if (site.nodes.size() == 1) sampled[site.nodes[0]] = true;
     for (size_t k = 0; k < site.nodes.size(); ++k) {
+      if (site.factors[k] != 0) ++nearby[site.nodes[k]];
       kernels::AddScaled(site.factors[k], observed.row(i).data(),
                          values.row(site.nodes[k]).data(), values.cols());
     }
     ++i;
   }
   for (int node = 0; node < count; ++node) {
-    if (!sampled[node]) AddLeaning(mesh, node, entries);
+    if (sampled[node]) continue;
+    AddLeaning(
+        mesh, node,
+        nearby[node] > mesh.nodes_per_cell() ? kTraceOfLeaning : kLeaning,
+        entries);
   }
   Sparse normal(count, count);
   normal.setFromTriplets(entries.begin(), entries.end());

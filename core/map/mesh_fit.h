@@ -1,6 +1,7 @@
 #ifndef BEZMAP_CORE_MAP_MESH_FIT_H_
 #define BEZMAP_CORE_MAP_MESH_FIT_H_
 
+#include <utility>
 #include <vector>
 
 #include "core/base/matrix.h"
@@ -17,17 +18,18 @@ struct NodeCombination {
   Vector Of(const Matrix& values, Index width) const;
 };
 
-// The value of the piecewise quadratic at a point of a cell.
-NodeCombination ValueInCell(const Mesh& mesh, int cell,
-                            const VectorView& barycentric);
+// The leaf that holds a point of the chart, and the piecewise quadratic's value
+// at that point.
+std::pair<int, NodeCombination> ValueAt(const Mesh& mesh,
+                                        const VectorView& point);
 
 // The value that the mesh had at `node` before that node was added. Empty for
 // a corner of the chart.
 NodeCombination CoarserValue(const Mesh& mesh, int node);
 
 // The values at the nodes that minimize sum_i ||sites[i] - observed_i||^2. A
-// node that is not itself a site also leans on its CoarserValue, so the fit is
-// always determined.
+// node that is not itself a site, and has few near it, also leans on its
+// CoarserValue, so the fit is always determined.
 Matrix FitNodeValues(const Mesh& mesh,
                      const std::vector<NodeCombination>& sites,
                      const MatrixView& observed);

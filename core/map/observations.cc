@@ -5,6 +5,8 @@
 #include <functional>
 #include <utility>
 
+#include "core/base/linear.h"
+
 namespace bezmap {
 namespace {
 
@@ -51,6 +53,15 @@ std::vector<Channel> ListChannels(const Problem& problem, bool thresholded,
          out << figures.mean, figures.se;
        }},
   };
+}
+
+double SpreadOf(Vector values, Scaling scaling) {
+  if (scaling == Scaling::kDeviation) {
+    return std::sqrt((values.array() - values.mean()).square().mean());
+  }
+  std::ranges::sort(values);
+  const Index trimmed = scaling == Scaling::kQuantiles ? values.size() / 20 : 0;
+  return values[values.size() - 1 - trimmed] - values[trimmed];
 }
 
 }  // namespace
@@ -100,16 +111,23 @@ Observations Observe(const Problem& problem, const Samples& samples,
   return observations;
 }
 
-Vector OutputImportance(const Problem& problem, const Samples& samples) {
-  if (problem.has_loss()) return Vector::Ones(problem.outputs());
-  Vector squares = Vector::Zero(problem.outputs());
-  for (const auto& sample : samples) squares += sample->solution.cwiseAbs2();
-  if (squares.maxCoeff() == 0) return Vector::Ones(problem.outputs());
-  // An output that is zero but for rounding must not be blown up.
-  return (squares.cwiseMax(1e-16 * squares.maxCoeff()) /
-          static_cast<double>(samples.size()))
-      .cwiseSqrt()
-      .cwiseInverse();
+Vector OutputImportance(const Problem& problem, const Samples& samples,
+                        Scaling scaling) {
+  if (problem.has_loss() || scaling == Scaling::kNone)
+    return Vector::Ones(problem.outputs());
+  if (scaling == Scaling::kDefault && !problem.weights_known)
+    scaling = Scaling::kDeviation;
+  Vector sizes(problem.outputs());
+  Vector values(samples.size());
+  for (Index j = 0; j < sizes.size(); ++j) {
+    for (Index i = 0; i < values.size(); ++i)
+      values[i] = samples[i]->solution[j];
+    const double size = std::sqrt(values.cwiseAbs2().mean());
+    sizes[j] = scaling == Scaling::kDefault ? size : SpreadOf(values, scaling);
+    // A constant output has no spread, only rounding.
+    if (sizes[j] < 1e-12 * size) sizes[j] = size;
+  }
+  return InverseScales(sizes);
 }
 
 }  // namespace bezmap

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/map/map.h"
+#include "core/map/options.h"
 #include "core/model/sample.h"
 
 namespace bezmap {
@@ -27,9 +28,9 @@ struct Observations {
 Observations Observe(const Problem& problem, const Samples& samples,
                      Index least);
 
-// What each output's error is multiplied by. Coefficients under a penalty share
-// a scale already; other outputs are divided by their root mean square.
-Vector OutputImportance(const Problem& problem, const Samples& samples);
+// What each output is multiplied by, to compare it with the others.
+Vector OutputImportance(const Problem& problem, const Samples& samples,
+                        Scaling scaling);
 
 }  // namespace bezmap
 

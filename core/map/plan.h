@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/map/options.h"
 #include "core/map/search.h"
 #include "core/model/sample.h"
 
@@ -16,6 +17,9 @@ struct Settings {
   int max_samples = 5000;
   uint64_t seed = 0;
   std::optional<double> alpha;  // Restricts the selection, not the map.
+  MapOptions map;
+  // If set, these weights are solved and no others. It may have no rows.
+  std::optional<Matrix> design;
 };
 
 enum class Phase { kRefining, kAuditing, kSelecting, kFinished };
@@ -28,6 +32,7 @@ enum class StopReason {
   kNoProgress,    // More samples no longer lower the error.
   kFailedSolves,  // Some weights could not be solved.
   kSizeLimit,     // The map is as large as a map may be.
+  kFixedDesign,   // The session has no weights of its own choosing.
 };
 
 // All that a session must remember to go on from the start of a round.

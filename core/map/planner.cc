@@ -6,6 +6,7 @@
 
 #include "core/base/status.h"
 #include "core/map/audit.h"
+#include "core/map/pairs.h"
 #include "core/map/refinement.h"
 
 namespace bezmap {
@@ -29,6 +30,11 @@ Samples Filter(const Samples& samples, auto keep) {
     if (keep(sample->task)) kept.push_back(sample);
   }
   return kept;
+}
+
+absl::Status CheckFinite(const Map& map) {
+  if (map.net.control_points.allFinite()) return absl::OkStatus();
+  return NotReady("the fit overflowed; the samples are too large");
 }
 
 double ExpectedBound(const std::vector<Indication>& indications,
@@ -62,7 +68,8 @@ Planner::Planner(std::shared_ptr<const Problem> problem,
       settings_(settings),
       chart_(*problem_),
       draws_(DrawsOf(*problem_)),
-      meshed_(chart_.dimension() <= Mesh::kMaxDimension &&
+      meshed_(settings.map.LeavesShapeOpen() && !settings.design &&
+              chart_.dimension() <= Mesh::kMaxDimension &&
               std::ssize(Mesh(chart_.dimension(), chart_.is_box()).nodes()) <=
                   SampleLimit()) {
   Random random(settings_.seed, ~uint64_t{0});
@@ -84,13 +91,21 @@ int Planner::SampleLimit() const {
 Plan Planner::Start() const {
   Plan plan;
   plan.calibration.assign(draws_.size(), meshed_ ? kFirstCalibration : 1);
-  if (meshed_) {
+  if (settings_.design) {
+    for (const auto& weight : settings_.design->rowwise())
+      plan.tasks.push_back({weight, Role::kDesign});
+    if (!plan.tasks.empty()) return plan;
+    plan.phase = Phase::kFinished;
+    plan.stop_reason = StopReason::kFixedDesign;
+  } else if (meshed_) {
     AddNodeTasks(
         StartingMesh(chart_.dimension(), chart_.is_box(), SampleLimit()), 0,
         plan);
   } else {
-    const int size =
-        std::max(AuditSize(), 3 * static_cast<int>(problem_->objectives()));
+    const int size = std::max(
+        AuditSize(),
+        3 * static_cast<int>(BernsteinBasis::SizeOf(
+                chart_.dimension() + 1, settings_.map.fit.degree.value_or(1))));
     PlanAudit(nullptr, std::min(size, SampleLimit()), plan);
   }
   return plan;
@@ -127,12 +142,11 @@ absl::StatusOr<Planner::Assessment> Planner::Assess(
   const Samples fitted = Filter(
       samples, [](const Task& task) { return task.role != Role::kSelection; });
   if (fitted.empty()) return NotReady("no weight has been solved");
-  BEZMAP_ASSIGN_OR_RETURN(MapFit fit,
-                          mesh ? FitMeshMap(problem_, std::move(mesh), fitted)
-                               : FitSimplexMap(problem_, fitted));
-  if (!fit.map.net.control_points.allFinite()) {
-    return NotReady("the fit overflowed; the samples are too large");
-  }
+  BEZMAP_ASSIGN_OR_RETURN(
+      MapFit fit,
+      mesh ? FitMeshMap(problem_, std::move(mesh), fitted, settings_.map)
+           : FitSimplexMap(problem_, fitted, settings_.map));
+  BEZMAP_RETURN_IF_ERROR(CheckFinite(fit.map));
   Assessment assessment{std::move(fit), {}};
   for (const Pool& probes : probes_) {
     assessment.indications.push_back(Indicate(assessment.fit, probes));
@@ -240,6 +254,15 @@ absl::StatusOr<Progress> Planner::Advance(const Plan& plan,
   ++next.round;
   next.tasks.clear();
   next.reopened = false;
+  if (settings_.design) {
+    const Samples solved = Filter(
+        samples, [](const Task& task) { return task.role == Role::kDesign; });
+    next.phase = Phase::kFinished;
+    next.stop_reason = std::ssize(solved) < settings_.design->rows()
+                           ? StopReason::kFailedSolves
+                           : StopReason::kFixedDesign;
+    return FitWithoutAudit(next, samples);
+  }
   if (plan.phase == Phase::kSelecting && !plan.reopened) {
     PlanSelection(samples, progress);
     return progress;
@@ -289,26 +312,32 @@ absl::StatusOr<Progress> Planner::Advance(const Plan& plan,
   return progress;
 }
 
+absl::StatusOr<Progress> Planner::FitWithoutAudit(
+    const Plan& plan, const Samples& samples) const {
+  BEZMAP_ASSIGN_OR_RETURN(MapFit fit,
+                          FitPairs(problem_, samples, settings_.map));
+  BEZMAP_RETURN_IF_ERROR(CheckFinite(fit.map));
+  const double error = fit.map.cell_errors[0];
+  return Progress{plan, std::make_shared<Map>(std::move(fit.map)), error,
+                  SelectAmong(*problem_, search_options(), samples)};
+}
+
 absl::StatusOr<Progress> Planner::Refit(const Plan& plan, const Map* map,
                                         const Samples& samples) const {
-  BEZMAP_ASSIGN_OR_RETURN(
-      Assessment assessment,
-      Assess(map != nullptr ? map->mesh : nullptr, samples));
+  if (plan.round == 0 || settings_.design || map == nullptr)
+    return FitWithoutAudit(plan, samples);
+  BEZMAP_ASSIGN_OR_RETURN(Assessment assessment, Assess(map->mesh, samples));
   MapFit& fit = assessment.fit;
-  Progress progress{plan, nullptr, plan.error, {}};
-  if (fit.map.mesh) {
-    SetCellErrors(fit, assessment.indications.back(), plan.calibration.back());
-    progress.error = std::max(plan.error, fit.unrequested_error);
-  } else {
-    const double square = fit.cell_squares[0];
-    const double held_out =
-        square > 0 ? std::sqrt(square / fit.sample_square) : 0;
-    progress.error =
-        plan.round == 0 ? held_out : std::max(plan.error, held_out);
-    fit.map.cell_errors = {progress.error};
-  }
-  progress.map = std::make_shared<Map>(std::move(fit.map));
-  if (plan.round == 0 || plan.phase == Phase::kFinished) {
+  SetCellErrors(fit, assessment.indications.back(), plan.calibration.back());
+  const double square = fit.cell_squares[0];
+  const double contradiction = fit.map.mesh || square == 0
+                                   ? fit.unrequested_error
+                                   : std::sqrt(square / fit.sample_square);
+  Progress progress{plan,
+                    std::make_shared<Map>(std::move(fit.map)),
+                    std::max(plan.error, contradiction),
+                    {}};
+  if (plan.phase == Phase::kFinished) {
     progress.selection = SelectAmong(*problem_, search_options(), samples);
   }
   return progress;

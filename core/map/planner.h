@@ -55,6 +55,8 @@ class Planner {
 
   absl::StatusOr<Assessment> Assess(std::shared_ptr<const Mesh> mesh,
                                     const Samples& samples) const;
+  absl::StatusOr<Progress> FitWithoutAudit(const Plan& plan,
+                                           const Samples& samples) const;
   // Sets the plan's error and calibration from this round's audit.
   void ScoreAudit(const Map& audited, const Assessment& assessment,
                   const Samples& round, Plan& plan) const;

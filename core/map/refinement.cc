@@ -39,7 +39,8 @@ Mesh RefineMesh(const Mesh& mesh, const std::vector<double>& priorities,
   double wanted = 0;
   for (int c = 0; c < std::ssize(mesh.cells()); ++c) {
     const Mesh::Cell& cell = mesh.cells()[c];
-    if (!cell.is_leaf() || cell.depth >= kMaxHalvings * mesh.dimension()) {
+    if (!cell.is_leaf() || priorities[c] < 0 ||
+        cell.depth >= kMaxHalvings * mesh.dimension()) {
       continue;
     }
     order.push_back(c);

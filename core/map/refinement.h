@@ -13,7 +13,8 @@ Mesh StartingMesh(int dimension, bool box, Index max_nodes);
 
 // Refines the leaves with the greatest `priorities` (one for each cell), until
 // they make up `share` of the total or the mesh has grown by a good fraction.
-// The result has at most `max_nodes` nodes, and no new ones if none fit.
+// The result has at most `max_nodes` nodes, and no new ones if none fit. A leaf
+// with a negative priority is cut only to keep the mesh conforming.
 Mesh RefineMesh(const Mesh& mesh, const std::vector<double>& priorities,
                 double share, Index max_nodes);
 

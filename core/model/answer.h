@@ -26,6 +26,7 @@ struct Answer {
   int selected = 0;  // CountSelected, which the 1se rule minimizes.
   double error = 0;
   bool exact = false;
+  bool far = false;  // From every sample, so that its error is unknown.
 };
 
 struct CrossValidation {

@@ -38,6 +38,9 @@ struct Problem {
   // The least lambda that people tune, as a share of the greatest.
   double tuning_depth = 1e-4;
 
+  // If not, samples come without weights, and the fit estimates them.
+  bool weights_known = true;
+
   // Set where solutions are standardized and answers must be converted back.
   std::optional<DataSummary> data;
 

@@ -9,7 +9,7 @@
 namespace bezmap {
 
 // Why a weight was solved.
-enum class Role { kUnrequested, kNode, kAudit, kSelection };
+enum class Role { kUnrequested, kNode, kAudit, kSelection, kDesign };
 
 // A weight to solve.
 struct Task {

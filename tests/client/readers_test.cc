@@ -115,7 +115,8 @@ TEST_F(ReadersTest, GroupsComeInRowsOrInColumns) {
 TEST_F(ReadersTest, WeightsGoByNameOrByPosition) {
   const Spec spec = ParseSpec(CustomSpec(2, 1)).value();
   const auto read = [&](const char* content) {
-    return ReadWeights(scratch_.Write(content), *spec.problem);
+    return ReadWeights(Table::OpenNumbers(scratch_.Write(content)).value(),
+                       *spec.problem);
   };
   for (const char* content : {"0.25,0.75\n1,0\n", "u v\n0.25 0.75\n1 0\n",
                               "note,w.f1,F0\nx,0.75,0.25\ny,0,1\n"}) {

@@ -96,7 +96,7 @@ def test_odd_column_names_survive(tmp_path):
         (["--folds", "500"], "only 442 rows for 500 folds"),
         (["--tolerance", "0"], "tolerance is 0"),
         (["--fold-column", "nope"], "no column 'nope'"),
-        (["--session", "s"], "--server and --session go together"),
+        (["--server", "127.0.0.1:1"], "--server needs --session"),
     ],
 )
 def test_a_refused_tune_leaves_the_old_map(flags, cause, tmp_path):
@@ -128,6 +128,7 @@ def test_exact_answers_refuse_other_data(diabetes_map, tmp_path):
     other.write_text(DIABETES.read_text().replace("32.1", "32.2", 1))
     query = ("query", diabetes_map, "--weight", "1,0,0", "--exact", "--data", other)
     assert "is not the data that was tuned on" in refusal(*query)
-    assert "not a bezmap map file" in refusal("query", other, "--weight", "1,0,0")
+    assert "not a bezmap map file" in refusal("query", BINARY, "--weight", "1,0,0")
+    assert "'59' is not an index" in refusal("query", other, "--weight", "1,0,0")
     tune = ("tune", other, "--target", "progression", "--out", other)
-    assert "--out is the data file" in refusal(*tune)
+    assert "is one of the input files" in refusal(*tune)

@@ -156,6 +156,7 @@ def test_submitted_files_make_a_session(fleet, tmp_path):
         "value.v",
         "error",
         "exact",
+        "far",
     ]
     np.testing.assert_allclose(columns(rows, "value.")[0], [0.04, 0.09], atol=1e-12)
     assert "empty" in refusal("delete", *remote, "--sample", "")

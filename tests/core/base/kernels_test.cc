@@ -56,7 +56,7 @@ TEST_P(KernelsTest, EvaluationMatchesTheDefinition) {
       const BernsteinBasis basis = BernsteinBasis::Create(3, degree).value();
       const BezierSimplex simplex{basis,
                                   NormalMatrix(basis.size(), outputs, random_)};
-      const Matrix points = SimplexPoints(139, 3, random_);
+      const Matrix points = random_.OnSimplex(139, 3);
       Matrix values(points.rows(), outputs);
       Evaluate(simplex, points, values);
       for (Index k = 0; const std::vector<int>& index : basis.indices()) {

@@ -88,8 +88,7 @@ TEST_P(MeshTest, FitLeansOnTheCoarserQuadraticWhereSamplesAreMissing) {
   }
   for (int i = 0; i < 5; ++i) {
     const Vector point = BoxPoint(dimension_, random_);
-    const int cell = mesh_.Locate(point, barycentric_);
-    sites.push_back(ValueInCell(mesh_, cell, barycentric_));
+    sites.push_back(ValueAt(mesh_, point).second);
     observed.push_back(quadratic(point));
   }
   const Matrix values = FitNodeValues(

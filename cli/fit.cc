@@ -1,0 +1,75 @@
+#include <iostream>
+
+#include "cli/command.h"
+#include "cli/json.h"
+#include "cli/map_files.h"
+#include "cli/pairs.h"
+#include "cli/print.h"
+#include "cli/source.h"
+#include "client/control_points.h"
+#include "client/weights.h"
+#include "core/base/status.h"
+
+namespace bezmap {
+namespace {
+
+class Fit final : public Command {
+ public:
+  std::vector<Flag> Flags() override {
+    return files_.Flags(
+        {{"--out", &out_,
+          "A .bezmap file, or control points as .csv, .tsv, .json or .yml"},
+         {"--meshgrid", &meshgrid_,
+          "Print the fit's values at the weights in this file"},
+         {"--json", &json_, "Print the result as JSON"}});
+  }
+
+  absl::Status Run() override {
+    if (json_ && !meshgrid_.empty())
+      return Invalid("give --json or --meshgrid, not both");
+    if (!out_.empty()) {
+      BEZMAP_RETURN_IF_ERROR(
+          CheckOutput(out_, {files_.params, files_.values, meshgrid_}));
+    }
+    files_.settings.set_design(v1::FitSettings::DESIGN_NONE);
+    files_.settings.set_one_simplex(IsControlPointFile(out_));
+    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
+                            Source::Open({}));
+    BEZMAP_RETURN_IF_ERROR(files_.Send(*source).status());
+    BEZMAP_ASSIGN_OR_RETURN(const v1::Session session,
+                            source->api().FindSession(source->name()));
+    if (session.status().map_version() == 0)
+      return NotReady(session.status().notice());
+    if (!out_.empty()) {
+      BEZMAP_ASSIGN_OR_RETURN(const std::string map_file, source->Download());
+      BEZMAP_RETURN_IF_ERROR(SaveMap(out_, map_file));
+    }
+    if (meshgrid_.empty()) {
+      json_ ? PrintJson(session) : PrintSummary(session);
+      return absl::OkStatus();
+    }
+    std::cerr << DescribeOutcome(session) << '\n';
+    BEZMAP_ASSIGN_OR_RETURN(const Spec spec, ParseSpec(session.spec()));
+    const Problem& problem = *spec.problem;
+    BEZMAP_ASSIGN_OR_RETURN(const Table table,
+                            Table::OpenNumbers(meshgrid_, files_.header));
+    BEZMAP_ASSIGN_OR_RETURN(const Matrix weights, ReadWeights(table, problem));
+    return QueryInBatches(*source, problem, weights, /*exact=*/false,
+                          [&](const v1::BatchQueryResponse& answers) {
+                            PrintCsvRows(answers, problem.objectives(),
+                                         problem.outputs());
+                          });
+  }
+
+ private:
+  PairFiles files_;
+  std::string out_;
+  std::string meshgrid_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeFit() { return std::make_unique<Fit>(); }
+
+}  // namespace bezmap

@@ -1,0 +1,115 @@
+#include "cli/map_files.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+#include "client/control_points.h"
+#include "client/files.h"
+#include "core/base/status.h"
+#include "proto/fields.h"
+#include "proto/map_file.h"
+#include "proto/questions.h"
+#include "proto/spec.h"
+#include "spdlog/spdlog.h"
+
+namespace bezmap {
+namespace {
+
+std::vector<std::string> Numbered(Index count) {
+  std::vector<std::string> names(count);
+  for (Index i = 0; i < count; ++i) names[i] = std::to_string(i + 1);
+  return names;
+}
+
+// Control points say nothing of their error, so it is undefined.
+std::string MapFileOf(const NamedSimplex& named) {
+  v1::MapFile file;
+  Assign(named.objectives,
+         file.mutable_spec()->mutable_custom()->mutable_objectives());
+  Assign(named.outputs,
+         file.mutable_spec()->mutable_custom()->mutable_outputs());
+  file.mutable_status()->set_map_version(1);
+  file.mutable_map()->set_degree(named.simplex.basis.degree());
+  Assign(named.simplex.control_points,
+         file.mutable_map()->mutable_control_points());
+  file.mutable_map()->add_cell_errors(kUndefined);
+  return EncodeMapFile(file);
+}
+
+}  // namespace
+
+std::vector<std::string> SplitList(const std::string& text) {
+  if (text.empty()) return {};
+  std::vector<std::string> parts = absl::StrSplit(text, ',');
+  for (std::string& part : parts) absl::StripAsciiWhitespace(&part);
+  return parts;
+}
+
+absl::StatusOr<std::string> LoadMap(const std::string& path) {
+  if (!IsControlPointFile(path)) return ReadFile(path);
+  BEZMAP_ASSIGN_OR_RETURN(const BezierSimplex simplex, ReadControlPoints(path));
+  return MapFileOf({simplex, Numbered(simplex.basis.vertices()),
+                    Numbered(simplex.control_points.cols())});
+}
+
+absl::Status CheckOutput(const std::string& path,
+                         const std::vector<std::string>& inputs) {
+  const std::filesystem::path file = std::filesystem::absolute(path);
+  std::error_code absent;
+  for (const std::string& input : inputs) {
+    if (std::filesystem::equivalent(file, input, absent)) {
+      return Invalid("the output ", path, " is one of the input files");
+    }
+  }
+  const std::filesystem::file_status status =
+      std::filesystem::status(file, absent);
+  if (exists(status) && !is_regular_file(status)) {
+    return Invalid("cannot write over ", path, ", which is not a plain file");
+  }
+  if (access(file.parent_path().c_str(), W_OK) != 0) {
+    return absl::ErrnoToStatus(errno, "cannot write " + path);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<NamedSimplex> Flatten(const std::string& map_file,
+                                     const Flattening& how) {
+  BEZMAP_ASSIGN_OR_RETURN(const v1::MapFile file, DecodeMapFile(map_file));
+  BEZMAP_ASSIGN_OR_RETURN(const Spec spec, ParseSpec(file.spec()));
+  BEZMAP_ASSIGN_OR_RETURN(const auto map, FromProto(file.map(), spec.problem));
+  std::vector<std::string> objectives =
+      how.face.empty() ? spec.problem->objective_names : SplitList(how.face);
+  BEZMAP_ASSIGN_OR_RETURN(const Face face,
+                          FindObjectives(*spec.problem, objectives));
+  if (!std::ranges::is_sorted(face))
+    return Invalid("--face must list objectives in the map's order");
+  BEZMAP_ASSIGN_OR_RETURN(OneSimplex one, ToOneSimplex(*map, face, how.degree));
+  if (how.degree) {
+    spdlog::warn("the simplex of degree {} differs from the map by {:.3g}%",
+                 *how.degree, 100 * one.error);
+  }
+  std::vector<std::string> outputs = spec.problem->output_names;
+  if (map->channels.intercept) outputs.insert(outputs.begin(), "(intercept)");
+  return NamedSimplex{std::move(one.simplex), std::move(objectives),
+                      std::move(outputs)};
+}
+
+absl::Status SaveSimplex(const std::string& path, const NamedSimplex& named) {
+  return IsControlPointFile(path) ? WriteControlPoints(path, named.simplex)
+                                  : WriteFile(path, MapFileOf(named));
+}
+
+absl::Status SaveMap(const std::string& path, const std::string& map_file,
+                     const Flattening& how) {
+  if (!IsControlPointFile(path) && how.face.empty() && !how.degree) {
+    return WriteFile(path, map_file);
+  }
+  BEZMAP_ASSIGN_OR_RETURN(const NamedSimplex named, Flatten(map_file, how));
+  return SaveSimplex(path, named);
+}
+
+}  // namespace bezmap

@@ -1,0 +1,49 @@
+#ifndef BEZMAP_CLI_MAP_FILES_H_
+#define BEZMAP_CLI_MAP_FILES_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/map/one_simplex.h"
+
+// Maps on disk, as map files or as PyTorch-BSF's control points.
+
+namespace bezmap {
+
+// The bytes of a map file, from a file of either kind.
+absl::StatusOr<std::string> LoadMap(const std::string& path);
+
+// Fails if `path` cannot be written, or is one of the `inputs`.
+absl::Status CheckOutput(const std::string& path,
+                         const std::vector<std::string>& inputs);
+
+// How to make one plain simplex of a map.
+struct Flattening {
+  std::string face;  // Objectives, separated by commas; all, if empty.
+  std::optional<int> degree;
+};
+
+// A plain simplex, with the names of its vertices and outputs.
+struct NamedSimplex {
+  BezierSimplex simplex;
+  std::vector<std::string> objectives;
+  std::vector<std::string> outputs;
+};
+
+// Says on standard error how far an approximation is from the map.
+absl::StatusOr<NamedSimplex> Flatten(const std::string& map_file,
+                                     const Flattening& how);
+
+// These write the kind of file that the extension names.
+absl::Status SaveSimplex(const std::string& path, const NamedSimplex& named);
+absl::Status SaveMap(const std::string& path, const std::string& map_file,
+                     const Flattening& how = {});
+
+// The parts of "a, b", without their spaces.
+std::vector<std::string> SplitList(const std::string& text);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CLI_MAP_FILES_H_

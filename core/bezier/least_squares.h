@@ -1,0 +1,37 @@
+#ifndef BEZMAP_CORE_BEZIER_LEAST_SQUARES_H_
+#define BEZMAP_CORE_BEZIER_LEAST_SQUARES_H_
+
+#include <optional>
+
+#include "core/base/matrix.h"
+
+namespace bezmap {
+
+// orthonormal = design * transform', with orthonormal columns.
+struct Orthonormalized {
+  Matrix orthonormal;
+  Matrix transform;
+  bool easy = false;  // The design is well conditioned.
+};
+
+// Empty if the design's columns are dependent, or so nearly that a solution
+// would be rounding error.
+std::optional<Orthonormalized> Orthonormalize(const Matrix& design);
+
+// The combination of the design's columns that is nearest to each of `targets`.
+Matrix CoefficientsOf(const Orthonormalized& basis, const MatrixView& targets);
+
+struct LeastSquares {
+  Matrix solution;
+  Matrix residuals;  // targets - design * solution
+  // For each row, how much of its fitted value comes from its own target.
+  Vector leverages;
+};
+
+// Minimizes ||design * solution - targets||. Empty where Orthonormalize is.
+std::optional<LeastSquares> SolveLeastSquares(const Matrix& design,
+                                              const MatrixView& targets);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_BEZIER_LEAST_SQUARES_H_

@@ -1,0 +1,30 @@
+#ifndef BEZMAP_CORE_MAP_ONE_SIMPLEX_H_
+#define BEZMAP_CORE_MAP_ONE_SIMPLEX_H_
+
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "core/bezier/faces.h"
+#include "core/map/map.h"
+
+namespace bezmap {
+
+struct OneSimplex {
+  // Over the weights of the face. Its outputs are the solution's entries in the
+  // user's units, after the intercept if the map has one.
+  BezierSimplex simplex;
+  // How far it is from the map, as a map's error is defined; 0 if it is the
+  // map.
+  double error = 0;
+};
+
+// A map on one face (the whole simplex, if empty) as a plain Bezier simplex.
+// With a `degree` it is the least-squares one of that degree. Without, it is
+// the map itself: FailedPrecondition unless that is one polynomial in the
+// weights.
+absl::StatusOr<OneSimplex> ToOneSimplex(const Map& map, Face face,
+                                        std::optional<int> degree);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_MAP_ONE_SIMPLEX_H_

@@ -1,0 +1,2 @@
+add_executable(location_worker location_worker.cc)
+target_link_libraries(location_worker PRIVATE bezmap_client)
