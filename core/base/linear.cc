@@ -38,6 +38,16 @@ Vector DotRows(const MatrixView& rows, const VectorView& vector) {
   return result;
 }
 
+Vector DotRows(const MatrixView& rows, const std::vector<int>& chosen,
+               const VectorView& vector) {
+  Vector result(chosen.size());
+  for (Index i = 0; i < result.size(); ++i) {
+    result[i] =
+        kernels::Dot(rows.row(chosen[i]).data(), vector.data(), rows.cols());
+  }
+  return result;
+}
+
 Vector SumRows(const MatrixView& rows, const VectorView& factors) {
   Vector sum = Vector::Zero(rows.cols());
   for (Index i = 0; i < rows.rows(); ++i) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "core/base/matrix.h"
 
@@ -19,6 +20,10 @@ Matrix Products(const MatrixView& a, const MatrixView& b);
 
 // rows * vector.
 Vector DotRows(const MatrixView& rows, const VectorView& vector);
+
+// The `chosen` entries of that.
+Vector DotRows(const MatrixView& rows, const std::vector<int>& chosen,
+               const VectorView& vector);
 
 // rows' * factors. Rows with a zero factor cost nothing.
 Vector SumRows(const MatrixView& rows, const VectorView& factors);

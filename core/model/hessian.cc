@@ -34,6 +34,12 @@ Vector Hessian::Times(const Vector& vector) const {
   return DotRows(entries_, sum);
 }
 
+Vector Hessian::Times(const Vector& vector,
+                      const std::vector<int>& entries) const {
+  const Vector sum = SumRows(entries_, vector);
+  return is_matrix_ ? Vector(sum(entries)) : DotRows(entries_, entries, sum);
+}
+
 bool Hessian::PrefersRowSystem(const Curvature& curvature) const {
   return !is_matrix_ && 3 * curvature.diagonal.size() > 2 * entries_.cols();
 }
@@ -109,9 +115,9 @@ std::optional<Vector> Hessian::SolveNewton(const Curvature& curvature,
   }
   // The Woodbury identity.
   solution(support) = DivideBy(curvature, right(support));
-  const Vector back =
-      DotRows(entries_, factor->Solve(SumRows(entries_, solution)));
-  solution(support) -= DivideBy(curvature, back(support));
+  solution(support) -= DivideBy(
+      curvature,
+      DotRows(entries_, support, factor->Solve(SumRows(entries_, solution))));
   return solution;
 }
 

@@ -23,6 +23,8 @@ class Hessian {
   const Matrix& entries() const { return entries_; }
 
   Vector Times(const Vector& vector) const;
+  // Only these entries of the product.
+  Vector Times(const Vector& vector, const std::vector<int>& entries) const;
 
   // Solves (H + D) x = right on the curvature D's support; x is zero elsewhere.
   // Empty if rounding has made the system indefinite.

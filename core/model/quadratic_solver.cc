@@ -118,15 +118,21 @@ class QuadraticSolver {
     };
     for (int inner = 0; inner < 40; ++inner) {
       beta_ = primal(dual_gradient_);
-      gradient_ = hessian_.Times(beta_) + linear_;
-      const Vector gap = dual_gradient_ - gradient_;
-      if (gap.norm() <= std::max(2 * (beta_ - centre).norm() / step,
-                                 0.1 * rule_.Bound(beta_))) {
-        return;
+      const Curvature curvature = regularizer_.CurvatureAt(beta_, 1 / step);
+      const std::vector<int>& support = curvature.support;
+      Vector gap = Vector::Zero(beta_.size());
+      gap(support) = dual_gradient_(support) - linear_(support) -
+                     hessian_.Times(beta_, support);
+      const double enough = std::max(2 * (beta_ - centre).norm() / step,
+                                     0.1 * rule_.Bound(beta_));
+      // The gap off the support costs a product with every feature.
+      if (gap.norm() <= enough) {
+        gradient_ = hessian_.Times(beta_) + linear_;
+        if ((dual_gradient_ - gradient_).norm() <= enough) return;
       }
       const std::optional<Vector> correction =
-          hessian_.SolveNewton(regularizer_.CurvatureAt(beta_, 1 / step), gap);
-      if (!correction) return;
+          hessian_.SolveNewton(curvature, gap);
+      if (!correction) break;
       const Vector direction = beta_ + *correction - dual_;
       const Vector change = hessian_.Times(direction);
       const double length = FindLength([&](double t) {
@@ -136,6 +142,7 @@ class QuadraticSolver {
       dual_ += length * direction;
       dual_gradient_ += length * change;
     }
+    gradient_ = hessian_.Times(beta_) + linear_;
   }
 
   // A length in (0, 1] near the zero of an increasing slope.
