@@ -48,7 +48,7 @@ target_include_directories(bezmap_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(bezmap_core
   PUBLIC Eigen3::Eigen absl::function_ref absl::statusor absl::str_format
          absl::strings Threads::Threads
-  PRIVATE Boost::headers hwy::hwy)
+  PRIVATE absl::flat_hash_map Boost::headers hwy::hwy)
 target_precompile_headers(bezmap_core PRIVATE
   base/matrix.h base/status.h <algorithm> <memory> <optional> <random> <span>)
 set_source_files_properties(base/kernels.cc PROPERTIES

@@ -1,8 +1,7 @@
 #include "core/map/mesh_fit.h"
 
-#include <ranges>
-
 #include "Eigen/SparseCholesky"
+#include "absl/container/flat_hash_map.h"
 #include "core/base/kernels.h"
 
 namespace bezmap {
@@ -15,7 +14,39 @@ constexpr double kLeaning = 0.05;
 constexpr double kTraceOfLeaning = 1e-9;
 
 using Sparse = Eigen::SparseMatrix<double>;
-using Entries = std::vector<Eigen::Triplet<double>>;
+
+// Sums squares of combinations into normal equations. The many samples of one
+// cell share its nodes, and so one small block.
+class NormalEquations {
+ public:
+  void Add(const NodeCombination& row, double weight) {
+    const Index size = std::ssize(row.nodes);
+    const auto [entry, added] =
+        positions_.try_emplace(row.nodes, blocks_.size());
+    if (added) blocks_.emplace_back(row.nodes, Matrix::Zero(size, size));
+    const Eigen::Map<const Vector> factors(row.factors.data(), size);
+    blocks_[entry->second].second +=
+        weight * factors.lazyProduct(factors.transpose());
+  }
+
+  Sparse Assemble(int nodes) const {
+    std::vector<Eigen::Triplet<double>> entries;
+    for (const auto& [members, block] : blocks_) {
+      for (Index i = 0; i < block.rows(); ++i) {
+        for (Index j = 0; j < block.cols(); ++j)
+          entries.emplace_back(members[i], members[j], block(i, j));
+      }
+    }
+    Sparse normal(nodes, nodes);
+    normal.setFromTriplets(entries.begin(), entries.end());
+    return normal;
+  }
+
+ private:
+  // Never iterated, since its order differs from run to run.
+  absl::flat_hash_map<std::vector<int>, size_t> positions_;
+  std::vector<std::pair<std::vector<int>, Matrix>> blocks_;
+};
 
 NodeCombination ValueInCell(const Mesh& mesh, int cell,
                             const VectorView& barycentric) {
@@ -32,16 +63,8 @@ NodeCombination ValueInCell(const Mesh& mesh, int cell,
   return value;
 }
 
-void AddSquare(const NodeCombination& row, double weight, Entries& entries) {
-  for (size_t i = 0; i < row.nodes.size(); ++i) {
-    for (size_t j = 0; j < row.nodes.size(); ++j) {
-      entries.emplace_back(row.nodes[i], row.nodes[j],
-                           weight * row.factors[i] * row.factors[j]);
-    }
-  }
-}
-
-void AddLeaning(const Mesh& mesh, int node, double weight, Entries& entries) {
+void AddLeaning(const Mesh& mesh, int node, double weight,
+                NormalEquations& equations) {
   NodeCombination surplus = CoarserValue(mesh, node);
   if (surplus.nodes.empty()) {
     // A corner has nothing coarser, and leans on the first other corner.
@@ -49,7 +72,7 @@ void AddLeaning(const Mesh& mesh, int node, double weight, Entries& entries) {
   }
   surplus.nodes.push_back(node);
   surplus.factors.push_back(-1);
-  AddSquare(surplus, weight, entries);
+  equations.Add(surplus, weight);
 }
 
 // Eigen solves a column at a time; whole rows suit thousands of outputs.
@@ -107,11 +130,11 @@ Matrix FitNodeValues(const Mesh& mesh,
                      const MatrixView& observed) {
   const int count = static_cast<int>(mesh.nodes().size());
   Matrix values = Matrix::Zero(count, observed.cols());
-  Entries entries;
+  NormalEquations equations;
   std::vector<bool> sampled(count);
   std::vector<int> nearby(count);
   for (Index i = 0; const NodeCombination& site : sites) {
-    AddSquare(site, 1, entries);
+    equations.Add(site, 1);
     if (site.nodes.size() == 1) sampled[site.nodes[0]] = true;
     for (size_t k = 0; k < site.nodes.size(); ++k) {
       if (site.factors[k] != 0) ++nearby[site.nodes[k]];
@@ -125,11 +148,9 @@ Matrix FitNodeValues(const Mesh& mesh,
     AddLeaning(
         mesh, node,
         nearby[node] > mesh.nodes_per_cell() ? kTraceOfLeaning : kLeaning,
-        entries);
+        equations);
   }
-  Sparse normal(count, count);
-  normal.setFromTriplets(entries.begin(), entries.end());
-  SolveInPlace(normal, values);
+  SolveInPlace(equations.Assemble(count), values);
   return values;
 }
 

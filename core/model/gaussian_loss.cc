@@ -167,9 +167,8 @@ std::shared_ptr<const SortedData> SortByFold(Dataset data) {
   sorted->origin.resize(sorted->columns.rows());
   ParallelFor(sorted->origin.size(), 1 + 100000 / rows,
               [&](Index begin, Index end) {
-                Vector copy;
                 for (Index j = begin; j < end; ++j) {
-                  copy = sorted->columns.row(j);
+                  const Vector copy = sorted->columns.row(j);
                   // A median of three, which one extreme value cannot move.
                   const auto [low, high] = std::minmax(copy[0], copy[rows - 1]);
                   const double origin = std::clamp(copy[rows / 2], low, high);
