@@ -13,6 +13,7 @@ add_library(bezmap_commands
   predict.cc
   print.cc
   query.cc
+  requests.cc
   select.cc
   serve.cc
   source.cc

@@ -5,6 +5,7 @@
 #include "cli/map_files.h"
 #include "cli/pairs.h"
 #include "cli/print.h"
+#include "cli/requests.h"
 #include "cli/source.h"
 #include "client/control_points.h"
 #include "client/weights.h"

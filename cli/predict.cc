@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/print.h"
+#include "cli/requests.h"
 #include "cli/source.h"
 #include "client/table.h"
 #include "core/base/linear.h"

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/map_files.h"
 #include "cli/print.h"
+#include "cli/requests.h"
 #include "cli/source.h"
 #include "client/weights.h"
 #include "core/base/status.h"

@@ -5,6 +5,7 @@
 #include "cli/json.h"
 #include "cli/map_files.h"
 #include "cli/print.h"
+#include "cli/requests.h"
 #include "cli/source.h"
 #include "client/number.h"
 #include "core/base/status.h"

@@ -1,0 +1,79 @@
+#include "cli/requests.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "cli/map_files.h"
+#include "client/number.h"
+#include "core/base/status.h"
+#include "core/map/columns.h"
+#include "proto/answers.h"
+#include "proto/fields.h"
+#include "spdlog/spdlog.h"
+
+namespace bezmap {
+
+absl::Status QueryInBatches(
+    Source& source, const Problem& problem, const Matrix& weights, bool exact,
+    const std::function<void(const v1::BatchQueryResponse&)>& visit) {
+  constexpr Index kBatchValues = 1'000'000;
+  v1::BatchQueryRequest request;
+  request.set_session(source.name());
+  request.set_exact(exact);
+  const Index batch =
+      std::clamp<Index>(kBatchValues / MaxColumns(problem), 1,
+                        exact ? kMaxExactWeights : kBatchValues);
+  double far = 0;
+  for (Index first = 0; first < weights.rows(); first += batch) {
+    const Index rows = std::min(batch, weights.rows() - first);
+    Assign(weights.middleRows(first, rows), request.mutable_weights());
+    BEZMAP_ASSIGN_OR_RETURN(const v1::BatchQueryResponse table,
+                            source.api().BatchQuery(request, {}));
+    if (*table.columns().rbegin() == "far") {
+      far += Eigen::Map<const Matrix>(table.values().data(), rows,
+                                      table.columns_size())
+                 .rightCols(1)
+                 .sum();
+    }
+    visit(table);
+  }
+  if (far > 0)
+    spdlog::warn("{} of {} answers are far from any sample", far,
+                 weights.rows());
+  return absl::OkStatus();
+}
+
+absl::Status ParseWeightFlag(const std::string& text,
+                             v1::QueryRequest& request) {
+  for (const std::string& part : SplitList(text)) {
+    const std::optional<Number> number = ParseNumber(part);
+    if (!number)
+      return Invalid("--weight: '", part, "' is not a finite number");
+    request.add_weight(number->value);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Answer> SelectModel(Source& source, const std::string& rule,
+                                       std::optional<double> alpha) {
+  const auto* known = std::ranges::find_if(kRules, [&](Rule each) {
+    return absl::EqualsIgnoreCase(rule, RuleName(each));
+  });
+  if (known == kRules.end()) {
+    return Invalid("--rule is '", rule, "' but must be min, 1se or aicc");
+  }
+  v1::SelectModelRequest request;
+  request.set_session(source.name());
+  request.set_rule(ToProto(*known));
+  if (alpha) request.set_alpha(*alpha);
+  BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
+                          source.api().SelectModel(request, {}));
+  if (!response.answer().exact()) {
+    spdlog::warn(
+        "this model is read off the map, not solved; a worker or "
+        "`select --data` would settle it");
+  }
+  return response.answer();
+}
+
+}  // namespace bezmap

@@ -1,0 +1,32 @@
+#ifndef BEZMAP_CLI_REQUESTS_H_
+#define BEZMAP_CLI_REQUESTS_H_
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "cli/source.h"
+
+// What several commands ask of a source.
+
+namespace bezmap {
+
+// Passes on the answers at `weights`, a batch at a time. Says on standard error
+// how many are far from any sample.
+absl::Status QueryInBatches(
+    Source& source, const Problem& problem, const Matrix& weights, bool exact,
+    const std::function<void(const v1::BatchQueryResponse&)>& visit);
+
+// Reads "a,b,c".
+absl::Status ParseWeightFlag(const std::string& text,
+                             v1::QueryRequest& request);
+
+// Asks for the model that the rule of this name picks. Says so on standard
+// error if it is not exact.
+absl::StatusOr<v1::Answer> SelectModel(Source& source, const std::string& rule,
+                                       std::optional<double> alpha);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CLI_REQUESTS_H_
