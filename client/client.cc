@@ -32,7 +32,8 @@ class Client final : public Api {
   Client(const std::string& address, std::string token)
       : address_(address),
         token_(std::move(token)),
-        stub_(v1::BezmapService::NewStub(OpenChannel(address))) {}
+        channel_(OpenChannel(address)),
+        stub_(v1::BezmapService::NewStub(channel_)) {}
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define BEZMAP_SEND_CALL(Method, Response)                               \
@@ -82,6 +83,13 @@ class Client final : public Api {
   using Stub = v1::BezmapService::Stub;
 
   std::unique_ptr<grpc::ClientContext> NewContext() const {
+    // A call on a broken channel fails without driving its reconnection, which
+    // gRPC would then finish only every five seconds.
+    if (channel_->GetState(/*try_to_connect=*/true) ==
+        GRPC_CHANNEL_TRANSIENT_FAILURE) {
+      channel_->WaitForConnected(std::chrono::system_clock::now() +
+                                 std::chrono::milliseconds(500));
+    }
     auto context = std::make_unique<grpc::ClientContext>();
     if (!token_.empty())
       context->AddMetadata("authorization", "Bearer " + token_);
@@ -107,6 +115,7 @@ class Client final : public Api {
 
   const std::string address_;
   const std::string token_;
+  const std::shared_ptr<grpc::Channel> channel_;
   const std::unique_ptr<Stub> stub_;
 };
 
