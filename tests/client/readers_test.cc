@@ -30,8 +30,7 @@ TEST_F(ReadersTest, FilesAsPeopleSaveThemGiveTheCleanResult) {
            "a\tb\ty\r\n1.5\t-2\t3\r\n4\t5.25\t600\r\n",
            "a|b|y\r1.5|-2|3\r4|5.25|600\r",
            "# a  b y\n  1.5 -2   3\n4 5.25 600 \n",
-           "\xEF\xBB\xBF\"a\",\"b\",\"y\"\n\"1.5\",\"-2\",\"3\"\n+4,5.25,6E+"
-           "02\n",
+           "\xEF\xBB\xBF\"a\",b,y\n\"1.5\",\"-2\",3\n+4,5.25,6E+02\n",
            "\n\n a , b , Y \n\n1.5, -2, 3\n,,\n4 ,5.25,600\n\n",
            "Results, 2026\nsep=;\n;;\na;b;y\n1.5;-2;3\n4;5.25;600\n",
            "Title,,\na,b,y\n1.5,-2,3\n4,5.25,600\n",
