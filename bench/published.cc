@@ -87,17 +87,10 @@ Pairs OnUnitSimplex(Matrix weights, int outputs, double noise, Random& random) {
 // leaves faces empty, so there the faces take turns.
 Matrix OnSkeleton(int vertices, const std::vector<int>& counts, bool at_random,
                   Random& random) {
-  if (!at_random) return SkeletonWeights(vertices, counts, random);
-  Matrix weights =
-      Matrix::Zero(std::reduce(counts.begin(), counts.end()), vertices);
-  for (int row = 0, size = 1; const int count : counts) {
-    const std::vector<Face> faces = FacesOf(vertices, size);
-    for (int i = 0; i < count; ++i) {
-      const Face& face = faces[random.Below(static_cast<int>(faces.size()))];
-      weights(row++, face) = random.OnSimplex(size).transpose();
-    }
-    ++size;
-  }
+  Matrix weights = SkeletonWeights(vertices, counts, random);
+  if (!at_random) return weights;
+  for (auto weight : weights.rowwise())
+    weight = weight(random.Permutation(vertices)).eval();
   return weights;
 }
 
