@@ -72,21 +72,20 @@ absl::StatusOr<MapFit> FitKnownWeights(
                             .blocks[0]
                             .values.leftCols(problem->outputs()) *
                         fit.importance.asDiagonal();
-  const Coverage coverage = fit.map.coverage = Cover(weights);
   const double square = fit.cell_squares[0];
-  if (options.fit.method == FitMethod::kAllAtOnce &&
-      options.fit.smoothness == 0 && options.fit.frozen.empty()) {
-    fit.cell_squares[0] +=
-        SquareFromHigherDegree(fit.map, weights, values, fit.importance);
-  }
   if (options.LeavesShapeOpen() && square > 1e-24 * fit.sample_square) {
     Subdivision split = Subdivide(fit.map.chart, weights, values);
     // A near tie goes to the one simplex, which is smooth and can be exported.
     if (split.held_out_square < 0.8 * square) {
       fit = FitMeshMap(problem, std::move(split.mesh), samples, options);
       fit.cell_squares.assign(fit.cell_squares.size(), split.held_out_square);
-      fit.map.coverage = coverage;
     }
+  }
+  fit.map.coverage = Cover(weights);
+  if (!fit.map.mesh && options.fit.method == FitMethod::kAllAtOnce &&
+      options.fit.smoothness == 0 && options.fit.frozen.empty()) {
+    fit.cell_squares[0] +=
+        SquareFromHigherDegree(fit.map, weights, values, fit.importance);
   }
   return fit;
 }
