@@ -4,6 +4,7 @@
 
 #include "Eigen/LU"
 #include "core/base/random.h"
+#include "core/bezier/faces.h"
 
 namespace bezmap {
 namespace {
@@ -56,7 +57,7 @@ Matrix Enclose(const Matrix& weights) {
     if (vertices > 2 && (column.array() < margin / 4).count() <= vertices)
       column.array() += margin;
   }
-  enclosed.array().colwise() /= enclosed.rowwise().sum().eval().array();
+  ScaleOntoSimplex(enclosed);
   return enclosed;
 }
 

@@ -1,8 +1,15 @@
 #include "core/bezier/faces.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace bezmap {
+
+Face WholeFace(Index vertices) {
+  Face face(vertices);
+  std::iota(face.begin(), face.end(), 0);
+  return face;
+}
 
 std::vector<Face> FacesOf(int vertices, int size) {
   std::vector<int> chosen(vertices);
@@ -17,6 +24,10 @@ Matrix Embed(const MatrixView& weights, const Face& face, Index vertices) {
   Matrix embedded = Matrix::Zero(weights.rows(), vertices);
   embedded(Eigen::all, face) = weights;
   return embedded;
+}
+
+void ScaleOntoSimplex(Matrix& weights) {
+  weights.array().colwise() /= weights.rowwise().sum().eval().array();
 }
 
 }  // namespace bezmap

@@ -20,11 +20,17 @@ Face SupportOf(const Entries& entries) {
   return face;
 }
 
+// The face of all the vertices.
+Face WholeFace(Index vertices);
+
 // The faces with `size` of the `vertices`, in lexicographic order.
 std::vector<Face> FacesOf(int vertices, int size);
 
 // Weights on a face, given by its own coordinates, as weights on the simplex.
 Matrix Embed(const MatrixView& weights, const Face& face, Index vertices);
+
+// Divides each row by its sum, which must be positive.
+void ScaleOntoSimplex(Matrix& weights);
 
 }  // namespace bezmap
 

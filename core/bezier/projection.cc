@@ -58,8 +58,7 @@ void ProjectBatch(const BezierSimplex& derivatives, int degree,
                   const MatrixView& targets, Eigen::Ref<Matrix> weights,
                   std::span<const Face> faces, Eigen::Ref<Vector> squares) {
   const Index vertices = weights.cols();
-  Face whole(vertices);
-  std::iota(whole.begin(), whole.end(), 0);
+  const Face whole = WholeFace(vertices);
   std::vector<int> moving(targets.rows());
   std::iota(moving.begin(), moving.end(), 0);
   Matrix trials = weights;

@@ -61,7 +61,7 @@ Matrix ExtremePoints(const Matrix& values, int vertices) {
 std::vector<Face> ParetoFaces(const Matrix& values, const Matrix& weights,
                               int largest) {
   const int vertices = static_cast<int>(values.cols());
-  std::vector<Face> faces(values.rows(), FacesOf(vertices, vertices)[0]);
+  std::vector<Face> faces(values.rows(), WholeFace(vertices));
   for (int size = std::min(largest, vertices - 1); size >= 1; --size) {
     for (const Face& face : FacesOf(vertices, size)) {
       const Matrix part = values(Eigen::all, face);

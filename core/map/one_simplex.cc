@@ -35,7 +35,7 @@ double MeasureError(const Map& map, const Face& face,
                          ? random.OnSimplex(kProbes, std::ssize(face))
                          : Matrix(DrawPool(problem, draw, kProbes, random)
                                       .weights(Eigen::all, face));
-    weights.array().colwise() /= weights.rowwise().sum().eval().array();
+    ScaleOntoSimplex(weights);
     const Matrix truth =
         OutputsAt(map, Embed(weights, face, problem.objectives()))
             .rightCols(problem.outputs());
@@ -57,7 +57,7 @@ absl::StatusOr<OneSimplex> ToOneSimplex(const Map& map, Face face,
                                         std::optional<int> degree) {
   const Problem& problem = *map.problem;
   const int objectives = static_cast<int>(problem.objectives());
-  if (face.empty()) face = FacesOf(objectives, objectives)[0];
+  if (face.empty()) face = WholeFace(objectives);
   if (face.size() < 2) return Invalid("a face needs at least two objectives");
   if (!degree) {
     if (map.mesh || problem.has_loss()) {

@@ -32,8 +32,7 @@ TradeOffSearch::TradeOffSearch(const Map& map, const TradeOff& question)
       face_(question.face),
       seed_(question.seed),
       raw_distance_(question.raw_distance) {
-  const int vertices = static_cast<int>(map.problem->objectives());
-  if (face_.empty()) face_ = FacesOf(vertices, vertices)[0];
+  if (face_.empty()) face_ = WholeFace(map.problem->objectives());
 }
 
 absl::StatusOr<TradeOffSearch> TradeOffSearch::Create(
@@ -86,7 +85,7 @@ Matrix TradeOffSearch::Spread(Random& random) const {
   for (Index i = size; size > 2 && i < weights.rows(); i += 4) {
     weights(i, random.Below(static_cast<int>(size))) = 0;
   }
-  weights.array().colwise() /= weights.rowwise().sum().eval().array();
+  ScaleOntoSimplex(weights);
   return Embed(weights, face_, problem.objectives());
 }
 
