@@ -65,6 +65,11 @@ void Print(const Json& json) { std::cout << json.dump(2) << '\n'; }
 void PrintJson(const v1::Session& session) {
   Json json = ProgressJson(session);
   json["tolerance"] = session.spec().tolerance();
+  const v1::BuiltinProblem& problem = session.spec().builtin();
+  json["classes"] =
+      IfDefined(!problem.classes().empty(), ListOf(problem.classes()));
+  json["huber_delta"] =
+      IfDefined(problem.huber_delta() > 0, problem.huber_delta());
   json["objectives"] = ListOf(session.objectives());
   const std::vector<std::string> outputs = ListOf(session.outputs());
   for (const Rule rule : kRules) {

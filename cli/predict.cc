@@ -2,8 +2,7 @@
 #include "cli/print.h"
 #include "cli/requests.h"
 #include "cli/source.h"
-#include "client/table.h"
-#include "core/base/linear.h"
+#include "client/training_data.h"
 #include "core/base/status.h"
 #include "proto/fields.h"
 #include "spdlog/spdlog.h"
@@ -16,7 +15,8 @@ class Predict final : public Command {
   std::vector<Flag> Flags() override {
     return remote_.Optional({
         {"map", &map_, "A map file, unless --session is given"},
-        {"data", &data_, "A CSV file with the features, in any order"},
+        {"data", &data_,
+         "A CSV file with the features, in any order, or an svmlight file"},
         {"--rule", &rule_,
          "Use the model that min (the default), 1se or aicc picks"},
         {"--weight", &weight_, "Use the model at this weight, as a,b,c"},
@@ -36,21 +36,14 @@ class Predict final : public Command {
       return Invalid("this map is not of a regression, so it predicts nothing");
     }
     BEZMAP_ASSIGN_OR_RETURN(const v1::Answer model, Model(*source));
-    BEZMAP_ASSIGN_OR_RETURN(const Table table,
-                            Table::Open(data_, problem.output_names[0]));
-    std::vector<int> features;
-    for (const std::string& name : problem.output_names) {
-      BEZMAP_ASSIGN_OR_RETURN(features.emplace_back(), table.Find(name));
-    }
-    BEZMAP_ASSIGN_OR_RETURN(const Columns columns, table.Read(features));
-    const Vector predictions =
-        SumRows(columns.numbers, ViewOf(model.solution())).array() +
-        model.intercept();
-    v1::BatchQueryResponse result;
-    result.add_columns("prediction");
-    Assign(predictions, result.mutable_values());
-    PrintCsvHeader(result);
-    PrintCsvRows(result, 0, 1);
+    v1::BuiltinProblem coding = source->spec().message.builtin();
+    if (!problem.data) Assign(problem.output_names, coding.mutable_features());
+    BEZMAP_ASSIGN_OR_RETURN(const Dataset rows, ReadNewRows(data_, coding));
+    PrintPredictions(
+        ExpectedTargets(problem.family,
+                        LinearPredictors(rows, model.intercept(),
+                                         ViewOf(model.solution()))),
+        ListOf(coding.classes()));
     return absl::OkStatus();
   }
 

@@ -162,6 +162,25 @@ void PrintCsvRows(const v1::BatchQueryResponse& table, Index first,
   for (const std::string& slice : slices) std::cout << slice;
 }
 
+void PrintPredictions(const Vector& expected,
+                      const std::vector<std::string>& classes) {
+  std::string text = "prediction";
+  std::vector<std::string> cells;
+  for (const std::string& name : classes) {
+    text += "," + CsvCell("probability." + name);
+    cells.push_back(ParseNumber(name) ? name : CsvCell(name));
+  }
+  for (const double value : expected) {
+    text += '\n';
+    if (!classes.empty()) {
+      absl::StrAppend(&text, cells[value > 0.5 ? 1 : 0], ",",
+                      FullPrecision(1 - value), ",");
+    }
+    AppendNumber(value, text);
+  }
+  std::cout << text << '\n';
+}
+
 std::string NameOf(v1::Phase phase) {
   return absl::AsciiStrToLower(
       absl::StripPrefix(v1::Phase_Name(phase), "PHASE_"));
@@ -214,6 +233,15 @@ void PrintSummary(const v1::Session& session) {
     if (model != nullptr) models.emplace_back(RuleName(rule), model);
   }
   if (models.empty()) return;
+  const v1::BuiltinProblem& problem = session.spec().builtin();
+  if (problem.classes_size() == 2) {
+    std::cout << "Coefficients are log odds of '"
+              << absl::Utf8SafeCEscape(problem.classes(1)) << "'.\n";
+  }
+  if (problem.measure() == v1::BuiltinProblem::MEASURE_AUC)
+    std::cout << "cv_mean is 1 - AUC.\n";
+  if (problem.huber_delta() > 0)
+    std::cout << "Huber's delta is " << problem.huber_delta() << ".\n";
   std::cout << '\n';
   const std::vector<int> shown = LeadingOutputs(session, models);
   PrintModels(models, ListOf(session.outputs()), shown);

@@ -16,6 +16,10 @@ void PrintCsvHeader(const v1::BatchQueryResponse& table);
 void PrintCsvRows(const v1::BatchQueryResponse& table, Index first,
                   Index count);
 
+// As CSV. With two classes, `expected` holds the second's probabilities.
+void PrintPredictions(const Vector& expected,
+                      const std::vector<std::string>& classes);
+
 // One line on how a session ended.
 std::string DescribeOutcome(const v1::Session& session);
 

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/map_files.h"
+#include "cli/pairs.h"
 #include "cli/print.h"
 #include "cli/source.h"
 #include "client/control_points.h"
@@ -35,22 +36,43 @@ class Tune final : public Command {
  public:
   std::vector<Flag> Flags() override {
     return remote_.Optional({
-        {"data", &options_.data_path, "A CSV file of numeric columns",
-         kRequired},
-        {"--target", &target_, "The column to predict", kRequired},
-        {"--penalty", &options_.penalty,
-         "elastic-net, group-lasso, lasso, ridge, group, or terms such as "
-         "l1,group,l2"},
-        {"--family", &family_, "The loss"},
-        {"--groups", &options_.groups_path, "A file of feature,group rows"},
-        {"--per-group", &options_.per_group,
-         "With group-lasso, give each group its own weight"},
+        {"data", &options_.data_path, "A CSV or svmlight file", kRequired},
+        {"--target", recipe().mutable_target(),
+         "The CSV file's column to predict"},
+        {"--family", &family_,
+         "The loss: gaussian, binomial, poisson, gamma or huber"},
+        {"--huber-delta", &huber_delta_,
+         "Where the huber loss turns linear, if not estimated"},
+        {"--weight-column", recipe().mutable_weight_column(),
+         "The column that gives each row's weight"},
+        {"--offset-column", recipe().mutable_offset_column(),
+         "A column to add to the linear predictor"},
+        {"--exclude", &excluded_, "Columns to leave out, as a,b"},
+        {"--categorical", &categorical_,
+         "Columns to read as text, whatever they look like"},
+        {"--penalty", &options_.penalties.penalty,
+         "elastic-net, lasso, ridge, group-lasso, group-ridge, "
+         "sparse-group-lasso, fused-lasso, "
+         "smooth-lasso, or a list of l1, l2, group, fused and smooth"},
+        {"--groups", &options_.penalties.groups_path,
+         "A file of feature,group rows"},
+        {"--per-group", &options_.penalties.per_group,
+         "Give each group its own weight"},
+        {"--penalty-factors", &options_.penalties.factors,
+         "As name=value,... or a file of feature,factor rows"},
+        {"--unpenalized", &unpenalized_, "Features with a factor of 0, as a,b"},
+        {"--lower", &options_.penalties.lower,
+         "Bounds on coefficients: one number, name=value,... or a file"},
+        {"--upper", &options_.penalties.upper, "Likewise"},
+        {"--measure", &measure_,
+         "What cross-validation scores: deviance, squared-error, "
+         "absolute-error, misclassification or auc"},
         {"--alpha", &alpha_, "Select among models with this alpha only"},
         {"--folds", &folds_,
          "The number of cross-validation folds (default 10)"},
-        {"--fold-column", &fold_column_,
+        {"--fold-column", recipe().mutable_fold_column(),
          "The column that gives each row's fold"},
-        {"--cv-group", &cv_group_,
+        {"--cv-group", recipe().mutable_cv_group(),
          "Keep rows that share this column's value in one fold"},
         {"--no-standardize", &raw_,
          "Penalize coefficients in the data's own units"},
@@ -68,10 +90,11 @@ class Tune final : public Command {
 
   absl::Status Run() override {
     BEZMAP_RETURN_IF_ERROR(CheckFlags());
+    BEZMAP_RETURN_IF_ERROR(CompleteOptions());
     BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
                             Source::Open(remote_));
     BEZMAP_ASSIGN_OR_RETURN(
-        Tuning tuning, StartTuning(source->api(), source->name(), Options()));
+        Tuning tuning, StartTuning(source->api(), source->name(), options_));
     if (source->is_local()) source->StartWorkers(tuning.regression);
     tuning.regression.reset();
     BEZMAP_ASSIGN_OR_RETURN(const v1::Session session, Follow(*source));
@@ -85,18 +108,21 @@ class Tune final : public Command {
   }
 
  private:
-  absl::Status CheckFlags() const {
-    if (!absl::EqualsIgnoreCase(family_, "gaussian")) {
-      return Invalid("--family is '", family_,
-                     "', and only gaussian is available");
-    }
-    if (!fold_column_.empty() && (folds_ || !cv_group_.empty())) {
+  v1::DataRecipe& recipe() {
+    return *options_.spec.mutable_builtin()->mutable_recipe();
+  }
+
+  absl::Status CheckFlags() {
+    if (!recipe().fold_column().empty() &&
+        (folds_ || !recipe().cv_group().empty())) {
       return Invalid(
           "--fold-column fixes the folds, so leave out --folds and --cv-group");
     }
     if (out_.empty()) return absl::OkStatus();
     BEZMAP_RETURN_IF_ERROR(
-        CheckOutput(out_, {options_.data_path, options_.groups_path}));
+        CheckOutput(out_, {options_.data_path, options_.penalties.groups_path,
+                           options_.penalties.factors, options_.penalties.lower,
+                           options_.penalties.upper}));
     if (!IsControlPointFile(out_)) return absl::OkStatus();
     return Invalid(
         "control points cannot hold a map of many cells exactly; save a "
@@ -111,19 +137,33 @@ class Tune final : public Command {
     return SaveMap(out_, map_file);
   }
 
-  TuningOptions Options() const {
-    TuningOptions options = options_;
-    options.recipe.set_target(target_);
-    options.recipe.set_fold_column(fold_column_);
-    options.recipe.set_cv_group(cv_group_);
-    options.recipe.set_folds(folds_.value_or(kDefaultFolds));
-    options.standardize = !raw_;
-    options.upload = !remote_.session.empty() && !no_upload_;
-    options.settings.set_tolerance(settings_.tolerance);
-    options.settings.set_max_samples(settings_.max_samples);
-    options.settings.set_seed(settings_.seed);
-    if (alpha_) options.settings.set_alpha(*alpha_);
-    return options;
+  absl::Status CompleteOptions() {
+    using Builtin = v1::BuiltinProblem;
+    Builtin& problem = *options_.spec.mutable_builtin();
+    BEZMAP_ASSIGN_OR_RETURN(
+        const int family,
+        At(ParseChoice(*Builtin::Family_descriptor(), "FAMILY_", family_),
+           "--family"));
+    problem.set_family(static_cast<Builtin::Family>(family));
+    if (!absl::EqualsIgnoreCase(measure_, "deviance")) {
+      BEZMAP_ASSIGN_OR_RETURN(
+          const int measure,
+          At(ParseChoice(*Builtin::Measure_descriptor(), "MEASURE_", measure_),
+             "--measure"));
+      problem.set_measure(static_cast<Builtin::Measure>(measure));
+    }
+    if (huber_delta_ == 0.0) return Invalid("--huber-delta must be positive");
+    problem.set_huber_delta(huber_delta_.value_or(0));
+    problem.set_standardize(!raw_);
+    recipe().set_folds(folds_.value_or(kDefaultFolds));
+    options_.columns = {SplitList(excluded_), SplitList(categorical_)};
+    options_.penalties.unpenalized = SplitList(unpenalized_);
+    options_.upload = !remote_.session.empty() && !no_upload_;
+    options_.spec.set_tolerance(settings_.tolerance);
+    options_.spec.set_max_samples(settings_.max_samples);
+    options_.spec.set_seed(settings_.seed);
+    if (alpha_) options_.spec.set_alpha(*alpha_);
+    return absl::OkStatus();
   }
 
   absl::StatusOr<v1::Session> Follow(Source& source) const {
@@ -151,10 +191,12 @@ class Tune final : public Command {
   RemoteFlags remote_;
   TuningOptions options_;
   Settings settings_;
-  std::string target_;
   std::string family_ = "gaussian";
-  std::string fold_column_;
-  std::string cv_group_;
+  std::string measure_ = "deviance";
+  std::string excluded_;
+  std::string categorical_;
+  std::string unpenalized_;
+  std::optional<double> huber_delta_;
   std::string out_;
   std::optional<int> folds_;
   std::optional<double> alpha_;

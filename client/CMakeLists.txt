@@ -8,9 +8,13 @@ add_library(bezmap_client
   files.cc
   groups.cc
   header.cc
+  labels.cc
   lease_keeper.cc
   number.cc
+  penalty_options.cc
+  svmlight.cc
   table.cc
+  table_data.cc
   training_data.cc
   tuning.cc
   weights.cc

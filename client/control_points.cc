@@ -57,10 +57,10 @@ absl::StatusOr<Entries> ReadTabular(const std::string& path) {
   BEZMAP_ASSIGN_OR_RETURN(const Table table, Table::Open(path));
   std::vector<int> numeric(table.header().names.size() - 1);
   std::iota(numeric.begin(), numeric.end(), 1);
-  BEZMAP_ASSIGN_OR_RETURN(const Columns columns, table.Read(numeric, 0));
+  BEZMAP_ASSIGN_OR_RETURN(const Columns columns, table.Read(numeric, {0}));
   Entries entries;
-  for (Index row = 0; const int label : columns.labels) {
-    entries.emplace_back(columns.label_texts[label],
+  for (Index row = 0; const int label : columns.labels[0].of_row) {
+    entries.emplace_back(columns.labels[0].texts[label],
                          columns.numbers.col(row++));
   }
   return entries;

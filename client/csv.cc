@@ -41,10 +41,6 @@ void EndRecord(int /*terminator*/, void* context) {
   static_cast<Collector*>(context)->ended = true;
 }
 
-char LineEndOf(absl::string_view text) {
-  return absl::StrContains(text, '\n') ? '\n' : '\r';
-}
-
 // A spreadsheet's errors, such as #N/A and #DIV/0!, are bad cells, not
 // comments.
 size_t FindComment(absl::string_view line) {
@@ -77,6 +73,16 @@ size_t CountUtf8(std::string& text) {
 }
 
 }  // namespace
+
+char LineEndOf(absl::string_view text) {
+  return absl::StrContains(text, '\n') ? '\n' : '\r';
+}
+
+std::string Shorten(const std::string& cell) {
+  size_t shown = std::min<size_t>(cell.size(), 60);
+  while ((static_cast<unsigned char>(cell[shown]) & 0xC0U) == 0x80U) --shown;
+  return cell.substr(0, shown);
+}
 
 size_t Record::Width() const {
   size_t width = cells.size();

@@ -31,6 +31,12 @@ struct CsvText {
 // A UTF-8 file's text, without a byte order mark.
 absl::StatusOr<std::string> ReadText(const std::string& path);
 
+// A line feed, unless the text has none.
+char LineEndOf(absl::string_view text);
+
+// The start of a cell, cut at a whole character, to quote in an error.
+std::string Shorten(const std::string& cell);
+
 // Tells the separator from the first rows: a tab, a semicolon, a comma, a bar
 // or spaces.
 CsvText Separate(std::string content);

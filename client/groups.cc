@@ -13,14 +13,12 @@
 namespace bezmap {
 namespace {
 
-struct Membership {
-  int64_t line;
-  std::string feature;
-  std::string group;
-};
-
-absl::StatusOr<std::vector<Membership>> ListMemberships(
-    std::span<const Record> records, const NameIndex& features) {
+absl::StatusOr<std::vector<Assignment>> ListAssignments(
+    const std::string& path, std::span<const Record> records,
+    const NameIndex& features, const std::string& heading) {
+  const auto place = [&](const Record& record) {
+    return absl::StrCat(path, ", line ", record.line, ": ");
+  };
   const auto count_features = [&](const Record& record) {
     return std::ranges::count_if(record.cells, [&](const std::string& cell) {
       return features.Find(cell).has_value();
@@ -29,10 +27,11 @@ absl::StatusOr<std::vector<Membership>> ListMemberships(
   // Titles, and a header such as "feature,group", name no feature.
   int named = -1;
   while (!records.empty() && count_features(records[0]) == 0) {
-    named = NameIndex(records[0].cells).Find("group").value_or(-1);
+    named = NameIndex(records[0].cells).Find(heading).value_or(-1);
     records = records.subspan(1);
   }
-  if (records.empty()) return Invalid("it names none of the data's features");
+  if (records.empty())
+    return Invalid(path, " names none of the data's features");
   // A row index has a column of its own, in front.
   const Record& top = records[0];
   size_t first = 0;
@@ -40,45 +39,53 @@ absl::StatusOr<std::vector<Membership>> ListMemberships(
   const auto cell = [](const Record& record, size_t i) {
     return i < record.cells.size() ? record.cells[i] : "";
   };
-  std::vector<Membership> memberships;
+  std::vector<Assignment> assignments;
   if (records.size() == 2 && count_features(top) > 1 &&
       (top.Width() > first + 2 || !features.Find(cell(records[1], first)))) {
     for (size_t i = first; i < std::max(top.Width(), records[1].Width()); ++i) {
-      memberships.push_back({top.line, cell(top, i), cell(records[1], i)});
+      assignments.push_back({place(top), cell(top, i), cell(records[1], i)});
     }
-    return memberships;
+    return assignments;
   }
-  const size_t group = named >= 0 ? named : first + 1;
+  const size_t value = named >= 0 ? named : first + 1;
   for (const Record& record : records) {
     if (named < 0 && record.Width() > first + 2) {
-      return Invalid("line ", record.line, " has ", record.Width(),
-                     " cells; give rows of feature,group, or one row of "
-                     "features over one row of groups");
+      return Invalid(place(record), "it has ", record.Width(),
+                     " cells; give rows of feature,", heading,
+                     ", or one row of features over one row of values");
     }
-    memberships.push_back(
-        {record.line, cell(record, first), cell(record, group)});
+    assignments.push_back(
+        {place(record), cell(record, first), cell(record, value)});
   }
-  return memberships;
+  return assignments;
 }
 
 }  // namespace
 
-absl::StatusOr<Groups> ReadGroups(const std::string& path,
-                                  const std::vector<std::string>& features) {
+absl::StatusOr<std::vector<Assignment>> ReadAssignments(
+    const std::string& path, const NameIndex& features,
+    const std::string& heading) {
   BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadText(path));
   const CsvText text = Separate(std::move(content));
-  const NameIndex index(features);
-  BEZMAP_ASSIGN_OR_RETURN(
-      const std::vector<Membership> memberships,
-      At(ListMemberships(LeadingRecords(text.content, text.separator,
+  return ListAssignments(path,
+                         LeadingRecords(text.content, text.separator,
                                         std::numeric_limits<size_t>::max()),
-                         index),
-         path));
-  Groups groups{{}, std::vector<int>(features.size(), -1)};
+                         features, heading);
+}
+
+absl::StatusOr<Groups> ReadGroups(const std::string& path,
+                                  const std::vector<Input>& inputs) {
+  std::vector<std::string> names(inputs.size());
+  std::ranges::transform(inputs, names.begin(), &Input::name);
+  const NameIndex index(names);
+  BEZMAP_ASSIGN_OR_RETURN(const std::vector<Assignment> assignments,
+                          ReadAssignments(path, index, "group"));
+
+  Groups groups;
+  std::vector<int> of_input(inputs.size(), -1);
   std::map<std::string, int> numbers;
-  for (const auto& [line, feature, group] : memberships) {
-    const std::string place =
-        absl::StrCat(path, ", line ", line, ": '", feature, "'");
+  for (const auto& [line, feature, group] : assignments) {
+    const std::string place = absl::StrCat(line, "'", feature, "'");
     const std::optional<int> column = index.Find(feature);
     if (!column) return Invalid(place, " is not a feature of the data");
     if (group.empty() || group == "NA") return Invalid(place, " has no group");
@@ -92,16 +99,22 @@ absl::StatusOr<Groups> ReadGroups(const std::string& path,
                      "', which may be meant as '", known,
                      "'; spell them alike, or clearly apart");
     }
-    int& assigned = groups.of_feature[*column];
+    int& assigned = of_input[*column];
     if (assigned >= 0 && assigned != entry->second) {
       return Invalid(place, " is in two groups, which may not overlap");
     }
     assigned = entry->second;
   }
-  const auto missing = std::ranges::find(groups.of_feature, -1);
-  if (missing != groups.of_feature.end()) {
-    return Invalid(path, " gives no group for the feature '",
-                   features[missing - groups.of_feature.begin()], "'");
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (of_input[i] < 0) {
+      if (inputs[i].levels.empty())
+        return Invalid(path, " gives no group for the feature '", names[i],
+                       "'");
+      of_input[i] = static_cast<int>(groups.names.size());
+      groups.names.push_back(names[i]);
+    }
+    groups.of_feature.insert(groups.of_feature.end(), inputs[i].width(),
+                             of_input[i]);
   }
   return groups;
 }

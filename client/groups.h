@@ -5,18 +5,33 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/names.h"
+#include "proto/coding.h"
 
 namespace bezmap {
+
+// What a file says about one feature.
+struct Assignment {
+  std::string place;  // To put before an error's cause.
+  std::string feature;
+  std::string value;
+};
+
+// Reads rows of `feature,value`, with or without a header, or a row of features
+// over a row of values. In a header, `heading` may mark the values' column.
+absl::StatusOr<std::vector<Assignment>> ReadAssignments(
+    const std::string& path, const NameIndex& features,
+    const std::string& heading);
 
 struct Groups {
   std::vector<std::string> names;  // In the order that the file first has them.
   std::vector<int> of_feature;     // An index into `names`.
 };
 
-// Reads rows of `feature,group`, with or without a header, or a row of features
-// over a row of labels. Every feature must be in exactly one group.
+// Reads such a file of groups. Every input must be in exactly one, but a text
+// column that the file leaves out is a group of its own.
 absl::StatusOr<Groups> ReadGroups(const std::string& path,
-                                  const std::vector<std::string>& features);
+                                  const std::vector<Input>& inputs);
 
 }  // namespace bezmap
 

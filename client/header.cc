@@ -13,12 +13,6 @@ namespace {
 
 constexpr size_t kLeadingRecords = 60;
 
-std::string Loosen(std::string name) {
-  absl::RemoveExtraAsciiWhitespace(&name);
-  absl::AsciiStrToLower(&name);
-  return name;
-}
-
 size_t CountFilled(const Record& record) {
   return record.cells.size() - std::ranges::count(record.cells, "");
 }
@@ -94,23 +88,6 @@ absl::StatusOr<Header> FindHeader(const CsvText& text,
   }
   for (size_t i = 1; i <= width; ++i) header.names.push_back(std::to_string(i));
   return header;
-}
-
-NameIndex::NameIndex(const std::vector<std::string>& names) {
-  for (int i = 0; i < std::ssize(names); ++i) {
-    if (names[i].empty()) continue;
-    exact_.emplace(names[i], i);
-    const auto [entry, added] = loose_.emplace(Loosen(names[i]), i);
-    if (!added) entry->second.reset();
-  }
-}
-
-std::optional<int> NameIndex::Find(const std::string& name) const {
-  if (const auto found = exact_.find(name); found != exact_.end()) {
-    return found->second;
-  }
-  const auto found = loose_.find(Loosen(name));
-  return found == loose_.end() ? std::nullopt : found->second;
 }
 
 }  // namespace bezmap

@@ -1,13 +1,12 @@
 #ifndef BEZMAP_CLIENT_HEADER_H_
 #define BEZMAP_CLIENT_HEADER_H_
 
-#include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/csv.h"
+#include "core/base/names.h"
 
 namespace bezmap {
 
@@ -25,20 +24,6 @@ struct Header {
 // data unless it holds that name.
 absl::StatusOr<Header> FindHeader(const CsvText& text,
                                   const std::string& expected);
-
-// Looks names up as people type them: exactly or, failing that, in any letter
-// case and with stray spaces.
-class NameIndex {
- public:
-  explicit NameIndex(const std::vector<std::string>& names);
-
-  // Empty if no name matches, or several do.
-  std::optional<int> Find(const std::string& name) const;
-
- private:
-  std::map<std::string, int> exact_;
-  std::map<std::string, std::optional<int>> loose_;
-};
 
 }  // namespace bezmap
 

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
-#include <variant>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "client/labels.h"
 #include "client/number.h"
 #include "core/base/parallel.h"
 #include "core/base/status.h"
@@ -17,6 +16,9 @@ namespace {
 using Mark = Number::Mark;
 
 constexpr size_t kPieceBytes = size_t{1} << 20U;
+
+constexpr const char* kMissing =
+    " is a missing value; fill it in or remove the row";
 
 // Something to say about a line.
 struct Remark {
@@ -52,22 +54,24 @@ std::vector<Piece> CutIntoPieces(absl::string_view body) {
 
 std::string Describe(const Header& header, const Record& record, int column) {
   const std::string& cell = record.cells[column];
-  // Cut at a whole character.
-  size_t shown = std::min<size_t>(cell.size(), 60);
-  while ((static_cast<unsigned char>(cell[shown]) & 0xC0U) == 0x80U) --shown;
   return absl::StrCat(
-      ", column '", header.names[column], "': ",
-      cell.empty() ? "an empty cell" : "'" + cell.substr(0, shown) + "'");
+      ", column '", header.names[column],
+      "': ", cell.empty() ? "an empty cell" : "'" + Shorten(cell) + "'");
 }
 
 bool IsMissing(const std::string& cell) {
-  return cell.empty() || cell == "NA" || absl::EqualsIgnoreCase(cell, "nan");
+  constexpr std::array kSpellings = {"nan", "n/a", "#n/a", "<na>", "null", "?"};
+  // "Na" is sodium.
+  return cell.empty() || cell == "NA" || cell == "na" ||
+         std::ranges::any_of(kSpellings, [&](const char* spelling) {
+           return absl::EqualsIgnoreCase(cell, spelling);
+         });
 }
 
 // False at a fault.
 bool ReadRecord(const Header& header, const Record& record,
-                const std::vector<int>& numeric, std::optional<int> label,
-                Piece& piece) {
+                const std::vector<int>& numeric,
+                const std::vector<int>& labelled, Piece& piece) {
   const auto fail = [&](const auto&... parts) {
     piece.fault = {record.line, absl::StrCat(parts...)};
     return false;
@@ -81,19 +85,17 @@ bool ReadRecord(const Header& header, const Record& record,
     const std::optional<Number> number = ParseNumber(record.cells[column]);
     if (!number) {
       return fail(Describe(header, record, column),
-                  IsMissing(record.cells[column])
-                      ? " is a missing value; fill it in or remove the row"
-                      : " is not a finite number");
+                  IsMissing(record.cells[column]) ? kMissing
+                                                  : " is not a finite number");
     }
     piece.numbers.push_back(number->value);
     auto& first = piece.first_with_mark[static_cast<size_t>(number->mark)];
     if (!first) first = {record.line, Describe(header, record, column)};
   }
-  if (label) {
-    if (IsMissing(record.cells[*label])) {
-      return fail(Describe(header, record, *label), " is a missing label");
-    }
-    piece.labels.push_back(record.cells[*label]);
+  for (const int column : labelled) {
+    if (IsMissing(record.cells[column]))
+      return fail(Describe(header, record, column), kMissing);
+    piece.labels.push_back(record.cells[column]);
   }
   piece.lines.push_back(record.line);
   return true;
@@ -122,6 +124,11 @@ absl::Status CheckMarks(const std::array<std::string, 4>& first) {
 absl::StatusOr<Table> Table::Open(const std::string& path,
                                   const std::string& expected) {
   BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadText(path));
+  return Parse(path, std::move(content), expected);
+}
+
+absl::StatusOr<Table> Table::Parse(const std::string& path, std::string content,
+                                   const std::string& expected) {
   CsvText text = Separate(std::move(content));
   BEZMAP_ASSIGN_OR_RETURN(Header header, At(FindHeader(text, expected), path));
   return Table(path, std::move(text), std::move(header));
@@ -158,11 +165,8 @@ absl::StatusOr<int> Table::Find(const std::string& name) const {
                     "': it has no header row, so its columns are named 1 to ",
                     all.size());
   }
-  constexpr size_t kShown = 20;
-  return NotFound(
-      path_, " has no column '", name, "'; its columns are ",
-      absl::StrJoin(std::span(all).first(std::min(all.size(), kShown)), ", "),
-      all.size() > kShown ? ", ..." : "");
+  return NotFound(path_, " has no column '", name, "'; its columns are ",
+                  ListSome(all));
 }
 
 absl::StatusOr<std::vector<int>> Table::DataColumns() const {
@@ -177,23 +181,34 @@ absl::StatusOr<std::vector<int>> Table::DataColumns() const {
   return columns;
 }
 
+std::vector<bool> Table::BeginsWithText() const {
+  std::vector<bool> is_text;
+  for (const Record& first : LeadingRecords(
+           absl::string_view(text_.content).substr(header_.body_offset),
+           text_.separator, 1)) {
+    for (const std::string& cell : first.cells)
+      is_text.push_back(!IsMissing(cell) && !ParseNumber(cell));
+  }
+  is_text.resize(header_.names.size());
+  return is_text;
+}
+
 absl::StatusOr<Columns> Table::Read(const std::vector<int>& numeric,
-                                    std::optional<int> label) const {
+                                    const std::vector<int>& labelled) const {
   std::vector<Piece> pieces = CutIntoPieces(
       absl::string_view(text_.content).substr(header_.body_offset));
   ParallelFor(std::ssize(pieces), 1, [&](Index i, Index /*end*/) {
     Piece& piece = pieces[i];
     piece.line_count =
         ForEachRecord(piece.text, text_.separator, [&](const Record& record) {
-          return ReadRecord(header_, record, numeric, label, piece);
+          return ReadRecord(header_, record, numeric, labelled, piece);
         });
   });
 
   Columns columns;
   std::array<std::string, 4> first_with_mark;
   std::vector<Index> first_rows;
-  // "1" and "1.0" are one label.
-  std::map<std::variant<double, std::string>, int> levels;
+  std::vector<LabelCollector> collectors(labelled.size());
   int64_t lines = header_.lines;
   for (const Piece& piece : pieces) {
     const auto place = [&](const Remark& remark) {
@@ -208,18 +223,12 @@ absl::StatusOr<Columns> Table::Read(const std::vector<int>& numeric,
     first_rows.push_back(std::ssize(columns.lines));
     for (const int64_t line : piece.lines)
       columns.lines.push_back(lines + line);
-    for (const std::string& text : piece.labels) {
-      std::variant<double, std::string> level = text;
-      // Longer digits are an ID that a double would round.
-      const std::optional<Number> number = ParseNumber(text);
-      if (number && std::abs(number->value) < 1e15) level = number->value;
-      const auto [entry, added] =
-          levels.try_emplace(level, static_cast<int>(levels.size()));
-      columns.labels.push_back(entry->second);
-      if (added) columns.label_texts.push_back(text);
-    }
+    for (size_t i = 0; i < piece.labels.size(); ++i)
+      collectors[i % labelled.size()].Add(piece.labels[i]);
     lines += piece.line_count;
   }
+  for (LabelCollector& collector : collectors)
+    columns.labels.push_back(std::move(collector).Finish());
   BEZMAP_RETURN_IF_ERROR(At(CheckMarks(first_with_mark), path_));
   if (columns.lines.empty()) return Invalid(path_, " has no rows of data");
   columns.numbers.resize(std::ssize(numeric), std::ssize(columns.lines));

@@ -11,16 +11,15 @@
 #include "client/csv.h"
 #include "client/header.h"
 #include "core/base/matrix.h"
+#include "proto/coding.h"
 
 namespace bezmap {
 
 // Some columns of a table.
 struct Columns {
   Matrix numbers;  // A row for each column that was asked for.
-  // For the label column, each row's label, numbered in order of appearance.
-  std::vector<int> labels;
-  std::vector<std::string> label_texts;  // For each of those numbers.
-  std::vector<int64_t> lines;            // Where each row is in the file.
+  std::vector<Labels> labels;
+  std::vector<int64_t> lines;  // Where each row is in the file.
 };
 
 // A separated file of named columns, as people save it. Errors give the file,
@@ -32,6 +31,10 @@ class Table {
   static absl::StatusOr<Table> Open(const std::string& path,
                                     const std::string& expected = "");
 
+  // The same, from the file's ReadText.
+  static absl::StatusOr<Table> Parse(const std::string& path,
+                                     std::string content,
+                                     const std::string& expected);
   // For a table of numbers alone, where '#' starts a comment and `skip` lines
   // come before the rows.
   static absl::StatusOr<Table> OpenNumbers(const std::string& path,
@@ -47,9 +50,11 @@ class Table {
   // Every column but a first one with no name, which is a row index.
   absl::StatusOr<std::vector<int>> DataColumns() const;
 
-  // Reads `numeric` as numbers, and `label`, if given, as labels.
+  // For each column, whether its first cell is neither a number nor missing.
+  std::vector<bool> BeginsWithText() const;
+
   absl::StatusOr<Columns> Read(const std::vector<int>& numeric,
-                               std::optional<int> label = std::nullopt) const;
+                               const std::vector<int>& labelled = {}) const;
 
  private:
   Table(std::string path, CsvText text, Header header)

@@ -3,12 +3,11 @@
 #include <thread>
 #include <utility>
 
-#include "client/groups.h"
 #include "client/training_data.h"
 #include "core/base/status.h"
 #include "proto/data.h"
 #include "proto/fields.h"
-#include "proto/spec.h"
+#include "proto/problem.h"
 #include "spdlog/spdlog.h"
 
 namespace bezmap {
@@ -16,61 +15,45 @@ namespace {
 
 constexpr std::chrono::minutes kMaxAbsence{10};
 
-absl::StatusOr<v1::Penalties> DescribePenalties(
-    const TuningOptions& options, const std::vector<std::string>& features) {
-  Groups groups;
-  if (!options.groups_path.empty()) {
-    BEZMAP_ASSIGN_OR_RETURN(groups, ReadGroups(options.groups_path, features));
+void WarnOfConstantTarget(const Regression& regression) {
+  if (regression.HasConstantTarget(0)) {
+    spdlog::warn(
+        "the target is constant, so every model is its intercept alone");
+    return;
   }
-  BEZMAP_ASSIGN_OR_RETURN(const std::vector<PenaltyTerm> terms,
-                          ParsePenalty(options.penalty, options.per_group,
-                                       static_cast<int>(groups.names.size())));
-  const bool grouped =
-      options.per_group || std::ranges::count(terms, PenaltyTerm::Kind::kGroups,
-                                              &PenaltyTerm::kind) > 0;
-  if (grouped == options.groups_path.empty()) {
-    return Invalid("the penalty ", options.penalty,
-                   grouped ? " needs --groups" : " has no use for --groups");
+  for (int fold = 1; fold <= std::ssize(regression.summary().fold_sizes);
+       ++fold) {
+    if (!regression.HasConstantTarget(fold)) continue;
+    spdlog::warn(
+        "the target is constant outside one fold, so that fold's models are an "
+        "intercept alone");
   }
-  v1::Penalties message;
-  for (const PenaltyTerm& term : terms) *message.add_terms() = ToProto(term);
-  Assign(groups.names, message.mutable_group_names());
-  Assign(groups.of_feature, message.mutable_groups());
-  return message;
 }
 
 }  // namespace
 
 absl::StatusOr<Tuning> StartTuning(Api& api, const std::string& name,
                                    const TuningOptions& options) {
-  BEZMAP_ASSIGN_OR_RETURN(TrainingData training,
-                          ReadTrainingData(options.data_path, options.recipe,
-                                           options.settings.seed()));
   v1::CreateSessionRequest request;
   request.mutable_session()->set_name(name);
-  v1::SessionSpec& spec = *request.mutable_session()->mutable_spec();
-  spec = options.settings;
-  spec.set_data_version(DataVersion(training.data));
+  v1::SessionSpec& spec = *request.mutable_session()->mutable_spec() =
+      options.spec;
   v1::BuiltinProblem& problem = *spec.mutable_builtin();
-  problem.set_family(v1::BuiltinProblem::FAMILY_GAUSSIAN);
+  BEZMAP_ASSIGN_OR_RETURN(Dataset data,
+                          ReadTrainingData(options.data_path, options.columns,
+                                           spec.seed(), problem));
+  spec.set_data_version(DataVersion(data));
   BEZMAP_ASSIGN_OR_RETURN(*problem.mutable_penalties(),
-                          DescribePenalties(options, training.features));
-  Assign(training.features, problem.mutable_features());
-  problem.set_standardize(options.standardize);
-  *problem.mutable_recipe() = training.recipe;
+                          DescribePenalties(options.penalties, problem));
   problem.set_stays_with_workers(!options.upload);
 
-  const auto target = training.data.columns.bottomRows(1);
-  if (target.minCoeff() == target.maxCoeff()) {
-    spdlog::warn(
-        "the target is constant, so every model is its intercept alone");
-  }
-  const std::string content = options.upload ? EncodeData(training.data) : "";
-  BEZMAP_ASSIGN_OR_RETURN(const Penalties penalties, ParsePenalties(problem));
-  BEZMAP_ASSIGN_OR_RETURN(
-      auto regression, Regression::Create(std::move(training.data), penalties,
-                                          options.standardize));
-  *problem.mutable_summary() = ToProto(regression->summary());
+  const std::string content = options.upload ? EncodeData(data) : "";
+  BEZMAP_ASSIGN_OR_RETURN(const Regression::Options solving,
+                          ParseRegression(problem));
+  BEZMAP_ASSIGN_OR_RETURN(auto regression,
+                          Regression::Create(std::move(data), solving));
+  SetSummary(regression->summary(), problem);
+  WarnOfConstantTarget(*regression);
 
   absl::StatusOr<v1::Session> session = api.CreateSession(request, {});
   if (options.upload && absl::IsFailedPrecondition(session.status())) {

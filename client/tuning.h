@@ -5,6 +5,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "client/penalty_options.h"
+#include "client/table_data.h"
 #include "core/model/regression.h"
 #include "proto/api.h"
 
@@ -13,14 +15,11 @@ namespace bezmap {
 // A penalized regression on a file.
 struct TuningOptions {
   std::string data_path;
-  v1::DataRecipe recipe;
-  std::string penalty = "elastic-net";  // As ParsePenalty reads it.
-  std::string groups_path;
-  bool per_group = false;
-  bool standardize = true;
+  ColumnChoices columns;
+  PenaltyOptions penalties;
   bool upload = true;
-  // The tolerance, max_samples, seed and alpha. The rest is filled in.
-  v1::SessionSpec settings;
+  // Without what comes from the data or from the options above.
+  v1::SessionSpec spec;
 };
 
 struct Tuning {

@@ -14,8 +14,8 @@
 #include "core/base/status.h"
 #include "proto/data.h"
 #include "proto/fields.h"
+#include "proto/problem.h"
 #include "proto/samples.h"
-#include "proto/spec.h"
 #include "spdlog/spdlog.h"
 
 namespace bezmap {
@@ -162,7 +162,7 @@ class Worker {
       const absl::StatusOr<Sample> sample =
           solver->regression->Solve({.weight = ViewOf(task.weight()),
                                      .cross_validate = task.cross_validate()},
-                                    ViewOf(task.warm_start()));
+                                    ViewOf(task.warm_start()), task.accuracy());
       if (sample.ok()) {
         *results.add_samples() = ToProto(*sample, task.id());
       } else {
@@ -212,10 +212,9 @@ SolverSource SolverFromData(Api& api, std::string data_path) {
              -> absl::StatusOr<std::shared_ptr<const Regression>> {
     const v1::SessionSpec& spec = session.spec();
     BEZMAP_ASSIGN_OR_RETURN(Dataset data, FetchData(api, spec, path));
-    BEZMAP_ASSIGN_OR_RETURN(const Penalties penalties,
-                            ParsePenalties(spec.builtin()));
-    return Regression::Create(std::move(data), penalties,
-                              spec.builtin().standardize());
+    BEZMAP_ASSIGN_OR_RETURN(const Regression::Options options,
+                            ParseRegression(spec.builtin()));
+    return Regression::Create(std::move(data), options);
   };
 }
 

@@ -1,6 +1,7 @@
 add_library(bezmap_core
   base/kernels.cc
   base/linear.cc
+  base/names.cc
   base/parallel.cc
   bezier/basis.cc
   bezier/design.cc
@@ -33,17 +34,27 @@ add_library(bezmap_core
   map/subdivision.cc
   map/trade_off.cc
   model/answer.cc
+  model/coordinate_descent.cc
+  model/covariance_loss.cc
+  model/curvature.cc
+  model/data_hessian.cc
+  model/data_loss.cc
   model/dataset.cc
-  model/gaussian_loss.cc
+  model/dense_features.cc
+  model/family.cc
+  model/folded_data.cc
+  model/fusion.cc
   model/hessian.cc
+  model/measure.cc
   model/moments.cc
   model/penalty.cc
   model/problem.cc
-  model/quadratic_solver.cc
+  model/quadratic.cc
   model/regression.cc
   model/regularizer.cc
   model/selection.cc
-  model/solver.cc)
+  model/solver.cc
+  model/sparse_features.cc)
 target_include_directories(bezmap_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(bezmap_core
   PUBLIC Eigen3::Eigen absl::function_ref absl::statusor absl::str_format

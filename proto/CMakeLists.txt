@@ -2,10 +2,12 @@
 set(generated_dir ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated_dir})
 set(protos)
-set(generated ${generated_dir}/bezmap/v1/service.grpc.pb.cc)
+set(generated ${generated_dir}/bezmap/v1/service.grpc.pb.cc
+              ${generated_dir}/bezmap/v1/service.grpc.pb.h)
 foreach(name map records service session spec)
   list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/bezmap/v1/${name}.proto)
-  list(APPEND generated ${generated_dir}/bezmap/v1/${name}.pb.cc)
+  list(APPEND generated ${generated_dir}/bezmap/v1/${name}.pb.cc
+                        ${generated_dir}/bezmap/v1/${name}.pb.h)
 endforeach()
 add_custom_command(
   OUTPUT ${generated}
@@ -25,10 +27,12 @@ target_link_libraries(bezmap_messages PUBLIC gRPC::grpc++ protobuf::libprotobuf)
 
 add_library(bezmap_proto
   answers.cc
+  coding.cc
   data.cc
   digest.cc
   fit_settings.cc
   map_file.cc
+  problem.cc
   questions.cc
   records.cc
   samples.cc

@@ -3,7 +3,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <span>
 #include <vector>
 
@@ -15,8 +14,20 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr double kFormatVersion = 1;
-using Header = std::array<double, 3>;  // Version, rows, features.
+// Layout 1 has only the first three.
+struct Header {
+  double layout;
+  double rows;
+  double features;
+  double sparse_entries = -1;
+  double has_weights = 0;
+  double has_offsets = 0;
+
+  bool is_sparse() const { return sparse_entries >= 0; }
+  size_t bytes() const {
+    return layout == 1 ? 3 * sizeof(double) : sizeof(Header);
+  }
+};
 
 absl::string_view BytesOf(const auto& doubles) {
   return {reinterpret_cast<const char*>(doubles.data()),
@@ -25,25 +36,43 @@ absl::string_view BytesOf(const auto& doubles) {
 
 template <typename Consume>
 std::string WithParts(const Dataset& data, Consume consume) {
-  const Header header = {kFormatVersion, static_cast<double>(data.rows()),
-                         static_cast<double>(data.features())};
-  const std::vector<double> folds(data.folds.begin(), data.folds.end());
-  return consume(BytesOf(header), BytesOf(data.columns), BytesOf(folds));
+  const bool sparse = data.sparse.count() > 0;
+  const Header header = {
+      sparse || data.weights.size() + data.offsets.size() > 0 ? 2.0 : 1.0,
+      static_cast<double>(data.rows()),
+      static_cast<double>(data.features()),
+      sparse ? static_cast<double>(data.sparse.values.size()) : -1,
+      data.weights.size() > 0 ? 1.0 : 0.0,
+      data.offsets.size() > 0 ? 1.0 : 0.0};
+  const auto doubles = [](std::span<const int> list) {
+    return std::vector<double>(list.begin(), list.end());
+  };
+  return consume(
+      absl::string_view(reinterpret_cast<const char*>(&header), header.bytes()),
+      BytesOf(doubles(std::span(data.sparse.starts).subspan(1))),
+      BytesOf(doubles(data.sparse.rows)), BytesOf(data.sparse.values),
+      BytesOf(data.columns), BytesOf(doubles(data.folds)),
+      BytesOf(data.weights), BytesOf(data.offsets));
 }
 
-bool IsCount(double value, double limit) {
+bool IsCount(double value, double limit = 2e9) {
   return value >= 0 && value < limit && value == std::floor(value);
 }
 
 absl::StatusOr<Header> ReadHeader(absl::string_view content) {
   Header header{};
-  content.copy(reinterpret_cast<char*>(header.data()), sizeof header);
-  const auto [version, rows, features] = header;
-  if (version != kFormatVersion) {
-    return Invalid("the data does not begin with format version 1");
+  content.copy(reinterpret_cast<char*>(&header.layout), sizeof(double));
+  if (header.layout != 1 && header.layout != 2) {
+    return Invalid("the data does not begin with format version 1 or 2");
   }
-  if (!IsCount(rows, 2e9) || !IsCount(features, 2e9) ||
-      (3 + rows * (features + 2)) * sizeof(double) !=
+  content.copy(reinterpret_cast<char*>(&header), header.bytes());
+  const auto [layout, rows, features, entries, weights, offsets] = header;
+  const double numbers =
+      (header.is_sparse() ? features + 2 * entries : rows * features) +
+      rows * (2 + weights + offsets);
+  if (!IsCount(rows) || !IsCount(features) || !IsCount(entries + 1) ||
+      !IsCount(weights, 2) || !IsCount(offsets, 2) || rows == 0 ||
+      static_cast<double>(header.bytes()) + numbers * sizeof(double) !=
           static_cast<double>(content.size())) {
     return Invalid("the data has ", content.size(), " bytes, which is not ",
                    rows, " rows of ", features, " features");
@@ -67,23 +96,42 @@ absl::Status CheckEncodedData(absl::string_view content) {
 
 absl::StatusOr<Dataset> DecodeData(absl::string_view content) {
   BEZMAP_ASSIGN_OR_RETURN(const Header header, ReadHeader(content));
-  content.remove_prefix(sizeof header);
+  content.remove_prefix(header.bytes());
   const auto take = [&](auto& doubles) {
     content.remove_prefix(content.copy(reinterpret_cast<char*>(doubles.data()),
                                        doubles.size() * sizeof(double)));
   };
-  Dataset data{
-      Matrix(static_cast<Index>(header[2]) + 1, static_cast<Index>(header[1])),
-      {}};
-  take(data.columns);
-  Vector folds(data.rows());
-  take(folds);
-  for (const double fold : folds) {
-    if (!IsCount(fold, Dataset::kMaxFolds)) {
-      return Invalid("the data has a row in fold ", fold);
+  const auto take_counts = [&](double count, double limit, const char* name,
+                               std::vector<int>& list) -> absl::Status {
+    Vector values(static_cast<Index>(count));
+    take(values);
+    for (const double value : values) {
+      if (!IsCount(value, limit))
+        return Invalid("the data has ", value, " as a ", name);
+      list.push_back(static_cast<int>(value));
     }
-    data.folds.push_back(static_cast<int>(fold));
+    return absl::OkStatus();
+  };
+  Dataset data;
+  if (header.is_sparse()) {
+    BEZMAP_RETURN_IF_ERROR(take_counts(header.features,
+                                       header.sparse_entries + 1,
+                                       "column's end", data.sparse.starts));
+    BEZMAP_RETURN_IF_ERROR(take_counts(header.sparse_entries, header.rows,
+                                       "row", data.sparse.rows));
+    data.sparse.values.resize(data.sparse.rows.size());
+    take(data.sparse.values);
   }
+  const auto rows = static_cast<Index>(header.rows);
+  data.columns.resize(
+      header.is_sparse() ? 1 : static_cast<Index>(header.features) + 1, rows);
+  take(data.columns);
+  BEZMAP_RETURN_IF_ERROR(
+      take_counts(header.rows, Dataset::kMaxFolds, "fold", data.folds));
+  data.weights.resize(header.has_weights > 0 ? rows : 0);
+  take(data.weights);
+  data.offsets.resize(header.has_offsets > 0 ? rows : 0);
+  take(data.offsets);
   return data;
 }
 

@@ -24,15 +24,9 @@ struct Spec {
 // InvalidArgument names the field that is wrong.
 absl::StatusOr<Spec> ParseSpec(v1::SessionSpec message);
 
-// The penalties of a built-in problem, before its columns are scaled.
-absl::StatusOr<Penalties> ParsePenalties(const v1::BuiltinProblem& problem);
-
 // The names of the fields in which two specs describe different sessions,
 // joined by commas; empty if there are none.
 std::string Differences(const v1::SessionSpec& a, const v1::SessionSpec& b);
-
-v1::PenaltyTerm ToProto(const PenaltyTerm& term);
-v1::DataSummary ToProto(const DataSummary& summary);
 
 }  // namespace bezmap
 

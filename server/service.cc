@@ -24,6 +24,9 @@ using google::protobuf::Empty;
 constexpr std::chrono::milliseconds kPoll{100};
 constexpr double kMaxWaitSeconds = 60;
 constexpr size_t kMaxReasonBytes = 4096;
+// A node's error, as a share of the map's tolerance. Audits are solved exactly,
+// so whatever it adds is measured.
+constexpr double kNodeAccuracy = 0.003;
 // Keeps a lease and its samples under gRPC's default message limit.
 constexpr Index kLeaseValues = 200'000;
 
@@ -83,6 +86,9 @@ void LeaseFrom(Session& session, const v1::LeaseTasksRequest& request,
     v1::Task* message = response.add_tasks();
     message->set_id(id);
     message->set_cross_validate(task.cross_validate);
+    if (task.role == Role::kNode && session.spec().problem->data) {
+      message->set_accuracy(session.spec().settings.tolerance * kNodeAccuracy);
+    }
     Assign(task.weight, message->mutable_weight());
     if (!state->map) continue;
     Assign(PredictSolutions(*state->map, task.weight.transpose()),

@@ -9,6 +9,7 @@ add_executable(bezmap_tests
   core/map/mesh_test.cc
   core/map/planner_test.cc
   core/model/regression_test.cc
+  core/model/solver_test.cc
   proto/formats_test.cc
   server/service_test.cc
   server/store_test.cc)

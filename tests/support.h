@@ -10,10 +10,12 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/random.h"
+#include "core/model/answer.h"
 #include "core/model/regression.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "proto/fields.h"
+#include "proto/problem.h"
 #include "proto/spec.h"
 
 namespace bezmap {
@@ -65,15 +67,15 @@ struct Builtin {
   std::shared_ptr<const Regression> regression;
 };
 
-// With `groups`, feature j is in group j % groups.
+// With `groups`, feature j is in group j % groups. `problem` may set the rest.
 inline Builtin MakeBuiltin(const Dataset& data,
                            const std::string& penalty = "elastic-net",
                            int groups = 0, bool per_group = false,
-                           bool standardize = true) {
-  v1::SessionSpec spec;
-  spec.set_data_version("planted");
-  v1::BuiltinProblem& problem = *spec.mutable_builtin();
-  problem.set_family(v1::BuiltinProblem::FAMILY_GAUSSIAN);
+                           bool standardize = true,
+                           v1::BuiltinProblem problem = {}) {
+  if (problem.family() == v1::BuiltinProblem::FAMILY_UNSPECIFIED) {
+    problem.set_family(v1::BuiltinProblem::FAMILY_GAUSSIAN);
+  }
   problem.set_standardize(standardize);
   problem.set_stays_with_workers(true);
   v1::Penalties& penalties = *problem.mutable_penalties();
@@ -85,10 +87,17 @@ inline Builtin MakeBuiltin(const Dataset& data,
     if (groups > 0) penalties.add_groups(j % groups);
   }
   auto regression =
-      Regression::Create(data, ParsePenalties(problem).value(), standardize)
-          .value();
-  *problem.mutable_summary() = ToProto(regression->summary());
+      Regression::Create(data, ParseRegression(problem).value()).value();
+  SetSummary(regression->summary(), problem);
+  v1::SessionSpec spec;
+  spec.set_data_version("planted");
+  *spec.mutable_builtin() = std::move(problem);
   return {ParseSpec(spec).value(), std::move(regression)};
+}
+
+inline Answer SolveAt(const Builtin& builtin, const Vector& weight) {
+  return AnswerOf(*builtin.spec.problem,
+                  builtin.regression->Solve({weight}, {}).value());
 }
 
 inline v1::SessionSpec CustomSpec(int objectives, int outputs) {

@@ -12,6 +12,7 @@
 #include "hwy/foreach_target.h"
 // Must follow foreach_target.h.
 #include "hwy/aligned_allocator.h"
+#include "hwy/contrib/math/math-inl.h"
 #include "hwy/highway.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -315,19 +316,44 @@ void CombineRows(const double* basis, Size points, const double* const* rows,
   }
 }
 
-void SweepCoordinates(Rows hessian, const double* l1, const double* ridge,
-                      double* beta, double* gradient) {
-  for (Size j = 0; j < hessian.count; ++j) {
-    const double* const row = hessian.data + j * hessian.stride;
-    const double pull = row[j] * beta[j] - gradient[j];
-    const double excess = std::abs(pull) - l1[j];
-    const double updated =
-        excess > 0 ? std::copysign(excess, pull) / (row[j] + ridge[j]) : 0;
-    if (updated == beta[j]) continue;
-    AddScaled(updated - beta[j], row, gradient, hessian.count);
-    beta[j] = updated;
+void AddScaledProduct(double factor, const double* x, const double* weights,
+                      double* y, Size size) {
+  const Lanes scale = hn::Set(kTag, factor);
+  Size i = 0;
+  for (; i + kLanes <= size; i += kLanes) {
+    hn::StoreU(
+        hn::MulAdd(hn::Mul(scale, Load(weights + i)), Load(x + i), Load(y + i)),
+        kTag, y + i);
   }
+  for (; i < size; ++i) y[i] += factor * weights[i] * x[i];
 }
+
+double SumSquares(const double* x, const double* weights, Size size) {
+  Lanes sum = hn::Zero(kTag);
+  Size i = 0;
+  for (; i + kLanes <= size; i += kLanes) {
+    sum = hn::MulAdd(hn::Mul(Load(weights + i), Load(x + i)), Load(x + i), sum);
+  }
+  double total = Sum(sum);
+  for (; i < size; ++i) total += weights[i] * x[i] * x[i];
+  return total;
+}
+
+template <bool kExp>
+HWY_INLINE void Transform(double* values, Size size) {
+  double tail[kLanes] = {};
+  const Size whole = size - size % kLanes;
+  std::copy(values + whole, values + size, tail);
+  for (Size i = 0; i <= whole; i += kLanes) {
+    double* const at = i < whole ? values + i : tail;
+    hn::StoreU(kExp ? hn::Exp(kTag, Load(at)) : hn::Log1p(kTag, Load(at)), kTag,
+               at);
+  }
+  std::copy_n(tail, size - whole, values + whole);
+}
+
+void Exp(double* values, Size size) { Transform<true>(values, size); }
+void Log1p(double* values, Size size) { Transform<false>(values, size); }
 
 }  // namespace
 }  // namespace bezmap::kernels::HWY_NAMESPACE
@@ -344,7 +370,10 @@ HWY_EXPORT(AddOuterProducts);
 HWY_EXPORT(FactorCholesky);
 HWY_EXPORT(EvaluateMonomials);
 HWY_EXPORT(CombineRows);
-HWY_EXPORT(SweepCoordinates);
+HWY_EXPORT(AddScaledProduct);
+HWY_EXPORT(SumSquares);
+HWY_EXPORT(Exp);
+HWY_EXPORT(Log1p);
 
 const std::vector<int64_t>& Targets() {
   static const auto kTargets = hwy::SupportedAndGeneratedTargets();
@@ -392,9 +421,19 @@ void CombineRows(const double* basis, Size points, const double* const* rows,
   HWY_DYNAMIC_DISPATCH(CombineRows)(basis, points, rows, terms, width, out);
 }
 
-void SweepCoordinates(Rows hessian, const double* l1, const double* ridge,
-                      double* beta, double* gradient) {
-  HWY_DYNAMIC_DISPATCH(SweepCoordinates)(hessian, l1, ridge, beta, gradient);
+void AddScaledProduct(double factor, const double* x, const double* weights,
+                      double* y, Size size) {
+  HWY_DYNAMIC_DISPATCH(AddScaledProduct)(factor, x, weights, y, size);
+}
+
+double SumSquares(const double* x, const double* weights, Size size) {
+  return HWY_DYNAMIC_DISPATCH(SumSquares)(x, weights, size);
+}
+
+void Exp(double* values, Size size) { HWY_DYNAMIC_DISPATCH(Exp)(values, size); }
+
+void Log1p(double* values, Size size) {
+  HWY_DYNAMIC_DISPATCH(Log1p)(values, size);
 }
 
 std::vector<std::string> InstructionSets() {

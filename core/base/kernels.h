@@ -29,6 +29,18 @@ double Dot(const double* a, const double* b, Size size);
 // y += factor * x.
 void AddScaled(double factor, const double* x, double* y, Size size);
 
+// y += factor * x * weights, entry by entry.
+void AddScaledProduct(double factor, const double* x, const double* weights,
+                      double* y, Size size);
+
+// The sum of weights * x^2.
+double SumSquares(const double* x, const double* weights, Size size);
+
+// These work in place, to within a few units in the last place. Exp takes
+// values up to 700, and Log1p takes none that are negative.
+void Exp(double* values, Size size);
+void Log1p(double* values, Size size);
+
 // out(i, j) += factor * (row i of a) . (row j of b), over `depth` entries.
 // With `lower`, entries above the diagonal may be left out.
 void AddRowProducts(double factor, Rows a, Rows b, Size depth, bool lower,
@@ -64,12 +76,6 @@ void EvaluateMonomials(Monomials monomials, Size coordinates, Size degree,
 // i < points, where there are `terms` rows of `width` entries.
 void CombineRows(const double* basis, Size points, const double* const* rows,
                  Size terms, Size width, Output out);
-
-// One pass of coordinate descent on
-//   b'Hb/2 + c'b + sum (l1[j] |b[j]| + ridge[j] b[j]^2 / 2),
-// keeping gradient = Hb + c.
-void SweepCoordinates(Rows hessian, const double* l1, const double* ridge,
-                      double* beta, double* gradient);
 
 // The instruction sets that can run here, best first.
 std::vector<std::string> InstructionSets();

@@ -8,13 +8,21 @@ namespace bezmap {
 
 Matrix RowProducts(const MatrixView& rows) {
   Matrix products = Matrix::Zero(rows.rows(), rows.rows());
+  AddRowProducts(rows, products);
+  MirrorLower(products);
+  return products;
+}
+
+void AddRowProducts(const MatrixView& rows, Matrix& sum) {
   const kernels::Rows view{rows.data(), rows.rows(), rows.outerStride()};
   kernels::AddRowProducts(1, view, view, rows.cols(), /*lower=*/true,
-                          {products.data(), products.cols()});
-  for (Index i = 0; i < products.rows(); ++i) {
-    for (Index j = 0; j < i; ++j) products(j, i) = products(i, j);
+                          {sum.data(), sum.cols()});
+}
+
+void MirrorLower(Matrix& matrix) {
+  for (Index i = 0; i < matrix.rows(); ++i) {
+    for (Index j = 0; j < i; ++j) matrix(j, i) = matrix(i, j);
   }
-  return products;
 }
 
 Matrix Products(const MatrixView& a, const MatrixView& b) {
@@ -38,16 +46,6 @@ Vector DotRows(const MatrixView& rows, const VectorView& vector) {
   return result;
 }
 
-Vector DotRows(const MatrixView& rows, const std::vector<int>& chosen,
-               const VectorView& vector) {
-  Vector result(chosen.size());
-  for (Index i = 0; i < result.size(); ++i) {
-    result[i] =
-        kernels::Dot(rows.row(chosen[i]).data(), vector.data(), rows.cols());
-  }
-  return result;
-}
-
 Vector SumRows(const MatrixView& rows, const VectorView& factors) {
   Vector sum = Vector::Zero(rows.cols());
   for (Index i = 0; i < rows.rows(); ++i) {
@@ -55,6 +53,32 @@ Vector SumRows(const MatrixView& rows, const VectorView& factors) {
     kernels::AddScaled(factors[i], rows.row(i).data(), sum.data(), sum.size());
   }
   return sum;
+}
+
+Matrix SumRowsEach(const MatrixView& rows, const Matrix& factors) {
+  if (factors.rows() == 1) return SumRows(rows, factors.row(0)).transpose();
+  // Runs of columns that keep many rows in the cache.
+  constexpr Index kRun = 256;
+  Matrix sums(factors.rows(), rows.cols());
+  std::vector<int> used;
+  for (int j = 0; j < rows.rows(); ++j) {
+    if (!factors.col(j).isZero(0)) used.push_back(j);
+  }
+  Matrix basis(used.size(), kernels::kBlock);
+  std::vector<const double*> starts(used.size());
+  for (Index first = 0; first < factors.rows(); first += kernels::kBlock) {
+    const Index count = std::min(kernels::kBlock, factors.rows() - first);
+    basis.leftCols(count) =
+        factors(Eigen::seqN(first, count), used).transpose();
+    for (Index at = 0; at < rows.cols(); at += kRun) {
+      for (size_t k = 0; k < used.size(); ++k)
+        starts[k] = rows.row(used[k]).data() + at;
+      kernels::CombineRows(basis.data(), count, starts.data(), std::ssize(used),
+                           std::min(kRun, rows.cols() - at),
+                           {&sums(first, at), sums.cols()});
+    }
+  }
+  return sums;
 }
 
 void AddOuterProducts(const MatrixView& rows, const VectorView& weights,
@@ -93,11 +117,6 @@ Vector Cholesky::Solve(Vector vector) const {
     kernels::AddScaled(-vector[i], lower_.row(i).data(), vector.data(), i);
   }
   return vector;
-}
-
-double Cholesky::InverseForm(Vector vector) const {
-  SolveLower(vector);
-  return vector.squaredNorm();
 }
 
 Matrix Cholesky::InverseLower() const {

@@ -15,18 +15,23 @@ namespace bezmap {
 // rows * rows'.
 Matrix RowProducts(const MatrixView& rows);
 
+// Adds that to the lower triangle of `sum`.
+void AddRowProducts(const MatrixView& rows, Matrix& sum);
+
+// Copies the lower triangle to the upper.
+void MirrorLower(Matrix& matrix);
+
 // a * b'.
 Matrix Products(const MatrixView& a, const MatrixView& b);
 
 // rows * vector.
 Vector DotRows(const MatrixView& rows, const VectorView& vector);
 
-// The `chosen` entries of that.
-Vector DotRows(const MatrixView& rows, const std::vector<int>& chosen,
-               const VectorView& vector);
-
 // rows' * factors. Rows with a zero factor cost nothing.
 Vector SumRows(const MatrixView& rows, const VectorView& factors);
+
+// factors * rows. Rows whose factors are all zero cost nothing.
+Matrix SumRowsEach(const MatrixView& rows, const Matrix& factors);
 
 // Adds rows' * diag(weights) * rows to the lower triangle of `sum`. Rows with a
 // zero weight cost nothing.
@@ -45,9 +50,6 @@ class Cholesky {
 
   // inverse(A) * vector.
   Vector Solve(Vector vector) const;
-
-  // vector' * inverse(A) * vector. Leading zeros cost nothing.
-  double InverseForm(Vector vector) const;
 
   // inverse(L).
   Matrix InverseLower() const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/base/random.h"
 #include "core/map/draws.h"
@@ -57,9 +58,10 @@ std::optional<Vector> SparseMix(const Problem& problem) {
 }
 
 double LeastStrength(const Problem& problem) {
-  if (!problem.data ||
-      static_cast<double>(problem.outputs()) <
-          problem.rows() - std::ranges::max(problem.data->fold_sizes)) {
+  if (!problem.data || static_cast<double>(problem.outputs()) <
+                           std::reduce(problem.data->fold_sizes.begin(),
+                                       problem.data->fold_sizes.end()) -
+                               std::ranges::max(problem.data->fold_sizes)) {
     return 0;
   }
   return std::ranges::min(problem.lambda_max) * problem.tuning_depth *
@@ -104,7 +106,8 @@ Samples Eligible(const Problem& problem, const SearchOptions& options,
   const std::optional<Vector> mix = FixedMix(problem, options);
   std::erase_if(samples, [&](const auto& sample) {
     const Vector& weight = sample->task.weight;
-    return weight[0] < kLeastLossWeight || RatiosOf(weight).sum() < least ||
+    return (problem.data && sample->task.role == Role::kNode) ||
+           weight[0] < kLeastLossWeight || RatiosOf(weight).sum() < least ||
            (options.alpha && mix && !HasMix(weight, *mix));
   });
   return samples;

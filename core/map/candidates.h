@@ -45,7 +45,8 @@ std::vector<Answer> PredictPath(const Map& map, const Vector& mix);
 std::vector<Answer> PredictCandidates(const Map& map,
                                       const SearchOptions& options);
 
-// The samples that the rules may pick from.
+// The samples that the rules may pick from. A built-in problem's nodes are not
+// among them, since those are solved only as closely as the map needs.
 Samples Eligible(const Problem& problem, const SearchOptions& options,
                  Samples samples);
 

@@ -6,6 +6,8 @@
 namespace bezmap {
 namespace {
 
+using Kind = PenaltyTerm::Kind;
+
 // Empirical, for columns of unit variance.
 constexpr double kLow = 0.02;
 constexpr double kHigh = 3;
@@ -20,26 +22,46 @@ double Chart::Axis::Stretch(double ratio) const {
 Chart::Chart(const Problem& problem)
     : dimension_(static_cast<int>(problem.objectives()) - 1) {
   if (!problem.has_loss()) return;
-  // Unequal factors spread the ratios at which coefficients give way.
-  const double least = problem.penalties.factors.minCoeff();
-  const double most = problem.penalties.factors.maxCoeff();
+  // Unequal units and factors spread the ratios at which coefficients give way.
+  const Penalties& penalties = problem.penalties;
+  const auto range_of = [&](const auto& sizes) {
+    const double most = sizes.maxCoeff();
+    return std::pair((sizes > 0).select(sizes, most).minCoeff(), most);
+  };
+  const auto [least, most] =
+      range_of(penalties.units.array() * penalties.factors.array());
+  const auto [flattest, steepest] =
+      range_of(penalties.units.array().square() * penalties.factors.array());
+  const double chain =
+      std::max(1.0, static_cast<double>(penalties.chain.size()));
   for (int m = 0; m < dimension_; ++m) {
-    const PenaltyTerm& term = problem.penalties.terms[m];
-    Axis axis{};
-    if (term.kind == PenaltyTerm::Kind::kL2) {
-      axis.low = kLow / (problem.step * most * most);
-      axis.high = kHigh / (problem.step * least * least);
-      axis.end = kEndOverHigh * axis.high;
-    } else if (ZeroesEverything(term)) {
-      axis.end = problem.lambda_max[m];
-      axis.low = kLow * axis.end * least / most;
-      axis.high = kInfinity;
-    } else {
-      const double scale = std::ranges::max(problem.lambda_max);
-      axis.low = 5 * kLow * scale * least / most;
-      axis.high = scale;
-      axis.end = kEndOverHigh * axis.high;
+    const PenaltyTerm& term = penalties.terms[m];
+    Axis axis{kLow / (problem.step * steepest),
+              kHigh / (problem.step * flattest)};
+    switch (term.kind) {
+      case Kind::kL1:
+      case Kind::kGroups:
+        axis = {kLow * problem.lambda_max[m] * least / most, kInfinity,
+                problem.lambda_max[m]};
+        break;
+      case Kind::kOneGroup:
+        axis.high = std::ranges::max(problem.lambda_max);
+        axis.low = 5 * kLow * axis.high * least / most;
+        break;
+      case Kind::kFused:
+        axis.high = problem.lambda_max[m];
+        axis.low = kLow * axis.high / std::sqrt(chain);
+        break;
+      case Kind::kSmooth:
+        axis.high *= std::sqrt(chain);
+        [[fallthrough]];
+      case Kind::kOneGroupRidge:
+        axis.low /= 2;
+        break;
+      case Kind::kL2:
+        break;
     }
+    if (!ZeroesEverything(term)) axis.end = kEndOverHigh * axis.high;
     axis.length = axis.Stretch(axis.end);
     axes_.push_back(axis);
   }

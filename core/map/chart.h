@@ -34,10 +34,10 @@ class Chart {
 
  private:
   struct Axis {
-    double low;     // a
-    double high;    // b, or infinity
-    double end;     // The ratio at u = 1.
-    double length;  // Stretch(end).
+    double low;         // a
+    double high;        // b, or infinity
+    double end = 0;     // The ratio at u = 1.
+    double length = 0;  // Stretch(end).
 
     double Stretch(double ratio) const;
   };

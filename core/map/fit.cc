@@ -119,13 +119,17 @@ class Indicator {
   // the mesh from staying coarse where only the solution is easy to predict.
   double ValidationMiss(int node, const NodeCombination& prediction) const {
     const Index column = values_.cols() - 2;
-    if (!fit_.map.channels.validation || !(values_(node, column) > 0)) return 0;
+    const bool logarithm = HasLogLink(fit_.map.problem->family);
+    if (!fit_.map.channels.validation || fit_.map.problem->stepwise_measure ||
+        !(logarithm || values_(node, column) > 0))
+      return 0;
     double predicted = 0;
     for (size_t i = 0; i < prediction.nodes.size(); ++i) {
       predicted += prediction.factors[i] * values_(prediction.nodes[i], column);
     }
-    const double miss =
-        std::min(std::abs(predicted / values_(node, column) - 1), 0.1);
+    const double miss = std::min(std::abs(predicted - values_(node, column)) /
+                                     (logarithm ? 1 : values_(node, column)),
+                                 0.1);
     return miss * miss * fit_.sample_square;
   }
 

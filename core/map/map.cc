@@ -77,14 +77,16 @@ void DecodeAnswer(const Map& map, int cell, const VectorView& values,
                                 0.0, static_cast<double>(problem.outputs()));
     ++at;
   }
-  if (problem.data && answer.objectives[0] <= 0) {
+  if (problem.data && answer.objectives[0] <= problem.data->least_loss) {
     // Overshoot near a perfect fit, which says nothing about the likelihood.
-    answer.objectives[0] = 0;
+    answer.objectives[0] = problem.data->least_loss;
     freedom = kUndefined;
   }
   if (map.channels.validation) {
     answer.cv_mean = problem.data ? std::max(values[at], 0.0) : values[at];
     answer.cv_se = std::max(values[at + 1], 0.0);
+    if (HasLogLink(problem.family))
+      answer.cv_se *= answer.cv_mean = std::exp(values[at]);
   }
   FinishAnswer(problem, freedom, answer);
 }
@@ -110,8 +112,23 @@ bool SolutionDecoder::Decode(const VectorView& weight,
     return true;
   }
   regularizer_->SetWeight(weight);
-  if (thresholded_) regularizer_->Prox(problem_.step, entries);
+  if (thresholded_) regularizer_->Prox(Step(), entries);
+  regularizer_->KeepWithinBounds(entries);
   return false;
+}
+
+void SolutionDecoder::Encode(const Sample& sample, Eigen::Ref<Vector> entries) {
+  entries = sample.solution;
+  if (!thresholded_ || !regularizer_) return;
+  const Vector& weight = sample.task.weight;
+  regularizer_->SetWeight(
+      weight[0] < kLeastLossWeight ? Vector::Unit(weight.size(), 0) : weight);
+  entries -= Step() * sample.gradient;
+  regularizer_->AddSmoothGradient(-Step(), sample.solution, entries);
+}
+
+double SolutionDecoder::Step() const {
+  return regularizer_ ? regularizer_->StepWithSmooth(problem_.step) : 0;
 }
 
 double SolutionDecoder::ProxTrace(const VectorView& solution) const {

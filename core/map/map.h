@@ -27,7 +27,9 @@ struct Channels {
   // One: the degrees of freedom over Regularizer::ProxTrace, a ratio that does
   // not jump with the number of nonzeros.
   bool freedom = false;
-  bool validation = false;  // cv_mean and cv_se.
+  // cv_mean and cv_se or, with a log link, where one row can outweigh the rest
+  // many times over, log(cv_mean) and cv_se / cv_mean.
+  bool validation = false;
 
   Index Width(const Problem& problem) const;
 };
@@ -56,10 +58,15 @@ class SolutionDecoder {
   // Works in place. True if the solution is known to be zero.
   bool Decode(const VectorView& weight, Eigen::Ref<Vector> entries);
 
+  // The entries that decode to the sample's solution.
+  void Encode(const Sample& sample, Eigen::Ref<Vector> entries);
+
   // Regularizer::ProxTrace at the last weight that was not known to be null.
   double ProxTrace(const VectorView& solution) const;
 
  private:
+  double Step() const;
+
   const Problem& problem_;
   bool thresholded_;
   std::optional<Regularizer> regularizer_;

@@ -17,13 +17,12 @@ struct Channel {
   std::function<void(const Sample&, Eigen::Ref<Vector>)> write;
 };
 
-std::vector<Channel> ListChannels(const Problem& problem, bool thresholded,
+std::vector<Channel> ListChannels(const Problem& problem,
                                   SolutionDecoder& decoder) {
   return {
       {nullptr, problem.outputs(), [](const Sample&) { return true; },
-       [&problem, thresholded](const Sample& sample, Eigen::Ref<Vector> out) {
-         out = sample.solution;
-         if (thresholded) out -= problem.step * sample.gradient;
+       [&decoder](const Sample& sample, Eigen::Ref<Vector> out) {
+         decoder.Encode(sample, out);
        }},
       {&Channels::intercept, 1,
        [](const Sample& sample) { return !std::isnan(sample.intercept); },
@@ -51,6 +50,9 @@ std::vector<Channel> ListChannels(const Problem& problem, bool thresholded,
        [&problem](const Sample& sample, Eigen::Ref<Vector> out) {
          const CrossValidation figures = Summarize(problem, sample.fold_losses);
          out << figures.mean, figures.se;
+         const double mean = figures.mean + 1e-100;
+         if (HasLogLink(problem.family))
+           out << std::log(mean), figures.se / mean;
        }},
   };
 }
@@ -74,13 +76,12 @@ Observations Observe(const Problem& problem, const Samples& samples,
       std::ranges::all_of(samples, [](const auto& sample) {
         return sample->gradient.size() > 0;
       });
-  SolutionDecoder decoder(problem, /*thresholded=*/false);
+  SolutionDecoder decoder(problem, observations.channels.thresholded);
   std::vector<Observations::Block>& blocks = observations.blocks;
   // For each block, its channels and its width.
   std::vector<std::pair<std::vector<Channel>, Index>> contents;
   Index column = 0;
-  for (Channel& channel :
-       ListChannels(problem, observations.channels.thresholded, decoder)) {
+  for (Channel& channel : ListChannels(problem, decoder)) {
     std::vector<int> having;
     for (int i = 0; i < std::ssize(samples); ++i) {
       if (channel.present(*samples[i])) having.push_back(i);

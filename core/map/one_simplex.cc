@@ -42,7 +42,7 @@ double MeasureError(const Map& map, const Face& face,
     const Matrix misses =
         ValuesAt(simplex, weights).rightCols(problem.outputs()) - truth;
     Vector scales = Vector::Ones(problem.outputs());
-    if (problem.data) scales = problem.data->columns.scales;
+    if (problem.data) scales = problem.data->scales;
     if (!problem.has_loss()) scales = InverseScales(truth.colwise().norm());
     const double miss = (misses * scales.asDiagonal()).norm();
     if (miss > 0)

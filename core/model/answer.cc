@@ -7,14 +7,71 @@
 namespace bezmap {
 namespace {
 
+// -2 loglik for each row, given the mean loss. A Gaussian's variance is the
+// most likely one, a Gamma's dispersion is its mean deviance, and Huber's
+// density is exp(-loss / sigma^2) up to a factor, for the sigma that delta
+// stands for.
+double MeanMisfit(const Problem& problem, const DataSummary& data,
+                  double loss) {
+  using std::numbers::pi;
+  // Losses below rounding all count as the same perfect fit.
+  const double deviance = 2 * std::max(loss - data.least_loss, 1e-16) *
+                          std::pow(data.target_scale, 2);
+  switch (problem.family) {
+    case Family::kGaussian:
+      return std::log(2 * pi * deviance) + 1;
+    case Family::kGamma: {
+      const double shape = 1 / deviance;
+      int sign = 0;
+      const double norm =
+          shape > 1e6 ? std::log(2 * pi * deviance) / 2
+                      : lgamma_r(shape, &sign) + shape * (1 - std::log(shape));
+      return 2 * (norm + data.least_loss - 1) + 1;
+    }
+    case Family::kHuber: {
+      constexpr double kC = kHuberSigmas;
+      const double sigma = data.huber_delta / kC;
+      const double area =
+          std::sqrt(2 * pi) * std::erf(kC / std::numbers::sqrt2) +
+          2 * std::exp(-kC * kC / 2) / kC;
+      return deviance / (sigma * sigma) + 2 * std::log(sigma * area);
+    }
+    default:
+      return 2 * loss;
+  }
+}
+
 // -2 loglik + 2k + 2k(k + 1) / (n - k - 1), where k counts the intercept and
-// the variance too. Undefined for a saturated model.
-double GaussianAicc(double rows, double squared_error, double freedom) {
-  const double k = freedom + 2;
+// any variance too. Undefined for a saturated model.
+double Aicc(const Problem& problem, const DataSummary& data, double loss,
+            double freedom) {
+  const double rows = problem.rows();
+  const bool fixed_variance =
+      problem.family == Family::kBinomial || problem.family == Family::kPoisson;
+  const double k = freedom + (fixed_variance ? 1 : 2);
   // The margin keeps epsilon's slight shrinkage from admitting n - k - 1 = 0.
   if (!(rows - k - 1 > 1e-3)) return kUndefined;
-  return rows * (std::log(2 * std::numbers::pi * squared_error) + 1) + 2 * k +
+  return rows * MeanMisfit(problem, data, loss) + 2 * k +
          2 * k * (k + 1) / (rows - k - 1);
+}
+
+// Rounding must not part what is fused, or carry anything past its bound.
+void ToUserUnits(const Problem& problem, const DataSummary& data,
+                 Vector& solution) {
+  // Adding zero turns a negative zero into a plain one.
+  solution =
+      (data.scales.array() > 0)
+          .select(
+              solution.array() * data.target_scale / data.scales.array() + 0.0,
+              0);
+  for (double before = 0; const int j : problem.penalties.chain) {
+    before = solution[j] = AreFused(solution[j], before) ? before : solution[j];
+  }
+  for (Index j = 0; j < problem.lower.size(); ++j) {
+    for (const double bound : {problem.lower[j], problem.upper[j]}) {
+      if (AreFused(solution[j], bound)) solution[j] = bound;
+    }
+  }
 }
 
 }  // namespace
@@ -24,7 +81,7 @@ CrossValidation Summarize(const Problem& problem, const Vector& fold_losses) {
   if (folds == 0) return {};
   Vector shares = Vector::Ones(folds);
   if (problem.data) {
-    std::ranges::copy(problem.data->fold_sizes, shares.begin());
+    std::ranges::copy(problem.data->fold_weights, shares.begin());
   }
   shares /= shares.sum();
   const double mean = shares.dot(fold_losses);
@@ -42,25 +99,15 @@ void FinishAnswer(const Problem& problem, double freedom, Answer& answer) {
     answer.alpha =
         weight.size() == 3 && penalty > 0 ? weight[1] / penalty : kUndefined;
   }
-  if (problem.data) {
-    const ColumnScales& columns = problem.data->columns;
-    const double unit = problem.data->target_scale;
-    // Adding zero turns a negative zero into a plain one.
-    answer.solution =
-        (columns.scales.array() > 0)
-            .select(
-                answer.solution.array() * unit / columns.scales.array() + 0.0,
-                0);
-    answer.intercept = columns.target_mean + answer.intercept * unit -
-                       answer.solution.dot(columns.means);
-    // Losses below rounding all count as the same perfect fit.
-    const double loss = std::max(answer.objectives[0], 1e-16);
-    answer.aicc = GaussianAicc(problem.rows(), 2 * loss * unit * unit, freedom);
+  answer.selected = CountSelected(problem.penalties, answer.solution);
+  if (const std::optional<DataSummary>& data = problem.data) {
+    ToUserUnits(problem, *data, answer.solution);
+    answer.intercept = data->target_mean +
+                       answer.intercept * data->target_scale -
+                       answer.solution.dot(data->means);
+    answer.aicc = Aicc(problem, *data, answer.objectives[0], freedom);
   }
   answer.nonzero = static_cast<int>((answer.solution.array() != 0).count());
-  answer.selected = problem.penalties.groups.empty()
-                        ? answer.nonzero
-                        : CountSelected(problem.penalties, answer.solution);
 }
 
 Answer AnswerOf(const Problem& problem, const Sample& sample) {

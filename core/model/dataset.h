@@ -2,12 +2,25 @@
 #define BEZMAP_CORE_MODEL_DATASET_H_
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/base/matrix.h"
+#include "core/model/family.h"
+#include "core/model/measure.h"
 
 namespace bezmap {
+
+// Columns that are mostly zero. Column j's entries are those from starts[j] to
+// starts[j + 1], and their rows ascend.
+struct SparseColumns {
+  std::vector<int> starts = {0};
+  std::vector<int> rows;
+  std::vector<double> values;
+
+  Index count() const { return std::ssize(starts) - 1; }
+};
 
 // Training data in the user's units.
 struct Dataset {
@@ -17,19 +30,37 @@ struct Dataset {
   Matrix columns;
   // Each observation's fold, numbered from 0.
   std::vector<int> folds;
+  // For each observation, or empty.
+  Vector weights;
+  Vector offsets;
+  // If it has any, these are the features, and `columns` is the target alone.
+  SparseColumns sparse;
 
-  Index features() const { return columns.rows() - 1; }
+  Index features() const { return columns.rows() - 1 + sparse.count(); }
   Index rows() const { return columns.cols(); }
+  Eigen::Map<const Vector> target() const {
+    return {columns.bottomRows(1).data(), rows()};
+  }
 };
 
-// The number of observations in each fold. InvalidArgument unless the values
-// are finite and there are 2 to kMaxFolds folds, none empty.
-absl::StatusOr<std::vector<int>> CheckedFoldSizes(const Dataset& data);
+// InvalidArgument unless the parts fit together, values are finite, the target
+// suits the family, and there are 2 to kMaxFolds folds, each of which can be
+// scored and leaves enough to train on.
+absl::Status CheckDataset(const Dataset& data, Family family, Measure measure);
+
+// X * coefficients + intercept, plus any offsets.
+Vector LinearPredictors(const Dataset& data, double intercept,
+                        const VectorView& coefficients);
+
+// The rule that a target's value breaks, or null.
+const char* FaultOfTarget(Family family, double value);
 
 // Deals observations into `folds` folds of nearly equal size, shuffled by the
 // seed. units[i], numbered from 0, is observation i's unit; a unit stays whole.
+// With `classes`, 0 or 1 for each observation, each class is spread evenly too.
 absl::StatusOr<std::vector<int>> AssignFolds(const std::vector<int>& units,
-                                             int folds, uint64_t seed);
+                                             int folds, uint64_t seed,
+                                             const Vector& classes = {});
 
 }  // namespace bezmap
 

@@ -2,55 +2,23 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
+#include <utility>
+
+#include "core/base/kernels.h"
+#include "core/base/random.h"
 
 namespace bezmap {
 namespace {
 
-// By Sherman and Morrison, each bend adds w w' to the inverse of D. This is w.
-Vector InverseBend(const Curvature& curvature, const Curvature::Bend& bend) {
-  return bend.direction.cwiseQuotient(curvature.diagonal(bend.positions)) /
-         std::sqrt(bend.slack);
-}
+constexpr int kMaxIterations = 3000;
+constexpr int kFreedomProbes = 6;
 
-Vector DivideBy(const Curvature& curvature, const Vector& vector) {
-  Vector result = vector.cwiseQuotient(curvature.diagonal);
-  for (const Curvature::Bend& bend : curvature.bends) {
-    const Vector inverse = InverseBend(curvature, bend);
-    result(bend.positions) += inverse.dot(vector(bend.positions)) * inverse;
-  }
-  return result;
-}
-
-}  // namespace
-
-Hessian Hessian::FromFactor(Matrix factor) {
-  if (factor.rows() <= factor.cols()) return FromMatrix(RowProducts(factor));
-  return {std::move(factor), false};
-}
-
-Vector Hessian::Times(const Vector& vector) const {
-  Vector sum = SumRows(entries_, vector);
-  if (is_matrix_) return sum;
-  return DotRows(entries_, sum);
-}
-
-Vector Hessian::Times(const Vector& vector,
-                      const std::vector<int>& entries) const {
-  const Vector sum = SumRows(entries_, vector);
-  return is_matrix_ ? Vector(sum(entries)) : DotRows(entries_, entries, sum);
-}
-
-bool Hessian::PrefersRowSystem(const Curvature& curvature) const {
-  return !is_matrix_ && 3 * curvature.diagonal.size() > 2 * entries_.cols();
-}
-
-std::optional<Cholesky> Hessian::FactorSupportSystem(
-    const Curvature& curvature) const {
-  const std::vector<int>& support = curvature.support;
-  Matrix system = is_matrix_
-                      ? Matrix(entries_(support, support))
-                      : RowProducts(Matrix(entries_(support, Eigen::all)));
+// Factors `system` + D.
+std::optional<Cholesky> FactorWith(const Curvature& curvature, Matrix system) {
   system.diagonal() += curvature.diagonal;
+  for (const Curvature::Link& link : curvature.links)
+    system(link.to, link.from) += link.value;
   for (const Curvature::Bend& bend : curvature.bends) {
     system(bend.positions, bend.positions) -=
         bend.direction.lazyProduct(bend.direction.transpose());
@@ -58,87 +26,167 @@ std::optional<Cholesky> Hessian::FactorSupportSystem(
   return Cholesky::Factor(std::move(system));
 }
 
-void Hessian::Reweigh(Vector weights) {
-  // From one Newton step to the next few features come or go, and the rest keep
-  // their weight or all change it alike.
-  if (row_weights_.size() > 0) {
-    Index kept = 0;
-    weights.cwiseProduct(row_weights_).maxCoeff(&kept);
-    const double scale = weights[kept] * row_weights_[kept] > 0
-                             ? weights[kept] / row_weights_[kept]
-                             : 0;
-    const Vector change = weights - scale * row_weights_;
-    const Vector real =
-        (change.array().abs() > 1e-13 * weights.array()).select(change, 0);
-    if ((real.array() != 0).count() < (weights.array() != 0).count()) {
-      row_products_ *= scale;
-      AddOuterProducts(entries_, real, row_products_);
-      row_weights_ = std::move(weights);
-      return;
-    }
+// Solves systems of a diagonal and a curvature's links, by elimination.
+class ChainSolver {
+ public:
+  ChainSolver(Vector diagonal, const std::vector<Curvature::Link>& links)
+      : pivots_(std::move(diagonal)), links_(links) {
+    for (const auto& [from, to, value] : links_)
+      pivots_[to] -= value * value / pivots_[from];
   }
-  row_products_.setZero(entries_.cols(), entries_.cols());
-  AddOuterProducts(entries_, weights, row_products_);
-  row_weights_ = std::move(weights);
+
+  Vector Solve(Vector right) const {
+    for (const auto& [from, to, value] : links_)
+      right[to] -= value * right[from] / pivots_[from];
+    right.array() /= pivots_.array();
+    for (const auto& [from, to, value] : std::views::reverse(links_)) {
+      right[from] -= value * right[to] / pivots_[from];
+    }
+    return right;
+  }
+
+ private:
+  Vector pivots_;
+  const std::vector<Curvature::Link>& links_;
+};
+
+class MatrixHessian final : public Hessian {
+ public:
+  explicit MatrixHessian(Matrix matrix) : matrix_(std::move(matrix)) {
+    diagonal_ = matrix_.diagonal();
+  }
+
+  bool is_matrix() const override { return true; }
+  Vector ImageOfZero() const override { return Vector::Zero(size()); }
+  void Move(int j, double step, Vector& image) const override {
+    kernels::AddScaled(step, matrix_.row(j).data(), image.data(), size());
+  }
+  double Pull(int j, const Vector& image) const override { return image[j]; }
+  double Energy(const Vector& vector, const Vector& image) const override {
+    return vector.dot(image);
+  }
+
+  // Empirical: copying the block, and then factoring it.
+  double NewtonCost(Index support) const override {
+    const auto m = static_cast<double>(support);
+    return 30 + m * m * (8 + m / 30) / static_cast<double>(size() + 60);
+  }
+
+ private:
+  Matrix Block(const std::vector<int>& features) const override {
+    return matrix_(features, features);
+  }
+  bool PrefersFactoring(Index /*size*/) const override { return true; }
+
+  Matrix matrix_;
+};
+
+}  // namespace
+
+std::unique_ptr<Hessian> MakeMatrixHessian(Matrix matrix) {
+  return std::make_unique<MatrixHessian>(std::move(matrix));
 }
 
-std::optional<Cholesky> Hessian::FactorRowSystem(const Curvature& curvature) {
-  Vector weights = Vector::Zero(entries_.rows());
-  weights(curvature.support) = curvature.diagonal.cwiseInverse();
-  Reweigh(std::move(weights));
-  Matrix system = row_products_;
-  system.diagonal().array() += 1;
-  Matrix bent = Matrix::Zero(std::ssize(curvature.bends), entries_.cols());
-  for (Index b = 0; b < bent.rows(); ++b) {
-    const Curvature::Bend& bend = curvature.bends[b];
-    const Vector inverse = InverseBend(curvature, bend);
-    for (Index i = 0; i < inverse.size(); ++i) {
-      bent.row(b) +=
-          inverse[i] * entries_.row(curvature.support[bend.positions[i]]);
-    }
+Vector Hessian::ImageOf(const Vector& vector) const {
+  Vector image = ImageOfZero();
+  for (int j = 0; j < size(); ++j) {
+    if (vector[j] != 0) Move(j, vector[j], image);
   }
-  AddOuterProducts(bent, Vector::Ones(bent.rows()), system);
-  return Cholesky::Factor(std::move(system));
+  return image;
 }
 
-std::optional<Vector> Hessian::SolveNewton(const Curvature& curvature,
-                                           const Vector& right) {
-  const std::vector<int>& support = curvature.support;
-  const bool by_rows = PrefersRowSystem(curvature);
-  const std::optional<Cholesky> factor =
-      by_rows ? FactorRowSystem(curvature) : FactorSupportSystem(curvature);
-  if (!factor) return std::nullopt;
+Vector Hessian::Pulls(const Vector& image) const {
+  Vector pulls(size());
+  for (int j = 0; j < size(); ++j) pulls[j] = Pull(j, image);
+  return pulls;
+}
+
+Vector Hessian::Pulls(const Vector& image,
+                      const std::vector<int>& entries) const {
+  Vector pulls(entries.size());
+  for (Index i = 0; i < pulls.size(); ++i) pulls[i] = Pull(entries[i], image);
+  return pulls;
+}
+
+Vector Hessian::ReducedTimes(const Curvature& curvature,
+                             const Vector& reduced) const {
+  return curvature.Reduce(
+      Pulls(ImageOf(curvature.Expand(reduced, size())), curvature.support));
+}
+
+Matrix Hessian::ReducedMatrix(const Curvature& curvature) const {
+  if (curvature.starts.empty()) return Block(curvature.support);
+  Matrix matrix(curvature.size(), curvature.size());
+  for (Index b = 0; b < matrix.rows(); ++b) {
+    matrix.row(b) = ReducedTimes(curvature, Vector::Unit(matrix.rows(), b));
+  }
+  return matrix;
+}
+
+// Conjugate gradients, preconditioned by the diagonal and the links.
+Vector Hessian::SolveIteratively(const Curvature& curvature, Vector right,
+                                 double tolerance) const {
+  Vector own = diagonal_(curvature.support);
+  if (!curvature.starts.empty())
+    own = curvature.Reduce(own.cwiseProduct(curvature.basis));
+  const ChainSolver preconditioner(own + curvature.diagonal, curvature.links);
   Vector solution = Vector::Zero(right.size());
-  if (!by_rows) {
-    solution(support) = factor->Solve(right(support));
-    return solution;
+  Vector direction = solution;
+  double fit_before = 1;
+  for (int i = 0; i < kMaxIterations && right.norm() > tolerance; ++i) {
+    const Vector guess = preconditioner.Solve(right);
+    const double fit = guess.dot(right);
+    direction = guess + fit / std::exchange(fit_before, fit) * direction;
+    const Vector product =
+        ReducedTimes(curvature, direction) + curvature.Times(direction);
+    const double length = fit / direction.dot(product);
+    if (!std::isfinite(length) || length <= 0) break;
+    solution += length * direction;
+    right -= length * product;
   }
-  // The Woodbury identity.
-  solution(support) = DivideBy(curvature, right(support));
-  solution(support) -= DivideBy(
-      curvature,
-      DotRows(entries_, support, factor->Solve(SumRows(entries_, solution))));
   return solution;
 }
 
-double Hessian::Freedom(const Curvature& curvature) {
-  const bool by_rows = PrefersRowSystem(curvature);
+std::optional<Vector> Hessian::SolveNewton(const Curvature& curvature,
+                                           const Vector& right,
+                                           double tolerance) {
+  Vector reduced = curvature.Reduce(right);
+  if (!PrefersFactoring(curvature.size())) {
+    return curvature.Expand(
+        SolveIteratively(curvature, std::move(reduced), tolerance), size());
+  }
   const std::optional<Cholesky> factor =
-      by_rows ? FactorRowSystem(curvature) : FactorSupportSystem(curvature);
+      FactorWith(curvature, ReducedMatrix(curvature));
+  if (!factor) return std::nullopt;
+  return curvature.Expand(factor->Solve(std::move(reduced)), size());
+}
+
+// Hutchinson 1989, "A stochastic estimator of the trace of the influence matrix
+// for Laplacian smoothing splines". A feature has the same signs at every
+// weight, so the estimate's error changes smoothly.
+double Hessian::EstimateFreedom(const Curvature& curvature) const {
+  Random random(0);
+  double sum = 0;
+  for (int probe = 0; probe < kFreedomProbes; ++probe) {
+    Vector signs(curvature.size());
+    for (double& sign : signs) sign = 2 * random.Below(2) - 1;
+    const Vector pulled = ReducedTimes(curvature, signs);
+    sum += signs.dot(SolveIteratively(curvature, pulled, 1e-3 * pulled.norm()));
+  }
+  return sum / kFreedomProbes;
+}
+
+double Hessian::Freedom(const Curvature& curvature) {
+  if (curvature.size() == 0) return 0;
+  if (curvature.size() > kMaxExactFreedom) return EstimateFreedom(curvature);
+  const std::optional<Cholesky> factor =
+      FactorWith(curvature, ReducedMatrix(curvature));
   if (!factor) return kUndefined;
-  const Index size = by_rows ? entries_.cols() : curvature.diagonal.size();
-  double freedom = 0;
-  for (Index i = 0; i < size; ++i) {
-    freedom += 1 - (by_rows ? 1 : curvature.diagonal[i]) *
-                       factor->InverseForm(Vector::Unit(size, i));
-  }
-  if (!by_rows) {
-    for (const Curvature::Bend& bend : curvature.bends) {
-      Vector direction = Vector::Zero(size);
-      direction(bend.positions) = bend.direction;
-      freedom += factor->InverseForm(std::move(direction));
-    }
-  }
+  // size - trace(inverse(H + D) D).
+  const Matrix inverse = factor->InverseLower();
+  auto freedom = static_cast<double>(curvature.size());
+  for (const auto& row : inverse.rowwise())
+    freedom -= row.dot(curvature.Times(row));
   return std::max(freedom, 0.0);
 }
 

@@ -1,58 +1,79 @@
 #ifndef BEZMAP_CORE_MODEL_HESSIAN_H_
 #define BEZMAP_CORE_MODEL_HESSIAN_H_
 
+#include <memory>
 #include <optional>
-#include <utility>
+#include <vector>
 
 #include "core/base/linear.h"
 #include "core/base/matrix.h"
-#include "core/model/regularizer.h"
+#include "core/model/curvature.h"
 
 namespace bezmap {
 
-// A loss's Hessian H on some features. It is held as a matrix or, where there
-// are more features than rows, as H = Z Z' with a row of Z for each feature.
-// Not thread-safe: it keeps what one Newton system shares with the next.
+// A loss's Hessian H on some features. Not thread-safe: it may keep what one
+// Newton system shares with the next.
 class Hessian {
  public:
-  static Hessian FromMatrix(Matrix matrix) { return {std::move(matrix), true}; }
-  static Hessian FromFactor(Matrix factor);
+  // Degrees of freedom are estimated where both the support and the training
+  // rows exceed this.
+  static constexpr Index kMaxExactFreedom = 1500;
 
-  bool is_matrix() const { return is_matrix_; }
-  // H if is_matrix(), and Z if not.
-  const Matrix& entries() const { return entries_; }
+  virtual ~Hessian() = default;
 
-  Vector Times(const Vector& vector) const;
-  // Only these entries of the product.
-  Vector Times(const Vector& vector, const std::vector<int>& entries) const;
+  Index size() const { return diagonal_.size(); }
+  const Vector& diagonal() const { return diagonal_; }
+  // Whether it is stored entry by entry, which is costly to do and cheap to
+  // use.
+  virtual bool is_matrix() const = 0;
 
-  // Solves (H + D) x = right on the curvature D's support; x is zero elsewhere.
-  // Empty if rounding has made the system indefinite.
-  std::optional<Vector> SolveNewton(const Curvature& curvature,
-                                    const Vector& right);
+  // The image of a vector v is a linear function of it, from which entries of
+  // H v are quick to read.
+  virtual Vector ImageOfZero() const = 0;
+  // Adds `step` to entry j of v.
+  virtual void Move(int j, double step, Vector& image) const = 0;
+  // Entry j of H v.
+  virtual double Pull(int j, const Vector& image) const = 0;
+  // v' H v.
+  virtual double Energy(const Vector& vector, const Vector& image) const = 0;
 
-  // trace(inverse(H + D) H) on the support: the effective degrees of freedom
-  // (Vaiter et al. 2012, "The degrees of freedom of the group lasso").
-  double Freedom(const Curvature& curvature);
+  Vector ImageOf(const Vector& vector) const;
+  Vector Pulls(const Vector& image) const;
+  Vector Pulls(const Vector& image, const std::vector<int>& entries) const;
+
+  // The cost of a Newton system of this size, in coordinate steps.
+  virtual double NewtonCost(Index size) const = 0;
+
+  // Solves (H + D) x = right in the curvature's directions, where `right` is
+  // given on its support. An iterative solve stops at a residual of
+  // `tolerance`. Empty if rounding has made the system indefinite.
+  virtual std::optional<Vector> SolveNewton(const Curvature& curvature,
+                                            const Vector& right,
+                                            double tolerance);
+
+  // trace(inverse(H + D) H) in those directions: the effective degrees of
+  // freedom (Vaiter et al. 2017, "The degrees of freedom of partly smooth
+  // regularizers").
+  virtual double Freedom(const Curvature& curvature);
+
+ protected:
+  // The entries of H among these features.
+  virtual Matrix Block(const std::vector<int>& features) const = 0;
+  // Whether to factor a system of this size, and not iterate on it.
+  virtual bool PrefersFactoring(Index size) const = 0;
+
+  Vector diagonal_;
 
  private:
-  Hessian(Matrix entries, bool is_matrix)
-      : entries_(std::move(entries)), is_matrix_(is_matrix) {}
-
-  // Whether the system with an equation for each row is the cheaper one.
-  bool PrefersRowSystem(const Curvature& curvature) const;
-  // Factors H + D.
-  std::optional<Cholesky> FactorSupportSystem(const Curvature& curvature) const;
-  // Factors I + Z' inverse(D) Z.
-  std::optional<Cholesky> FactorRowSystem(const Curvature& curvature);
-  // Makes row_products_ = Z' diag(weights) Z.
-  void Reweigh(Vector weights);
-
-  Matrix entries_;
-  bool is_matrix_;
-  Matrix row_products_;
-  Vector row_weights_;
+  // H in the curvature's directions.
+  Vector ReducedTimes(const Curvature& curvature, const Vector& reduced) const;
+  Matrix ReducedMatrix(const Curvature& curvature) const;
+  Vector SolveIteratively(const Curvature& curvature, Vector right,
+                          double tolerance) const;
+  double EstimateFreedom(const Curvature& curvature) const;
 };
+
+std::unique_ptr<Hessian> MakeMatrixHessian(Matrix matrix);
 
 }  // namespace bezmap
 

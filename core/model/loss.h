@@ -2,43 +2,64 @@
 #define BEZMAP_CORE_MODEL_LOSS_H_
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "core/base/matrix.h"
+#include "core/model/family.h"
+#include "core/model/folded_data.h"
 #include "core/model/hessian.h"
+#include "core/model/measure.h"
 
 namespace bezmap {
 
-// How a set of training rows was standardized. A scale of 0 marks a constant
-// column, which standardizes to zeros.
-struct ColumnScales {
-  Vector means;
-  Vector scales;
-  double target_mean = 0;
+// Coefficients of one training's standardized columns, and the loss there.
+struct Iterate {
+  int training = 0;  // As numbered in FoldedData.
+  Vector beta;
+
+  // Set by Loss::Evaluate.
+  double intercept =
+      0;  // The best for `beta`. What it held is the first guess.
+  double value = 0;
+  Vector gradient;
+  Vector row_curvatures;  // If the Hessian depends on them.
 };
 
-// A convex loss on one set of training rows, as a function of the coefficients
-// of its standardized columns. Immutable, and so thread-safe.
+// The weighted mean of a RowLoss on each training's rows, with the intercept
+// minimized out: a convex function of the coefficients alone. Immutable, and so
+// thread-safe.
 class Loss {
  public:
   virtual ~Loss() = default;
 
-  virtual const ColumnScales& columns() const = 0;
-  virtual double Value(const Vector& beta) const = 0;
-  virtual Vector Gradient(const Vector& beta) const = 0;
-  virtual Hessian HessianOn(const std::vector<int>& features) const = 0;
+  virtual Family family() const = 0;
 
-  // The mean error, in the target's own units, on the rows that were left out.
-  virtual double HeldOutError(const Vector& beta) const = 0;
+  // Evaluating several together reads the data once.
+  virtual void Evaluate(std::span<Iterate* const> points) const = 0;
+
+  // The Hessian on some features, with `damping` added to each row's curvature.
+  // It must not outlive the loss.
+  virtual std::unique_ptr<Hessian> HessianAt(const Iterate& point,
+                                             const std::vector<int>& features,
+                                             double damping) const = 0;
+
+  // Whether a Hessian of this size on all rows is a bargain for a fold.
+  virtual bool FoldsMayBorrow(Index size) const = 0;
+
+  // The measure on the rows that the point's training leaves out.
+  virtual double HeldOutError(const Iterate& point) const = 0;
 };
 
-// The losses that one cross-validated solve needs.
-struct LossSet {
-  std::unique_ptr<const Loss> whole;
-  std::vector<std::unique_ptr<const Loss>> folds;  // Each without its fold.
-  // The target was divided by this in all of them.
-  double target_scale = 1;
-};
+// Works from the rows.
+std::unique_ptr<const Loss> MakeDataLoss(std::shared_ptr<const FoldedData> data,
+                                         RowLoss row_loss, Measure measure);
+
+// The Gaussian loss from cross-products, whose cost does not depend on the
+// rows. Null where those would not pay off: for sparse or wide data, or where a
+// set for every fold would take much more memory than the data.
+std::unique_ptr<const Loss> MakeCovarianceLoss(
+    const std::shared_ptr<const FoldedData>& data, Measure measure);
 
 }  // namespace bezmap
 

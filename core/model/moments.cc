@@ -1,44 +1,76 @@
 #include "core/model/moments.h"
 
+#include <algorithm>
+
+#include "core/base/kernels.h"
 #include "core/base/linear.h"
 
 namespace bezmap {
 
-Moments::Moments(const MatrixView& columns, bool cross)
-    : count_(static_cast<double>(columns.cols())) {
-  // Measuring from the first value keeps a constant's mean exact.
-  Matrix centred = columns.colwise() - columns.col(0);
-  const Vector shifts = centred.rowwise().mean();
-  centred.colwise() -= shifts;
-  means_ = columns.col(0) + shifts;
-  scatter_ =
-      cross ? RowProducts(centred) : Matrix(centred.rowwise().squaredNorm());
+Moments Moments::Of(const MatrixView& columns, const VectorView& weights,
+                    bool cross) {
+  const Index count = columns.rows();
+  Moments moments{weights.sum(), Vector(count), Matrix(count, 1)};
+  Index heaviest = 0;
+  weights.maxCoeff(&heaviest);
+  const Vector roots = weights.cwiseSqrt();
+  Matrix centred(cross ? count : 1, columns.cols());
+  for (Index j = 0; j < count; ++j) {
+    auto row = centred.row(cross ? j : 0);
+    // Measuring from one of the values keeps a constant's mean exact.
+    row = columns.row(j).array() - columns(j, heaviest);
+    const double shift =
+        kernels::Dot(row.data(), weights.data(), row.size()) / moments.weight;
+    row = (row.array() - shift) * roots.transpose().array();
+    moments.means[j] = columns(j, heaviest) + shift;
+    moments.scatter(j, 0) = kernels::Dot(row.data(), row.data(), row.size());
+  }
+  if (cross) moments.scatter = RowProducts(centred);
+  return moments;
 }
 
 // Chan, Golub and LeVeque 1979, "Updating formulae and a pairwise algorithm
 // for computing sample variances".
 void Moments::Merge(const Moments& other) {
-  if (other.count_ == 0) return;
-  if (count_ == 0) {
+  if (other.weight == 0) return;
+  if (weight == 0) {
     *this = other;
     return;
   }
-  const double share = other.count_ / (count_ + other.count_);
-  const Vector gap = other.means_ - means_;
-  scatter_ += other.scatter_;
-  if (scatter_.cols() == 1) {
-    scatter_ += count_ * share * gap.cwiseAbs2();
+  const double share = other.weight / (weight + other.weight);
+  const Vector gap = other.means - means;
+  scatter += other.scatter;
+  if (scatter.cols() == 1) {
+    scatter += weight * share * gap.cwiseAbs2();
   } else {
-    scatter_ += count_ * share * gap.lazyProduct(gap.transpose());
+    scatter += weight * share * gap.lazyProduct(gap.transpose());
   }
-  means_ += share * gap;
-  count_ += other.count_;
+  means += share * gap;
+  weight += other.weight;
 }
 
 Vector Moments::Scales() const {
   const Vector squares =
-      scatter_.cols() == 1 ? Vector(scatter_) : Vector(scatter_.diagonal());
-  return (squares / count_).cwiseSqrt();
+      scatter.cols() == 1 ? Vector(scatter) : Vector(scatter.diagonal());
+  return (squares / weight).cwiseSqrt();
+}
+
+void ForEachTraining(const std::vector<Moments>& parts,
+                     absl::FunctionRef<void(const Moments&)> visit) {
+  // from[f] covers part f and all later ones.
+  std::vector<Moments> from(parts.size() + 1);
+  for (size_t f = parts.size(); f-- > 0;) {
+    from[f] = parts[f];
+    from[f].Merge(from[f + 1]);
+  }
+  visit(std::exchange(from[0], {}));
+  Moments before;
+  for (size_t f = 0; f < parts.size(); ++f) {
+    Moments training = std::move(from[f + 1]);
+    training.Merge(before);
+    before.Merge(parts[f]);
+    visit(training);
+  }
 }
 
 }  // namespace bezmap

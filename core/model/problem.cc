@@ -12,7 +12,8 @@ namespace bezmap {
 
 double Problem::rows() const {
   if (!data) return kUndefined;
-  return std::accumulate(data->fold_sizes.begin(), data->fold_sizes.end(), 0.0);
+  return std::accumulate(data->fold_weights.begin(), data->fold_weights.end(),
+                         0.0);
 }
 
 absl::Status CheckWeight(const Problem& problem, const VectorView& weight) {
@@ -95,7 +96,8 @@ double NullStrength(const Problem& problem, const VectorView& mix) {
 bool IsKnownNull(const Problem& problem, const VectorView& weight) {
   if (!problem.has_loss()) return false;
   if (weight[0] < kLeastLossWeight) return true;
-  return NullStrength(problem, weight.tail(weight.size() - 1)) * weight[0] <= 1;
+  return !problem.penalties.has_unpenalized &&
+         NullStrength(problem, weight.tail(weight.size() - 1)) * weight[0] <= 1;
 }
 
 }  // namespace bezmap

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/matrix.h"
-#include "core/model/loss.h"
+#include "core/model/family.h"
 #include "core/model/penalty.h"
 
 namespace bezmap {
@@ -18,10 +18,19 @@ inline constexpr double kLeastLossWeight = 1e-100;
 
 // What a map must know about a built-in problem's data, which it never sees.
 struct DataSummary {
-  ColumnScales columns;
+  // For each feature. A scale of 0 marks a constant column.
+  Vector means;
+  Vector scales;
+  // What was taken off the target, and what it was then divided by.
+  double target_mean = 0;
   double target_scale = 1;
   std::vector<int> fold_sizes;
+  // What each fold's rows are worth under their weights, in rows.
+  std::vector<double> fold_weights;
   std::vector<double> lambda_max;  // For each penalty term.
+  double curvature = 1;            // The loss's, at the null model.
+  double least_loss = 0;           // That of a perfect fit.
+  double huber_delta = 0;          // In the target's units.
 };
 
 // A family of problems, one for each weight on the simplex.
@@ -43,13 +52,19 @@ struct Problem {
 
   // Set where solutions are standardized and answers must be converted back.
   std::optional<DataSummary> data;
+  Family family = Family::kGaussian;
+  // cv_mean counts rows or pairs, so it jumps where the solution does not.
+  bool stepwise_measure = false;
+  // With `data`, the bounds in the user's units. Empty without any.
+  Vector lower;
+  Vector upper;
 
   Index objectives() const { return std::ssize(objective_names); }
   Index outputs() const { return std::ssize(output_names); }
   bool has_loss() const { return !penalties.terms.empty(); }
   // What lambda is for a ratio of 1 between penalties and loss.
   double lambda_unit() const { return data ? data->target_scale : 1; }
-  double rows() const;
+  double rows() const;  // What they are worth under their weights.
 };
 
 // InvalidArgument unless `weight` has an entry for each objective, none
@@ -66,8 +81,8 @@ Vector WeightOfRatios(const VectorView& ratios);
 absl::StatusOr<Vector> WeightOfLambda(const Problem& problem, double lambda,
                                       std::optional<double> alpha);
 
-// The least s at which the ratios s * mix are known to give the null model.
-// Infinite if there is none.
+// The least s at which the ratios s * mix are known to hold every penalized
+// coefficient at zero. Infinite if there is none.
 double NullStrength(const Problem& problem, const VectorView& mix);
 
 // Whether the solution at `weight` is known to be zero without solving.

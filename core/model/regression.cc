@@ -1,84 +1,272 @@
 #include "core/model/regression.h"
 
+#include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "core/base/status.h"
-#include "core/model/gaussian_loss.h"
-#include "core/model/regularizer.h"
-#include "core/model/solver.h"
 
 namespace bezmap {
+namespace {
+
+// Folds that advance together. More would save little, and take memory.
+constexpr int kFoldBatch = 12;
+// Empirical: held-out errors change little with a fold's coefficients.
+constexpr double kFoldSlack = 30;
+
+double WeightedMedian(const Vector& values, const Vector& weights) {
+  std::vector<int> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int i) { return values[i]; });
+  double left = weights.sum() / 2;
+  return values[*std::find_if(order.begin(), order.end() - 1, [&](int i) {
+    return (left -= weights[i]) <= 0;
+  })];
+}
+
+// Either estimates the standard deviation of normal values.
+double RobustScale(const Vector& values, const Vector& weights) {
+  const Vector sizes = (values.array() - WeightedMedian(values, weights)).abs();
+  const double median = WeightedMedian(sizes, weights);
+  return median > 0 ? 1.4826 * median
+                    : 1.2533 * sizes.dot(weights) / weights.sum();
+}
+
+// Whole weights count rows. Any others are worth Kish's effective sample size.
+double EffectiveRows(const Vector& weights) {
+  if ((weights.array() == weights.array().round()).all()) return weights.sum();
+  return std::pow(weights.sum() / weights.stableNorm(), 2);
+}
+
+DataSummary Summarize(const FoldedData& data, const RowLoss& row_loss,
+                      double loss_constant) {
+  const FoldedData::Training& whole = data.trainings[0];
+  DataSummary summary{
+      .means = whole.means + data.features->origin(),
+      .scales = whole.scales,
+      .target_mean = data.target_mean,
+      .target_scale = data.target_scale,
+      .least_loss =
+          data.weights.dot(row_loss.LeastValues(data.target)) / whole.weight +
+          loss_constant};
+  const double rows_per_weight =
+      EffectiveRows(data.weights) / data.weights.sum();
+  for (const FoldedData::Training& training :
+       std::span(data.trainings).subspan(1)) {
+    const auto weights =
+        data.weights.segment(training.held.begin, training.held.size);
+    summary.fold_sizes.push_back(
+        static_cast<int>((weights.array() > 0).count()));
+    summary.fold_weights.push_back(weights.sum() * rows_per_weight);
+  }
+  return summary;
+}
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<const Regression>> Regression::Create(
-    Dataset data, const Penalties& penalties, bool standardize) {
-  BEZMAP_ASSIGN_OR_RETURN(std::vector<int> fold_sizes, CheckedFoldSizes(data));
-  const Index features = data.features();
-  if (features != penalties.factors.size()) {
-    return Invalid("the data has ", features, " features but the problem has ",
-                   penalties.factors.size());
+    Dataset data, const Options& options) {
+  BEZMAP_RETURN_IF_ERROR(CheckDataset(data, options.family, options.measure));
+  if (data.features() != options.penalties.factors.size()) {
+    return Invalid("the data has ", data.features(),
+                   " features but the problem has ",
+                   options.penalties.factors.size());
   }
-  LossSet losses = MakeGaussianLosses(std::move(data), fold_sizes, standardize);
-  const auto prepare = [&](std::unique_ptr<const Loss> loss) {
-    Penalties scaled =
-        ForScaledColumns(penalties, loss->columns().scales, standardize);
-    Vector gradient = loss->Gradient(Vector::Zero(features));
-    return Training{std::move(loss), std::move(scaled), std::move(gradient)};
-  };
+  const auto folded = std::make_shared<FoldedData>(
+      std::move(data), options.family, options.standardize);
+  double delta = options.huber_delta;
+  if (options.family == Family::kHuber && delta == 0) {
+    BEZMAP_ASSIGN_OR_RETURN(delta,
+                            Regression().EstimateHuberDelta(folded, options));
+  }
+  const RowLoss row_loss{options.family, delta / folded->target_scale};
+
   auto regression = std::make_shared<Regression>();
-  regression->whole_ = prepare(std::move(losses.whole));
-  for (std::unique_ptr<const Loss>& loss : losses.folds) {
-    regression->folds_.push_back(prepare(std::move(loss)));
+  for (Index i = 0; options.family == Family::kPoisson && i < folded->rows();
+       ++i) {
+    int sign = 0;
+    regression->loss_constant_ += lgamma_r(folded->target[i] + 1, &sign) *
+                                  folded->weights[i] /
+                                  folded->trainings[0].weight;
   }
-  const Training& whole = regression->whole_;
-  DataSummary& summary = regression->summary_;
-  summary = {
-      whole.loss->columns(), losses.target_scale, std::move(fold_sizes), {}};
-  for (const PenaltyTerm& term : penalties.terms) {
-    const double least = LambdaMax(whole.penalties, term, whole.null_gradient);
-    // Any larger value is safe too, and a chart needs a positive one.
-    summary.lambda_max.push_back(least > 0 ? least * (1 + 1e-12) : 1);
-  }
+  regression->summary_ =
+      Summarize(*folded, row_loss, regression->loss_constant_);
+  regression->summary_.huber_delta = delta;
+  std::unique_ptr<const Loss> loss;
+  if (options.family == Family::kGaussian)
+    loss = MakeCovarianceLoss(folded, options.measure);
+  regression->Prepare(
+      *folded, options,
+      loss ? std::move(loss) : MakeDataLoss(folded, row_loss, options.measure));
+  BEZMAP_RETURN_IF_ERROR(regression->FindLambdaMax());
   return regression;
 }
 
-absl::StatusOr<Sample> Regression::Solve(const Task& task,
-                                         const Vector& start) const {
-  const Vector zero = Vector::Zero(whole_.null_gradient.size());
-  const bool has_loss = task.weight[0] >= kLeastLossWeight;
-  const auto minimize = [&](const Training& training, const Vector& from,
-                            double* freedom) -> absl::StatusOr<Solution> {
-    if (!has_loss) return Solution{zero, training.null_gradient};
-    Regularizer regularizer(training.penalties);
-    regularizer.SetWeight(task.weight);
-    absl::StatusOr<Solution> solution = Minimize(
-        *training.loss, regularizer, from, training.null_gradient.norm());
-    if (solution.ok() && freedom != nullptr) {
-      *freedom = EffectiveFreedom(*training.loss, regularizer, solution->beta);
+void Regression::Prepare(const FoldedData& data, const Options& options,
+                         std::unique_ptr<const Loss> loss) {
+  loss_ = std::move(loss);
+  trainings_.clear();
+  for (const FoldedData::Training& rows : data.trainings) {
+    trainings_.push_back(
+        {ForScaledColumns(options.penalties, rows.scales, data.target_scale,
+                          options.standardize),
+         (rows.scales.array() > 0).cast<double>(),
+         {static_cast<int>(trainings_.size()),
+          Vector::Zero(rows.scales.size())},
+         rows.constant_target});
+  }
+  for (size_t first = 0; first < trainings_.size(); first += kFoldBatch) {
+    std::vector<Iterate*> batch;
+    for (size_t t = first; t < std::min(first + kFoldBatch, trainings_.size());
+         ++t) {
+      batch.push_back(&trainings_[t].null);
     }
-    return solution;
-  };
+    loss_->Evaluate(batch);
+    for (Iterate* null : batch) {
+      if (HasConstantTarget(null->training)) null->gradient.setZero();
+      trainings_[null->training].gradient_scale = null->gradient.norm();
+      const Vector curvatures = std::move(null->row_curvatures);
+      if (null->training == 0 && !HasIdentityLink(options.family)) {
+        summary_.curvature =
+            curvatures.dot(data.weights) / data.trainings[0].weight;
+      }
+    }
+  }
+}
 
-  Sample sample{.task = task, .intercept = 0, .freedom = 0};
-  BEZMAP_ASSIGN_OR_RETURN(
-      Solution whole,
-      minimize(whole_, start.size() == zero.size() ? start : zero,
-               &sample.freedom));
-  sample.solution = std::move(whole.beta);
-  sample.gradient = std::move(whole.gradient);
-  sample.residual = whole.residual;
-  sample.objectives.resize(task.weight.size());
-  sample.objectives[0] = whole_.loss->Value(sample.solution);
-  for (Index m = 1; const PenaltyTerm& term : whole_.penalties.terms) {
-    sample.objectives[m++] = TermValue(whole_.penalties, term, sample.solution);
+absl::Status Regression::FindLambdaMax() {
+  const Training& whole = trainings_[0];
+  Vector gradient = whole.null.gradient;
+  double margin = 1e-12;
+  if (whole.penalties.has_unpenalized) {
+    Penalties held = whole.penalties;
+    if (held.lower.size() == 0) {
+      held.lower = -(held.upper = Vector::Constant(gradient.size(), kInfinity));
+    }
+    held.lower = (held.factors.array() == 0).select(held.lower, 0);
+    held.upper = (held.factors.array() == 0).select(held.upper, 0);
+    Regularizer regularizer(held);
+    regularizer.SetWeight(Vector::Unit(std::ssize(held.terms) + 1, 0));
+    Descent descent(*loss_, std::move(regularizer), whole.null,
+                    {1 / summary_.curvature, whole.gradient_scale});
+    BEZMAP_RETURN_IF_ERROR(Descent::Run({&descent, 1}));
+    gradient = descent.point().gradient;
+    // Epsilon's share grows with the penalties, and moves that fit a little.
+    margin = 1e-3;
+  }
+  summary_.lambda_max.clear();
+  for (const PenaltyTerm& term : whole.penalties.terms) {
+    const double least = LambdaMax(whole.penalties, term, gradient);
+    // Any larger value is safe too, and a chart needs a positive one.
+    summary_.lambda_max.push_back(least > 1e-200 ? least * (1 + margin) : 1);
+  }
+  return absl::OkStatus();
+}
+
+// Residuals on the training rows would vanish on wide data, so these are held
+// out. They come from a short elastic-net path, which updates delta as it goes.
+absl::StatusOr<double> Regression::EstimateHuberDelta(
+    const std::shared_ptr<const FoldedData>& data, const Options& options) {
+  double scale = RobustScale(data->target, data->weights);
+  if (scale == 0) return 1;
+  const double least_scale = 1e-4 * scale;
+  Options pilot{{.terms = {{PenaltyTerm::Kind::kL1}, {PenaltyTerm::Kind::kL2}},
+                 .factors = Vector::Ones(data->features->count()),
+                 .epsilon = options.penalties.epsilon},
+                Family::kHuber};
+  Vector beta = Vector::Zero(data->features->count());
+  for (int depth = 1, setbacks = 0; depth <= 8 && setbacks < 2; ++depth) {
+    Prepare(*data, pilot,
+            MakeDataLoss(data, {Family::kHuber, kHuberSigmas * scale},
+                         pilot.measure));
+    BEZMAP_RETURN_IF_ERROR(FindLambdaMax());
+    const double share = std::pow(0.4, depth);
+    const Vector weight = WeightOfRatios(
+        Eigen::Vector2d(share * summary_.lambda_max[0], 0.1 * share));
+    Descent whole = StartDescent(0, weight, beta, 0, 1e-7);
+    BEZMAP_RETURN_IF_ERROR(Descent::Run({&whole, 1}));
+    beta = whole.point().beta;
+    Vector residuals = data->target;
+    BEZMAP_RETURN_IF_ERROR(
+        SolveFolds(weight, whole, 1e-7, [&](const Iterate& fold) {
+          const Range held = data->trainings[fold.training].held;
+          residuals.segment(held.begin, held.size) -=
+              data->PredictHeld(fold.training, fold.intercept, fold.beta);
+        }));
+    const double found =
+        std::max(RobustScale(residuals, data->weights), least_scale);
+    setbacks = found < scale ? 0 : setbacks + 1;
+    scale = std::min(scale, found);
+  }
+  // Three digits, so that processors agree on it.
+  const double delta = kHuberSigmas * scale * data->target_scale;
+  const double digit = std::pow(10.0, std::floor(std::log10(delta)) - 2);
+  return digit < 1 ? std::round(delta / digit) / std::round(1 / digit)
+                   : std::round(delta / digit) * digit;
+}
+
+Descent Regression::StartDescent(int training, const Vector& weight,
+                                 const Vector& beta, double intercept,
+                                 double accuracy) const {
+  const Training& own = trainings_[training];
+  const bool has_loss = weight[0] >= kLeastLossWeight;
+  Regularizer regularizer(own.penalties);
+  regularizer.SetWeight(has_loss ? weight : Vector::Unit(weight.size(), 0));
+  return {
+      *loss_,
+      std::move(regularizer),
+      {training, beta.cwiseProduct(own.varies), intercept},
+      {1 / summary_.curvature, has_loss ? own.gradient_scale : 0, accuracy}};
+}
+
+absl::Status Regression::SolveFolds(
+    const Vector& weight, const Descent& whole, double accuracy,
+    absl::FunctionRef<void(const Iterate&)> visit) const {
+  const int count = static_cast<int>(trainings_.size());
+  for (int first = 1; first < count; first += kFoldBatch) {
+    std::vector<Descent> batch;
+    for (int t = first; t < std::min(first + kFoldBatch, count); ++t) {
+      batch.push_back(StartDescent(t, weight, whole.point().beta,
+                                   whole.point().intercept, accuracy));
+      if (trainings_[t].varies == trainings_[0].varies)
+        batch.back().Borrow(whole);
+    }
+    BEZMAP_RETURN_IF_ERROR(Descent::Run(batch));
+    for (const Descent& descent : batch) visit(descent.point());
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Sample> Regression::Solve(const Task& task, const Vector& start,
+                                         double accuracy) const {
+  const Training& all = trainings_[0];
+  const Vector& beta =
+      start.size() == all.varies.size() ? start : all.null.beta;
+  Descent whole =
+      StartDescent(0, task.weight, beta, all.null.intercept, accuracy);
+  BEZMAP_RETURN_IF_ERROR(Descent::Run({&whole, 1}));
+  const Iterate& point = whole.point();
+  const bool held_at_zero =
+      task.weight[0] < kLeastLossWeight || all.gradient_scale == 0;
+  Sample sample{
+      .task = task,
+      .solution = point.beta,
+      .gradient = held_at_zero ? all.null.gradient : point.gradient,
+      .objectives = Vector(task.weight.size()),
+      .intercept = loss_->family() == Family::kGaussian ? 0 : point.intercept,
+      .freedom = held_at_zero ? 0 : whole.Freedom(),
+      .residual = held_at_zero ? 0 : whole.residual()};
+  sample.objectives[0] = point.value + loss_constant_;
+  for (Index m = 1; const PenaltyTerm& term : all.penalties.terms) {
+    sample.objectives[m++] = TermValue(all.penalties, term, sample.solution);
   }
   if (!task.cross_validate) return sample;
-  sample.fold_losses.resize(std::ssize(folds_));
-  for (Index f = 0; f < std::ssize(folds_); ++f) {
-    BEZMAP_ASSIGN_OR_RETURN(
-        const Solution fold,
-        At(minimize(folds_[f], sample.solution, nullptr), "fold ", f + 1));
-    sample.fold_losses[f] = folds_[f].loss->HeldOutError(fold.beta);
-  }
+  sample.fold_losses.resize(std::ssize(trainings_) - 1);
+  BEZMAP_RETURN_IF_ERROR(SolveFolds(
+      task.weight, whole, kFoldSlack * accuracy, [&](const Iterate& fold) {
+        sample.fold_losses[fold.training - 1] = loss_->HeldOutError(fold);
+      }));
   return sample;
 }
 

@@ -4,12 +4,14 @@
 #include <memory>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/model/dataset.h"
 #include "core/model/loss.h"
 #include "core/model/penalty.h"
 #include "core/model/problem.h"
 #include "core/model/sample.h"
+#include "core/model/solver.h"
 
 namespace bezmap {
 
@@ -22,28 +24,61 @@ namespace bezmap {
 // instruction set.
 class Regression {
  public:
-  // Unless `standardize`, the target is not scaled and the penalties measure
-  // coefficients in the user's units.
+  struct Options {
+    Penalties penalties;
+    Family family = Family::kGaussian;
+    Measure measure = Measure::kDeviance;
+    // If not, the target is not scaled and the penalties measure coefficients
+    // in the user's units.
+    bool standardize = true;
+    // In the target's units. If 0, it is estimated from the data.
+    double huber_delta = 0;
+  };
+
+  // InvalidArgument as from CheckDataset.
   static absl::StatusOr<std::shared_ptr<const Regression>> Create(
-      Dataset data, const Penalties& penalties, bool standardize);
+      Dataset data, const Options& options);
 
   const DataSummary& summary() const { return summary_; }
 
+  // On all rows for 0, and otherwise without that fold, counted from 1.
+  bool HasConstantTarget(int training) const {
+    return trainings_[training].constant_target;
+  }
+
   // `start` is a guess at the solution, or empty. Fails if the solve on all
-  // rows, or on any fold, does not converge.
-  absl::StatusOr<Sample> Solve(const Task& task, const Vector& start) const;
+  // rows, or on any fold, does not converge. A positive `accuracy` is the
+  // relative error that the solution may have; its folds may have more.
+  absl::StatusOr<Sample> Solve(const Task& task, const Vector& start,
+                               double accuracy = 0) const;
 
  private:
   // The problem on one set of training rows.
   struct Training {
-    std::unique_ptr<const Loss> loss;
     Penalties penalties;
-    Vector null_gradient;
+    Vector varies;  // 1 for each feature, or 0 if it is constant.
+    Iterate null;
+    bool constant_target = false;
+    double gradient_scale = 0;
   };
 
-  Training whole_;
-  std::vector<Training> folds_;
+  void Prepare(const FoldedData& data, const Options& options,
+               std::unique_ptr<const Loss> loss);
+  absl::Status FindLambdaMax();
+  absl::StatusOr<double> EstimateHuberDelta(
+      const std::shared_ptr<const FoldedData>& data, const Options& options);
+
+  Descent StartDescent(int training, const Vector& weight, const Vector& beta,
+                       double intercept, double accuracy) const;
+  // Calls visit with the solution without each fold.
+  absl::Status SolveFolds(const Vector& weight, const Descent& whole,
+                          double accuracy,
+                          absl::FunctionRef<void(const Iterate&)> visit) const;
+
+  std::unique_ptr<const Loss> loss_;
+  std::vector<Training> trainings_;  // As numbered in FoldedData.
   DataSummary summary_;
+  double loss_constant_ = 0;  // What RowLoss leaves out.
 };
 
 }  // namespace bezmap

@@ -1,34 +1,39 @@
 #include "core/model/solver.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <numeric>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "core/model/quadratic_solver.h"
+#include "core/model/quadratic.h"
 
 namespace bezmap {
 namespace {
 
-constexpr int kMaxWorkingSets = 60;
+constexpr int kMaxSteps = 300;
 // Up to this many features, choosing among them costs more than it saves.
 constexpr Index kSmallProblem = 32;
+// Dampings are shares of the loss's typical curvature, and empirical. Huber's
+// outliers have no curvature, so a start far off needs some at once.
+constexpr double kHuberDamping = 0.01;
+constexpr double kLeastRetreatDamping = 1e-4;
 
 // The nonzeros, the worst violators of the KKT conditions, and a margin of
 // features that nearly violate them.
 std::vector<int> ChooseWorkingSet(const Regularizer& regularizer,
-                                  const Solution& current) {
-  const Index size = current.beta.size();
+                                  const Iterate& point) {
+  const Index size = point.beta.size();
   std::vector<int> features(size);
   std::iota(features.begin(), features.end(), 0);
-  if (size <= kSmallProblem) return features;
-  const Vector excess = regularizer.Excess(current.beta, current.gradient);
+  if (size <= kSmallProblem || regularizer.is_chained()) return features;
+
+  const Vector excess = regularizer.Excess(point.beta, point.gradient);
   const Index active = (excess.array() == kInfinity).count();
   const Index violators = (excess.array() > 0).count() - active;
   const Index wanted =
-      active + std::min(2 * violators + active + 8,
+      active + std::min(2 * violators + active / 2 + 8,
                         std::max(4 * active, 2 * kSmallProblem));
   if (wanted >= size || active + violators == size) return features;
   Vector ranked = excess;
@@ -41,36 +46,131 @@ std::vector<int> ChooseWorkingSet(const Regularizer& regularizer,
 
 }  // namespace
 
-absl::StatusOr<Solution> Minimize(const Loss& loss,
-                                  const Regularizer& regularizer, Vector start,
-                                  double gradient_scale) {
+Descent::Descent(const Loss& loss, Regularizer regularizer, Iterate start,
+                 const Options& options)
+    : loss_(loss),
+      regularizer_(std::move(regularizer)),
+      options_(options),
+      point_(std::move(start)),
+      damping_(loss.family() == Family::kHuber ? kHuberDamping : 0) {
   // With no pull at zero, zero is the minimum.
-  if (gradient_scale == 0) start.setZero();
-  Solution current{(loss.columns().scales.array() > 0).select(start, 0), {}};
-  const StoppingRule rule{1e-10 * gradient_scale,
-                          1e-7 * regularizer.ridge().minCoeff()};
-  for (int round = 0; round < kMaxWorkingSets; ++round) {
-    current.gradient = loss.Gradient(current.beta);
-    current.residual =
-        regularizer.Subgradient(current.beta, current.gradient).norm();
-    if (current.residual <= rule.Bound(current.beta)) return current;
-    const std::vector<int> features = ChooseWorkingSet(regularizer, current);
-    Hessian hessian = loss.HessianOn(features);
-    current.beta(features) = MinimizeQuadratic(
-        hessian, regularizer.Restrict(features), current.beta(features),
-        current.gradient(features), {rule.floor / 2, rule.per_norm / 2});
-  }
-  return absl::InternalError(
-      absl::StrCat("the solver did not converge: its KKT residual stayed at ",
-                   current.residual));
+  if (options.gradient_scale == 0) point_.beta.setZero();
+  regularizer_.KeepWithinBounds(point_.beta);
 }
 
-double EffectiveFreedom(const Loss& loss, const Regularizer& regularizer,
-                        const Vector& beta) {
-  Curvature curvature = regularizer.CurvatureAt(beta, 0);
-  Hessian hessian = loss.HessianOn(curvature.support);
-  std::iota(curvature.support.begin(), curvature.support.end(), 0);
-  return hessian.Freedom(curvature);
+absl::Status Descent::Run(std::span<Descent> descents) {
+  std::vector<Descent*> open;
+  for (Descent& descent : descents) open.push_back(&descent);
+  for (int step = 0; step < kMaxSteps; ++step) {
+    std::vector<Iterate*> points(open.size());
+    std::ranges::transform(open, points.begin(),
+                           [](Descent* descent) { return &descent->point_; });
+    open[0]->loss_.Evaluate(points);
+    std::erase_if(open, [](Descent* descent) { return descent->Step(); });
+    if (open.empty()) return absl::OkStatus();
+  }
+  const int fold = open[0]->point_.training;
+  return absl::InternalError(
+      absl::StrCat("the solver did not converge",
+                   fold > 0 ? absl::StrCat(" without fold ", fold) : "",
+                   ": its KKT residual stayed at ", open[0]->last_.residual));
+}
+
+double Descent::Bound() const {
+  // At the minimum the gradient on the support is what the penalties hold back.
+  const double held =
+      (point_.beta.array() != 0).select(point_.gradient, 0).norm();
+  return std::max(
+      {1e-10 * options_.gradient_scale + regularizer_.Rounding(point_.beta),
+       1e-7 * regularizer_.ridge().minCoeff() * point_.beta.norm(),
+       options_.accuracy * held});
+}
+
+bool Descent::IsCloseEnough(double bound) const {
+  if (residual_ <= bound || options_.gradient_scale == 0) return true;
+  // Quasi-Newton steps shrink as their residuals do.
+  const double rate = residual_ / last_.residual;
+  return hessian_ && retreats_ == 0 && rate > 0 && rate < 0.25 &&
+         rate * (point_.beta - last_.beta).norm() <
+             0.1 * options_.accuracy * point_.beta.norm();
+}
+
+bool Descent::CanKeepHessian(const Vector& subgradient) const {
+  if (!hessian_ || retreats_ > 0 || residual_ > 0.25 * last_.residual ||
+      subgradient(features_).norm() < 0.7 * residual_) {
+    return false;
+  }
+  // A borrowed working set may lack some of this point's nonzeros.
+  return (point_.beta(features_).array() != 0).count() ==
+         (point_.beta.array() != 0).count();
+}
+
+void Descent::RenewHessian(double damping) {
+  features_ = ChooseWorkingSet(regularizer_, point_);
+  hessian_ = loss_.HessianAt(point_, features_, damping / options_.step);
+}
+
+bool Descent::Step() {
+  Vector gradient = point_.gradient;
+  regularizer_.AddSmoothGradient(1, point_.beta, gradient);
+  const Vector subgradient =
+      regularizer_.Subgradient(point_.beta, gradient, options_.step);
+  residual_ = subgradient.norm();
+  const double bound = Bound();
+  if (IsCloseEnough(bound)) return true;
+
+  const double objective = point_.value + regularizer_.Value(point_.beta) +
+                           point_.beta.dot(gradient - point_.gradient) / 2;
+  const double rounding = 1e-12 * (std::abs(last_.objective) +
+                                   last_.beta.squaredNorm() / options_.step);
+  if (last_.beta.size() > 0 && !(objective <= last_.objective + rounding)) {
+    const double kept = ++retreats_ == 1 ? 0.5 : 0.2;
+    point_.beta = last_.beta + kept * (point_.beta - last_.beta);
+    point_.intercept = last_.intercept;
+    return false;
+  }
+  const bool quadratic = loss_.family() == Family::kGaussian;
+  if (last_.beta.size() > 0 && !quadratic) {
+    damping_ = retreats_ > 1
+                   ? std::clamp(10 * damping_, kLeastRetreatDamping, 1.0)
+                   : damping_ / (retreats_ == 0 ? 10 : 1);
+  }
+  if (!CanKeepHessian(subgradient)) RenewHessian(damping_);
+  last_ = {point_.beta, point_.intercept, objective, residual_};
+  retreats_ = 0;
+
+  // A model of the loss is not worth solving far beyond its own accuracy.
+  const double share = quadratic ? 0 : (hessian_->is_matrix() ? 1e-3 : 0.02);
+  const Regularizer part = regularizer_.Restrict(features_);
+  const double inner_bound =
+      options_.accuracy > 0 && hessian_->is_matrix() ? bound / 20 : bound / 2;
+  Vector moved =
+      MinimizeQuadratic({*hessian_, part, options_.step,
+                         std::max(inner_bound, share * residual_)},
+                        {point_.beta(features_), gradient(features_)});
+  part.KeepWithinBounds(moved);
+  point_.beta(features_) = moved;
+  // Any other kind is quick to renew, and may hold much memory.
+  if (!hessian_->is_matrix()) hessian_.reset();
+  return false;
+}
+
+double Descent::Freedom() {
+  const bool quadratic = loss_.family() == Family::kGaussian;
+  const bool near = options_.accuracy > 0 && loss_.family() != Family::kHuber &&
+                    last_.beta.size() > 0 &&
+                    point_.beta.isApprox(last_.beta, 0.03);
+  if (!hessian_ || !(quadratic || near)) RenewHessian(0);
+  const double freedom = hessian_->Freedom(
+      regularizer_.Restrict(features_).CurvatureAt(point_.beta(features_), 0));
+  if (!hessian_->is_matrix()) hessian_.reset();
+  return freedom;
+}
+
+void Descent::Borrow(const Descent& other) {
+  if (!other.hessian_ || !loss_.FoldsMayBorrow(other.hessian_->size())) return;
+  features_ = other.features_;
+  hessian_ = other.hessian_;
 }
 
 }  // namespace bezmap

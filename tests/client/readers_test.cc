@@ -2,6 +2,7 @@
 #include "client/groups.h"
 #include "client/training_data.h"
 #include "client/weights.h"
+#include "core/base/status.h"
 #include "tests/support.h"
 
 namespace bezmap {
@@ -9,12 +10,22 @@ namespace {
 
 class ReadersTest : public testing::Test {
  protected:
+  struct TrainingData {
+    Dataset data;
+    std::vector<std::string> features;
+  };
+
   absl::StatusOr<TrainingData> Read(const std::string& content,
-                                    const std::string& target = "y") {
-    v1::DataRecipe recipe;
-    recipe.set_target(target);
-    recipe.set_folds(2);
-    return ReadTrainingData(scratch_.Write(content), recipe, 0);
+                                    const std::string& target = "y",
+                                    const ColumnChoices& choices = {}) {
+    v1::BuiltinProblem problem;
+    problem.set_family(v1::BuiltinProblem::FAMILY_GAUSSIAN);
+    problem.mutable_recipe()->set_target(target);
+    problem.mutable_recipe()->set_folds(2);
+    BEZMAP_ASSIGN_OR_RETURN(
+        Dataset data,
+        ReadTrainingData(scratch_.Write(content), choices, 0, problem));
+    return TrainingData{std::move(data), ListOf(problem.features())};
   }
 
   Scratch scratch_;
@@ -80,6 +91,70 @@ TEST_F(ReadersTest, ErrorsGiveThePlaceAndTheCause) {
   }
 }
 
+TEST_F(ReadersTest, TextColumnsBecomeDummies) {
+  const auto read = Read(
+      "c,b,y\nred,no,1\nBlue,yes,2\ngreen,no,3\nred,no,4\nred,no,5\nred,yes,"
+      "6\n");
+  ASSERT_THAT(read, IsOk());
+  EXPECT_THAT(read->features,
+              testing::ElementsAre("c=green", "c=red", "b=yes"));
+  EXPECT_EQ(read->data.columns, Matrix({{0, 0, 1, 0, 0, 0},
+                                        {1, 0, 0, 1, 1, 1},
+                                        {0, 1, 0, 0, 0, 1},
+                                        {1, 2, 3, 4, 5, 6}}));
+  EXPECT_THAT(
+      Read("c,z,y\n10,1,1\n9,1,2\n9.0,1,3\n3+,1,4\n", "y", {{"Z"}, {"c"}})
+          ->features,
+      testing::ElementsAre("c=10", "c=3+"));
+}
+
+TEST_F(ReadersTest, OnlyColumnsThatAreClearlyTextBecomeDummies) {
+  for (const auto& [content, cause] :
+       std::vector<std::pair<const char*, const char*>>{
+           {"a,y\nl.5,1\n2,2\n2,3\n",
+            "line 2, column 'a': 'l.5' is not a finite number"},
+           {"a,y\n2,2\n2,3\nl.5,1\n",
+            "line 4, column 'a': 'l.5' is not a finite number"},
+           {"a,y\n5%,1\n7%,2\n", "'5%' is not a finite number"},
+           {"a,y\n$5,1\n$7,2\n", "'$5' is not a finite number"},
+           {"a,y\n2026-01-02,1\n2026-01-03,2\n",
+            "'2026-01-02' is not a finite number"},
+           {"a,y\nmale,1\nMale,2\n",
+            "line 3, column 'a': 'Male' may be meant as 'male'"},
+           {"a,y\nred,1\nN/A,2\n",
+            "line 3, column 'a': 'N/A' is a missing value"},
+           {"a,y\nann,1\nbob,2\ncy,3\n",
+            "3 different values in 3 rows, like an ID"},
+           {"a,y\n1,no\n2,yes\n", "use --family binomial"},
+       }) {
+    EXPECT_THAT(Read(content), FailsWith(cause)) << content;
+  }
+  EXPECT_THAT(
+      Read("ID,patient_id,visitId,acid,y\n1,1,1,1,1\n2,2,2,2,2\n")->features,
+      testing::ElementsAre("acid"));
+}
+
+TEST_F(ReadersTest, SvmlightFilesStaySparse) {
+  for (const char* content : {"3 1:1.5 3:-2\n600 1:4\n0\n",
+                              "# made by hand\r\n+3 qid:1 3:-2 1:1.5 # "
+                              "note\r\n\r\n6e2\t1:4 2:0\r\n0 ",
+                              "\xEF\xBB\xBF"
+                              "3 1:1,5 3:-2\r600 1:4\r0"}) {
+    const auto read = Read(content, "");
+    ASSERT_THAT(read, IsOk()) << content;
+    EXPECT_THAT(read->features, testing::ElementsAre("1", "2", "3"));
+    EXPECT_EQ(read->data.columns, Matrix({{3, 600, 0}}));
+    EXPECT_THAT(read->data.sparse.starts, testing::ElementsAre(0, 2, 2, 3));
+    EXPECT_THAT(read->data.sparse.rows, testing::ElementsAre(0, 1, 0));
+    EXPECT_THAT(read->data.sparse.values, testing::ElementsAre(1.5, 4, -2));
+  }
+  EXPECT_THAT(Read("1 0:1\n2 1:1\n")->features, testing::ElementsAre("0", "1"));
+  EXPECT_THAT(Read("1 1:1\n2 1:x\n"), FailsWith("line 2: index 1: 'x' is not"));
+  EXPECT_THAT(Read("1 1:1 1:2\n2 1:1\n"),
+              FailsWith("line 1: index 1 appears twice"));
+  EXPECT_THAT(Read("1 1:1\n2 99999999:1\n"), FailsWith("the limit is 200000"));
+}
+
 TEST_F(ReadersTest, LargeFilesKeepTheirOrderAndLineNumbers) {
   std::string content = ",a,y\n";
   for (int i = 0; i < 150000; ++i)
@@ -91,7 +166,7 @@ TEST_F(ReadersTest, LargeFilesKeepTheirOrderAndLineNumbers) {
 }
 
 TEST_F(ReadersTest, GroupsComeInRowsOrInColumns) {
-  const std::vector<std::string> features = {"a", "b", "c"};
+  const std::vector<Input> features = {{"a"}, {"b"}, {"c"}};
   for (const char* content :
        {"a,1\nb,2\nc,1\n", "Feature;Group\nC;1\nb;2\na;1\n", "a,b,c\n1,2,1\n",
         "group,note,feature\n1,,a\n2,x,b\n1,,c\n",

@@ -90,7 +90,7 @@ def test_odd_column_names_survive(tmp_path):
     [
         (["--penalty", "l3"], "unknown penalty 'l3'"),
         (["--penalty", "group-lasso"], "needs --groups"),
-        (["--family", "poisson"], "only gaussian"),
+        (["--family", "cauchy"], "is not one of gaussian, binomial"),
         (["--alpha", "2"], "alpha is 2"),
         (["--penalty", "lasso", "--alpha", "1"], "mixes two penalties"),
         (["--folds", "500"], "only 442 rows for 500 folds"),

@@ -45,7 +45,8 @@ TEST_P(KernelsTest, CholeskySolvesAndRefusesIndefiniteMatrices) {
     const std::optional<Cholesky> factor = Cholesky::Factor(a);
     if (!factor) FAIL() << "size " << size;
     EXPECT_TRUE((a * factor->Solve(b)).isApprox(b, 1e-11));
-    EXPECT_NEAR(factor->InverseForm(b), b.dot(a.llt().solve(b)), 1e-10);
+    EXPECT_NEAR((factor->InverseLower() * b).squaredNorm(),
+                b.dot(a.llt().solve(b)), 1e-10);
     EXPECT_FALSE(Cholesky::Factor(-a).has_value());
   }
 }

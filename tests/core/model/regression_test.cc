@@ -9,11 +9,6 @@
 namespace bezmap {
 namespace {
 
-Answer SolveAt(const Builtin& builtin, const Vector& weight) {
-  return AnswerOf(*builtin.spec.problem,
-                  builtin.regression->Solve({weight}, {}).value());
-}
-
 Vector Scales(const Matrix& columns) {
   return (columns.colwise() - columns.rowwise().mean())
       .array()

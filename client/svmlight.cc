@@ -1,0 +1,225 @@
+#include "client/svmlight.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "client/csv.h"
+#include "client/labels.h"
+#include "client/number.h"
+#include "core/base/status.h"
+#include "proto/spec.h"
+
+namespace bezmap {
+namespace {
+
+using Words = std::vector<absl::string_view>;
+
+Words WordsOf(absl::string_view line) {
+  return absl::StrSplit(line.substr(0, line.find('#')),
+                        absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
+}
+
+// "KEY:VALUE"; the key is empty if there is no colon.
+std::pair<absl::string_view, absl::string_view> SplitEntry(
+    absl::string_view word) {
+  const size_t colon = word.find(':');
+  if (colon == absl::string_view::npos) return {};
+  return {word.substr(0, colon), word.substr(colon + 1)};
+}
+
+absl::StatusOr<double> ParseValue(absl::string_view text) {
+  const std::optional<Number> number = ParseNumber(std::string(text));
+  if (number && number->mark != Number::Mark::kEither) return number->value;
+  return Invalid("'", text.substr(0, 60),
+                 "' is not a finite number with a decimal point");
+}
+
+struct Entry {
+  int index;
+  int row;
+  double value;
+};
+
+class Reader {
+ public:
+  Reader(const v1::BuiltinProblem& problem, Purpose purpose)
+      : labelled_(purpose != Purpose::kPrediction),
+        has_classes_(problem.family() == v1::BuiltinProblem::FAMILY_BINOMIAL),
+        wants_units_(labelled_ && !(problem.recipe().cv_group() +
+                                    problem.recipe().fold_column())
+                                       .empty()) {}
+
+  absl::Status ReadRow(const Words& words, int64_t line) {
+    const bool has_label = !absl::StrContains(words[0], ':');
+    double target = 0;
+    if (labelled_ && !has_label) return Invalid("the row has no label");
+    if (labelled_ && has_classes_) {
+      classes_.Add(std::string(words[0]));
+    } else if (labelled_) {
+      BEZMAP_ASSIGN_OR_RETURN(target, At(ParseValue(words[0]), "the label"));
+    }
+    const auto first = std::ssize(entries_);
+    absl::string_view unit;
+    for (const absl::string_view word :
+         std::span(words).subspan(has_label ? 1 : 0)) {
+      const auto [key, text] = SplitEntry(word);
+      if (absl::EqualsIgnoreCase(key, "qid")) {
+        unit = text;
+        continue;
+      }
+      int index = 0;
+      if (!absl::SimpleAtoi(key, &index) || index < 0) {
+        return Invalid("'", word.substr(0, 60), "' is not INDEX:VALUE");
+      }
+      BEZMAP_ASSIGN_OR_RETURN(const double value,
+                              At(ParseValue(text), "index ", index));
+      entries_.push_back({index, static_cast<int>(lines_.size()), value});
+    }
+    const auto own = std::span(entries_).subspan(first);
+    std::ranges::sort(own, {}, &Entry::index);
+    if (const auto twice = std::ranges::adjacent_find(own, {}, &Entry::index);
+        twice != own.end()) {
+      return Invalid("index ", twice->index, " appears twice");
+    }
+    if (wants_units_ && unit.empty()) return Invalid("the row has no qid");
+    if (wants_units_) units_.Add(std::string(unit));
+    targets_.push_back(target);
+    lines_.push_back(line);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::vector<Input>> FindInputs(
+      const std::vector<std::string>& excluded) const {
+    if (entries_.empty()) return Invalid("there are no features");
+    const auto [least, most] = std::ranges::minmax(entries_, {}, &Entry::index);
+    if (most.index > Spec::kMaxOutputs) {
+      return Invalid("line ", lines_[most.row], " has the index ", most.index,
+                     ", and the limit is ", Spec::kMaxOutputs);
+    }
+    std::vector<Input> inputs;
+    for (int index = std::min(least.index, 1); index <= most.index; ++index) {
+      inputs.push_back({std::to_string(index)});
+    }
+    for (const std::string& name : excluded) {
+      if (std::erase_if(inputs, [&](const Input& input) {
+            return input.name == name;
+          }) == 0) {
+        return NotFound("there is no index '", name, "' to exclude");
+      }
+    }
+    return inputs;
+  }
+
+  absl::StatusOr<RawData> Finish(std::vector<Input> inputs) && {
+    if (lines_.empty()) return Invalid("there are no rows of data");
+    std::vector<int> feature_of(Spec::kMaxOutputs + 1, -1);
+    for (int j = 0; j < std::ssize(inputs); ++j) {
+      uint32_t index = 0;
+      if (!absl::SimpleAtoi(inputs[j].name, &index) ||
+          index >= feature_of.size()) {
+        return Invalid("this is an svmlight file, so it has no column '",
+                       inputs[j].name, "'");
+      }
+      feature_of[index] = j;
+    }
+    for (Entry& entry : entries_) {
+      if (entry.index == 0 && feature_of[0] < 0 && inputs[0].name == "1" &&
+          !labelled_) {
+        return Invalid("line ", lines_[entry.row],
+                       " has the index 0, but the training data counts from 1");
+      }
+      entry.index =
+          entry.index < std::ssize(feature_of) ? feature_of[entry.index] : -1;
+    }
+    std::erase_if(entries_, [](const Entry& entry) {
+      return entry.index < 0 || entry.value == 0;
+    });
+    std::ranges::stable_sort(entries_, {}, &Entry::index);
+    RawData raw{
+        {Eigen::Map<const Matrix>(targets_.data(), 1, std::ssize(targets_))},
+        std::move(inputs),
+        std::move(classes_).Finish(),
+        std::move(units_).Finish(),
+        std::move(lines_)};
+    SparseColumns& sparse = raw.data.sparse;
+    sparse.starts.resize(raw.inputs.size() + 1);
+    for (const Entry& entry : entries_) {
+      ++sparse.starts[entry.index + 1];
+      sparse.rows.push_back(entry.row);
+      sparse.values.push_back(entry.value);
+    }
+    std::partial_sum(sparse.starts.begin(), sparse.starts.end(),
+                     sparse.starts.begin());
+    return raw;
+  }
+
+ private:
+  bool labelled_;
+  bool has_classes_;
+  bool wants_units_;
+  std::vector<Entry> entries_;
+  std::vector<double> targets_;
+  std::vector<int64_t> lines_;
+  LabelCollector classes_;
+  LabelCollector units_;
+};
+
+absl::Status CheckRecipe(const v1::DataRecipe& recipe) {
+  for (const std::string& name : {recipe.cv_group(), recipe.fold_column()}) {
+    if (!name.empty() && !absl::EqualsIgnoreCase(name, "qid")) {
+      return NotFound("an svmlight file has no column '", name,
+                      "', but may have qid");
+    }
+  }
+  const std::string name = recipe.weight_column() + recipe.offset_column();
+  if (name.empty()) return absl::OkStatus();
+  return NotFound("an svmlight file has no column for weights or offsets");
+}
+
+}  // namespace
+
+bool IsSvmlight(absl::string_view content) {
+  int balance = 0;
+  for (int seen = 0; const absl::string_view line :
+                     absl::StrSplit(content, LineEndOf(content))) {
+    if (++seen > 100) break;
+    const Words words = WordsOf(line.substr(0, 200));
+    if (words.size() < 2) continue;
+    int index = 0;
+    const absl::string_view key = SplitEntry(words[1]).first;
+    const bool fits =
+        (absl::SimpleAtoi(key, &index) || absl::EqualsIgnoreCase(key, "qid")) &&
+        words[0].find_first_of(";|\"") == absl::string_view::npos &&
+        (words.size() == 2 || absl::StrContains(words[2], ':'));
+    balance += fits ? 1 : -1;
+  }
+  return balance > 0;
+}
+
+absl::StatusOr<RawData> ReadSvmlight(absl::string_view content,
+                                     const v1::BuiltinProblem& problem,
+                                     Purpose purpose,
+                                     const std::vector<std::string>& excluded) {
+  BEZMAP_RETURN_IF_ERROR(CheckRecipe(problem.recipe()));
+  Reader reader(problem, purpose);
+  for (int64_t number = 0; const absl::string_view line :
+                           absl::StrSplit(content, LineEndOf(content))) {
+    ++number;
+    const Words words = WordsOf(line);
+    if (!words.empty())
+      BEZMAP_RETURN_IF_ERROR(
+          At(reader.ReadRow(words, number), "line ", number));
+  }
+  BEZMAP_ASSIGN_OR_RETURN(std::vector<Input> inputs,
+                          purpose == Purpose::kNewProblem
+                              ? reader.FindInputs(excluded)
+                              : InputsOf(problem));
+  return std::move(reader).Finish(std::move(inputs));
+}
+
+}  // namespace bezmap

@@ -1,0 +1,26 @@
+#ifndef BEZMAP_CLIENT_SVMLIGHT_H_
+#define BEZMAP_CLIENT_SVMLIGHT_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "bezmap/v1/spec.pb.h"
+#include "client/raw_data.h"
+
+namespace bezmap {
+
+// Whether most of the first lines are "LABEL INDEX:VALUE INDEX:VALUE ...".
+bool IsSvmlight(absl::string_view content);
+
+// Reads such lines, where '#' starts a comment. Features are named by their
+// indices, which start at 1 unless 0 occurs. "qid:N" is a column named qid. An
+// index that the problem lacks was always zero in training, and has no effect.
+absl::StatusOr<RawData> ReadSvmlight(absl::string_view content,
+                                     const v1::BuiltinProblem& problem,
+                                     Purpose purpose,
+                                     const std::vector<std::string>& excluded);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CLIENT_SVMLIGHT_H_

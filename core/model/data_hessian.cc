@@ -1,0 +1,286 @@
+#include "core/model/data_hessian.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "core/base/kernels.h"
+#include "core/base/linear.h"
+
+namespace bezmap {
+namespace {
+
+// Rows or features that are gathered at a time, to stay in the cache.
+constexpr Index kChunk = 256;
+// Empirical: the largest systems worth factoring, for dense and sparse data.
+constexpr Index kMaxFactored = 3000;
+constexpr Index kMaxFactoredIfSparse = 400;
+
+// By Sherman and Morrison, each bend adds w w' to the inverse of D. This is w.
+Vector InverseBend(const Curvature& curvature, const Curvature::Bend& bend) {
+  return bend.direction.cwiseQuotient(curvature.diagonal(bend.positions)) /
+         std::sqrt(bend.slack);
+}
+
+Vector DivideBy(const Curvature& curvature, const Vector& vector) {
+  Vector result = vector.cwiseQuotient(curvature.diagonal);
+  for (const Curvature::Bend& bend : curvature.bends) {
+    const Vector inverse = InverseBend(curvature, bend);
+    result(bend.positions) += inverse.dot(vector(bend.positions)) * inverse;
+  }
+  return result;
+}
+
+// An image is the rows' curvatures times their uncentred predictors, and then
+// the weighted mean of those predictors, so sparse columns stay sparse.
+class DataHessian final : public Hessian {
+ public:
+  DataHessian(const Features& features, const std::vector<int>& chosen,
+              const FoldedData::Training& training, Vector curvatures)
+      : features_(features),
+        chosen_(chosen),
+        held_(training.held),
+        curvatures_(std::move(curvatures)),
+        roots_(curvatures_.cwiseSqrt()),
+        inverses_(
+            (curvatures_.array() > 0).select(curvatures_.cwiseInverse(), 0)),
+        total_(curvatures_.sum()),
+        scaling_(training.inverse_scales(chosen)),
+        means_(chosen.size()) {
+    diagonal_.resize(means_.size());
+    for (Index j = 0; j < size(); ++j) {
+      const auto [sum, squares] = features.Sums(chosen[j], curvatures_.data());
+      means_[j] = sum / total_;
+      diagonal_[j] =
+          std::max(squares - sum * means_[j], 0.0) * scaling_[j] * scaling_[j];
+    }
+  }
+
+  bool is_matrix() const override { return false; }
+  Vector ImageOfZero() const override { return Vector::Zero(rows() + 1); }
+
+  void Move(int j, double step, Vector& image) const override {
+    features_.AddWeighted(chosen_[j], step * scaling_[j], curvatures_.data(),
+                          image.data());
+    image[rows()] += step * scaling_[j] * means_[j];
+  }
+
+  double Pull(int j, const Vector& image) const override {
+    return scaling_[j] * (features_.Dot(chosen_[j], image.data()) -
+                          total_ * means_[j] * image[rows()]);
+  }
+
+  double Energy(const Vector& /*vector*/, const Vector& image) const override {
+    return kernels::SumSquares(image.data(), inverses_.data(), rows()) -
+           total_ * image[rows()] * image[rows()];
+  }
+
+  // Empirical. Products of matrices are several times quicker than steps.
+  double NewtonCost(Index support) const override {
+    const auto m = static_cast<double>(support);
+    const auto side = static_cast<double>(std::min(support, training_rows()));
+    if (is_sparse()) return 60 * m;
+    return m * (3 + side / 16);
+  }
+
+  std::optional<Vector> SolveNewton(const Curvature& curvature,
+                                    const Vector& right,
+                                    double tolerance) override {
+    if (!PrefersRowSystem(curvature,
+                          is_sparse() ? kMaxFactoredIfSparse : kMaxFactored)) {
+      return Hessian::SolveNewton(curvature, right, tolerance);
+    }
+    const std::optional<Cholesky> factor = FactorRowSystem(curvature);
+    if (!factor) return std::nullopt;
+    // The Woodbury identity.
+    const Vector divided = DivideBy(curvature, right);
+    const Vector by_row =
+        factor->Solve(RowsOf(ImageOf(curvature.Expand(divided, size()))));
+    return curvature.Expand(
+        divided -
+            DivideBy(curvature, Pulls(ImageOfRows(by_row), curvature.support)),
+        size());
+  }
+
+  double Freedom(const Curvature& curvature) override {
+    if (!PrefersRowSystem(curvature, kMaxExactFreedom))
+      return Hessian::Freedom(curvature);
+    const std::optional<Cholesky> factor = FactorRowSystem(curvature);
+    if (!factor) return kUndefined;
+    return static_cast<double>(training_rows()) -
+           factor->InverseLower().squaredNorm();
+  }
+
+  Matrix Block(const std::vector<int>& features) const override {
+    const Index count = std::ssize(features);
+    Matrix block = Matrix::Zero(count, count);
+    if (is_sparse()) {
+      Vector image = ImageOfZero();
+      for (Index i = 0; i < count; ++i) {
+        image.setZero();
+        Move(features[i], 1, image);
+        block.row(i) = Pulls(image, features);
+      }
+      return block;
+    }
+    Matrix part(count, std::min(2 * kChunk, rows()));
+    for (const Range& range : TrainingRanges()) {
+      for (Index at = range.begin; at < range.end(); at += part.cols()) {
+        const Range piece{at, std::min(part.cols(), range.end() - at)};
+        for (Index i = 0; i < count; ++i)
+          Gather(features[i], piece, part.row(i).data());
+        AddRowProducts(part.leftCols(piece.size), block);
+      }
+    }
+    MirrorLower(block);
+    return block;
+  }
+
+ private:
+  bool is_sparse() const { return features_.dense() == nullptr; }
+  Index rows() const { return curvatures_.size(); }
+  Index training_rows() const { return rows() - held_.size; }
+  std::array<Range, 2> TrainingRanges() const {
+    return {{{0, held_.begin}, {held_.end(), rows() - held_.end()}}};
+  }
+
+  bool PrefersFactoring(Index size) const override {
+    return size <= (is_sparse()
+                        ? kMaxFactoredIfSparse
+                        : std::min(kMaxFactored, 2 * training_rows() + 100));
+  }
+
+  // Whether the system with an equation for each row is the cheaper one.
+  bool PrefersRowSystem(const Curvature& curvature, Index most_rows) const {
+    return curvature.starts.empty() && curvature.links.empty() &&
+           training_rows() <= most_rows &&
+           3 * curvature.size() > 2 * training_rows();
+  }
+
+  // Below, H = F F', where F has a row for each feature and a column for each
+  // training row. This writes part of a row of F.
+  void Gather(int j, Range range, double* out) const {
+    features_.Copy(chosen_[j], range, out);
+    Eigen::Map<Eigen::ArrayXd> part(out, range.size);
+    part = (part - means_[j]) * scaling_[j] *
+           roots_.segment(range.begin, range.size).array();
+  }
+
+  // F' v, from the image of v.
+  Vector RowsOf(const Vector& image) const {
+    const Vector all =
+        (image.head(rows()).cwiseProduct(inverses_).array() - image[rows()]) *
+        roots_.array();
+    Vector kept(training_rows());
+    kept << all.head(held_.begin), all.tail(rows() - held_.end());
+    return kept;
+  }
+
+  // What Pull reads F u from.
+  Vector ImageOfRows(const Vector& by_row) const {
+    Vector image = ImageOfZero();
+    image.head(held_.begin) = by_row.head(held_.begin);
+    image.segment(held_.end(), rows() - held_.end()) =
+        by_row.tail(rows() - held_.end());
+    image.head(rows()).array() *= roots_.array();
+    image[rows()] = image.sum() / total_;
+    return image;
+  }
+
+  // Adds F' diag(weights) F to row_products_.
+  void AddRowSystem(const Vector& weights) {
+    Matrix part(kChunk, training_rows());
+    Vector factors(kChunk);
+    Index filled = 0;
+    for (int j = 0; j < size(); ++j) {
+      if (weights[j] != 0) {
+        double* out = part.row(filled).data();
+        for (const Range& range : TrainingRanges())
+          Gather(j, range, std::exchange(out, out + range.size));
+        factors[filled++] = weights[j];
+      }
+      if (filled == kChunk || j + 1 == size()) {
+        AddOuterProducts(part.topRows(filled), factors.head(filled),
+                         row_products_);
+        filled = 0;
+      }
+    }
+  }
+
+  // Makes row_products_ = F' diag(weights) F.
+  void Reweigh(Vector weights) {
+    // From one Newton step to the next few features come or go, and the rest
+    // keep their weight or all change it alike.
+    if (row_weights_.size() > 0) {
+      Index kept = 0;
+      weights.cwiseProduct(row_weights_).maxCoeff(&kept);
+      const double scale = weights[kept] * row_weights_[kept] > 0
+                               ? weights[kept] / row_weights_[kept]
+                               : 0;
+      const Vector change = weights - scale * row_weights_;
+      const Vector real =
+          (change.array().abs() > 1e-13 * weights.array()).select(change, 0);
+      if ((real.array() != 0).count() < (weights.array() != 0).count()) {
+        row_products_ *= scale;
+        AddRowSystem(real);
+        row_weights_ = std::move(weights);
+        return;
+      }
+    }
+    row_products_.setZero(training_rows(), training_rows());
+    AddRowSystem(weights);
+    row_weights_ = std::move(weights);
+  }
+
+  // Factors I + F' inverse(D) F.
+  std::optional<Cholesky> FactorRowSystem(const Curvature& curvature) {
+    Reweigh(curvature.Expand(curvature.diagonal.cwiseInverse(), size()));
+    Matrix system = row_products_;
+    system.diagonal().array() += 1;
+    Matrix bent(curvature.bends.size(), training_rows());
+    for (Index b = 0; const Curvature::Bend& bend : curvature.bends) {
+      const Vector inverse = InverseBend(curvature, bend);
+      Vector image = ImageOfZero();
+      for (Index i = 0; i < inverse.size(); ++i) {
+        Move(curvature.support[bend.positions[i]], inverse[i], image);
+      }
+      bent.row(b++) = RowsOf(image);
+    }
+    AddOuterProducts(bent, Vector::Ones(bent.rows()), system);
+    return Cholesky::Factor(std::move(system));
+  }
+
+  const Features& features_;
+  std::vector<int> chosen_;
+  Range held_;
+  Vector curvatures_;
+  Vector roots_;
+  Vector inverses_;
+  double total_;
+  Vector scaling_;
+  Vector means_;
+  Matrix row_products_;
+  Vector row_weights_;
+};
+
+}  // namespace
+
+std::unique_ptr<Hessian> MakeDataHessian(const Features& features,
+                                         const std::vector<int>& chosen,
+                                         const FoldedData::Training& training,
+                                         Vector curvatures) {
+  const Index size = std::ssize(chosen);
+  const bool small = features.dense() != nullptr && size <= kMaxFactored &&
+                     size <= std::max<Index>(curvatures.size() / 4, 32);
+  auto hessian = std::make_unique<DataHessian>(features, chosen, training,
+                                               std::move(curvatures));
+  if (!small) return hessian;
+  std::vector<int> all(size);
+  std::iota(all.begin(), all.end(), 0);
+  return MakeMatrixHessian(hessian->Block(all));
+}
+
+}  // namespace bezmap

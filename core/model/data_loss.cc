@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/model/data_hessian.h"
+#include "core/model/loss.h"
+
+namespace bezmap {
+namespace {
+
+// Rows for each feature at which a fold's Hessian is near the whole one.
+constexpr Index kBorrowingRows = 25;
+
+class DataLoss final : public Loss {
+ public:
+  DataLoss(std::shared_ptr<const FoldedData> data, RowLoss row_loss,
+           Measure measure)
+      : data_(std::move(data)), row_loss_(row_loss), measure_(measure) {}
+
+  Family family() const override { return row_loss_.family; }
+
+  void Evaluate(std::span<Iterate* const> points) const override {
+    const Features& features = *data_->features;
+    Matrix coefficients(points.size(), features.count());
+    for (Index k = 0; const Iterate* point : points) {
+      coefficients.row(k++) =
+          point->beta.cwiseProduct(TrainingOf(*point).inverse_scales);
+    }
+    Matrix rows = features.Combine(coefficients, {0, data_->rows()});
+    for (Index k = 0; k < rows.rows(); ++k) {
+      rows.row(k).array() -=
+          coefficients.row(k).dot(TrainingOf(*points[k]).means);
+      rows.row(k) = FitIntercept(rows.row(k), *points[k]);
+    }
+    const Matrix products = features.Correlate(rows);
+    for (Index k = 0; k < rows.rows(); ++k) {
+      const FoldedData::Training& training = TrainingOf(*points[k]);
+      points[k]->gradient =
+          (products.row(k).transpose() - rows.row(k).sum() * training.means)
+              .cwiseProduct(training.inverse_scales);
+    }
+  }
+
+  std::unique_ptr<Hessian> HessianAt(const Iterate& point,
+                                     const std::vector<int>& features,
+                                     double damping) const override {
+    const FoldedData::Training& training = TrainingOf(point);
+    // The floor keeps a weighted mean defined where no row has curvature.
+    return MakeDataHessian(
+        *data_->features, features, training,
+        SharesOf(training).array() *
+            (point.row_curvatures.array() + std::max(damping, 1e-100)));
+  }
+
+  bool FoldsMayBorrow(Index size) const override {
+    return data_->rows() >= kBorrowingRows * size;
+  }
+
+  double HeldOutError(const Iterate& point) const override {
+    const Range held = TrainingOf(point).held;
+    return Score(
+        measure_, row_loss_, data_->target_scale,
+        data_->target.segment(held.begin, held.size),
+        data_->PredictHeld(point.training, point.intercept, point.beta),
+        data_->weights.segment(held.begin, held.size));
+  }
+
+ private:
+  const FoldedData::Training& TrainingOf(const Iterate& point) const {
+    return data_->trainings[point.training];
+  }
+
+  // Each row's part in the mean.
+  Vector SharesOf(const FoldedData::Training& training) const {
+    Vector shares = data_->weights / training.weight;
+    shares.segment(training.held.begin, training.held.size).setZero();
+    return shares;
+  }
+
+  // Sets all of the point but its gradient, and returns the loss's derivative
+  // in each row's predictor. Newton's method, kept within a bracket.
+  Vector FitIntercept(const VectorView& combined, Iterate& point) const {
+    const Vector shares = SharesOf(TrainingOf(point));
+    const Vector partial =
+        (shares.array() > 0).select(combined + data_->offsets, 0);
+    const bool huber = family() == Family::kHuber;
+    // After a step this short, the slopes follow it linearly but for rounding.
+    const double negligible = family() == Family::kGaussian
+                                  ? kInfinity
+                                  : (huber ? 1e-13 * row_loss_.delta : 1e-7);
+    double reach = huber ? row_loss_.delta : 1;
+    double low = -kInfinity;
+    double high = kInfinity;
+    double& intercept = point.intercept;
+    Vector slopes;
+    for (int pass = 0; pass < 200; ++pass) {
+      row_loss_.Differentiate(data_->target, partial.array() + intercept,
+                              slopes, point.row_curvatures);
+      const double slope = shares.dot(slopes);
+      const double step =
+          slope == 0 ? 0 : -slope / shares.dot(point.row_curvatures);
+      if (std::abs(step) <= std::max(negligible, 1e-15 * std::abs(intercept))) {
+        slopes += step * point.row_curvatures;
+        intercept += step;
+        break;
+      }
+      (slope < 0 ? low : high) = intercept;
+      if (high - low <= negligible) break;
+      // Against an exponential, Newton's steps are about 1 however far it is.
+      const bool bracketed = std::isfinite(high - low);
+      const bool far = !bracketed && std::abs(step) > (huber ? reach : 0.8);
+      intercept +=
+          far ? std::copysign(std::exchange(reach, 2 * reach), step) : step;
+      if (bracketed &&
+          (!(intercept > low && intercept < high) || pass % 4 == 3)) {
+        intercept =
+            std::abs(step) < 0.01 * (high - low) ? intercept : (low + high) / 2;
+      }
+    }
+    point.value = shares.dot(
+        row_loss_.Values(data_->target, partial.array() + intercept));
+    return slopes.cwiseProduct(shares);
+  }
+
+  std::shared_ptr<const FoldedData> data_;
+  RowLoss row_loss_;
+  Measure measure_;
+};
+
+}  // namespace
+
+std::unique_ptr<const Loss> MakeDataLoss(std::shared_ptr<const FoldedData> data,
+                                         RowLoss row_loss, Measure measure) {
+  return std::make_unique<DataLoss>(std::move(data), row_loss, measure);
+}
+
+}  // namespace bezmap

@@ -1,0 +1,81 @@
+#include "core/model/folded_data.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/base/parallel.h"
+
+namespace bezmap {
+
+FoldedData::FoldedData(Dataset data, Family family, bool scale_target) {
+  if (data.weights.size() == 0) data.weights.setOnes(data.rows());
+  if (data.offsets.size() == 0) data.offsets.setZero(data.rows());
+  auto own_target = data.columns.bottomRows(1);
+  if (HasIdentityLink(family)) {
+    own_target -= data.offsets.transpose();
+    data.offsets.setZero();
+    const Moments moments =
+        Moments::Of(own_target, data.weights, /*cross=*/false);
+    target_mean = moments.means[0];
+    if (scale_target && moments.Scales()[0] > 0)
+      target_scale = moments.Scales()[0];
+    own_target = (own_target.array() - target_mean) / target_scale;
+  }
+
+  std::vector<int> order(data.folds.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int row) { return data.folds[row]; });
+  target = data.target()(order);
+  weights = data.weights(order);
+  offsets = data.offsets(order);
+  const Index values = data.columns.size() + std::ssize(data.sparse.values);
+  features = data.sparse.count() > 0
+                 ? MakeSparseFeatures(std::move(data.sparse), order)
+                 : MakeDenseFeatures(std::move(data.columns), order);
+
+  trainings.resize(std::ranges::max(data.folds) + 2);
+  for (const int fold : data.folds) ++trainings[fold + 1].held.size;
+  for (size_t t = 1; t < trainings.size(); ++t)
+    trainings[t].held.begin = trainings[t - 1].held.end();
+
+  Matrix responses(2, rows());
+  responses << target.transpose(), offsets.transpose();
+  std::vector<Moments> of_features(trainings.size() - 1);
+  std::vector<Moments> of_responses(of_features.size());
+  ParallelFor(std::ssize(of_features), 1 + 1'000'000 / values,
+              [&](Index begin, Index end) {
+                for (Index f = begin; f < end; ++f) {
+                  const Range held = trainings[f + 1].held;
+                  of_features[f] = features->MomentsOn(held, weights);
+                  of_responses[f] = Moments::Of(
+                      responses.middleCols(held.begin, held.size),
+                      weights.segment(held.begin, held.size), /*cross=*/false);
+                }
+              });
+  auto training = trainings.begin();
+  ForEachTraining(of_features, [&](const Moments& moments) {
+    training->weight = moments.weight;
+    training->means = moments.means;
+    const Vector& scales = training->scales = moments.Scales();
+    (training++)->inverse_scales =
+        (scales.array() > 0).select(scales.cwiseInverse(), 0);
+  });
+  training = trainings.begin();
+  ForEachTraining(of_responses, [&](const Moments& moments) {
+    (training++)->constant_target = moments.scatter.maxCoeff() == 0;
+  });
+}
+
+Vector FoldedData::PredictHeld(int training, double intercept,
+                               const Vector& beta) const {
+  const Training& own = trainings[training];
+  const Vector coefficients = beta.cwiseProduct(own.inverse_scales);
+  return features->Combine(coefficients.transpose(), own.held)
+             .transpose()
+             .array() +
+         (intercept - coefficients.dot(own.means)) +
+         offsets.segment(own.held.begin, own.held.size).array();
+}
+
+}  // namespace bezmap

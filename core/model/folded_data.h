@@ -1,0 +1,48 @@
+#ifndef BEZMAP_CORE_MODEL_FOLDED_DATA_H_
+#define BEZMAP_CORE_MODEL_FOLDED_DATA_H_
+
+#include <memory>
+#include <vector>
+
+#include "core/base/matrix.h"
+#include "core/model/dataset.h"
+#include "core/model/features.h"
+
+namespace bezmap {
+
+// A data set in the solver's units, with its observations sorted by fold.
+struct FoldedData {
+  // The rows that one model is trained on, and how they are standardized.
+  struct Training {
+    Range held;  // The others.
+    double weight = 0;
+    Vector means;           // Of the stored columns.
+    Vector scales;          // 0 for a constant column.
+    Vector inverse_scales;  // Likewise.
+    // The intercept alone fits the target perfectly.
+    bool constant_target = false;
+  };
+
+  // `data` must pass CheckDataset. With an identity link the offsets are taken
+  // off the target, which is centred and, with `scale_target`, scaled.
+  FoldedData(Dataset data, Family family, bool scale_target);
+
+  Index rows() const { return target.size(); }
+
+  // The predictors of a training's held-out rows, for an intercept and
+  // coefficients of its standardized columns.
+  Vector PredictHeld(int training, double intercept, const Vector& beta) const;
+
+  std::unique_ptr<const Features> features;
+  Vector target;
+  Vector weights;
+  Vector offsets;
+  double target_mean = 0;
+  double target_scale = 1;
+  // All rows, and then all but each fold.
+  std::vector<Training> trainings;
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_MODEL_FOLDED_DATA_H_

@@ -1,0 +1,30 @@
+#ifndef BEZMAP_PROTO_PROBLEM_H_
+#define BEZMAP_PROTO_PROBLEM_H_
+
+#include "absl/status/statusor.h"
+#include "bezmap/v1/spec.pb.h"
+#include "core/model/problem.h"
+#include "core/model/regression.h"
+
+namespace bezmap {
+
+// InvalidArgument, in all of these, names the field that is wrong.
+
+absl::StatusOr<Problem> ParseProblem(const v1::SessionSpec& spec);
+
+// What a worker needs besides the data. The summary may be missing.
+absl::StatusOr<Regression::Options> ParseRegression(
+    const v1::BuiltinProblem& problem);
+
+// Sets the fields that come from the data.
+void SetSummary(const DataSummary& summary, v1::BuiltinProblem& problem);
+
+v1::PenaltyTerm ToProto(const PenaltyTerm& term);
+
+// These take valid values.
+Family FromProto(v1::BuiltinProblem::Family family);
+Measure FromProto(v1::BuiltinProblem::Measure measure);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_PROTO_PROBLEM_H_
