@@ -121,8 +121,15 @@ Vector Cholesky::Solve(Vector vector) const {
 
 Matrix Cholesky::InverseLower() const {
   Matrix inverse = Matrix::Identity(lower_.rows(), lower_.rows());
+  constexpr Index kPanel = 16;
   for (Index i = 0; i < lower_.rows(); ++i) {
-    for (Index k = 0; k < i; ++k) {
+    const Index first = i - i % kPanel;
+    if (i == first && i > 0) {
+      const Index height = std::min(kPanel, lower_.rows() - i);
+      inverse.block(i, 0, height, i) = -SumRowsEach(
+          inverse.topLeftCorner(i, i), lower_.block(i, 0, height, i));
+    }
+    for (Index k = first; k < i; ++k) {
       kernels::AddScaled(-lower_(i, k), inverse.row(k).data(),
                          inverse.row(i).data(), k + 1);
     }

@@ -33,7 +33,7 @@ double TopStrength(const Problem& problem, const VectorView& mix) {
 }
 
 Pool DrawPool(const Problem& problem, Draw draw, Index count, Random& random) {
-  Pool pool{Matrix(count, problem.objectives())};
+  Pool pool{Matrix(count, problem.objectives()), 0, draw};
   Index kept = 0;
   Index attempts = 0;
   for (; kept < count && attempts < kMaxAttempts * count; ++attempts) {
@@ -53,6 +53,13 @@ Pool DrawPool(const Problem& problem, Draw draw, Index count, Random& random) {
   pool.weights = pool.weights.topRows(kept).eval();
   pool.share = 1 / static_cast<double>(attempts);
   return pool;
+}
+
+bool IsBelowTuningRange(const Problem& problem, const VectorView& weight) {
+  const auto penalties = weight.tail(weight.size() - 1);
+  const double sum = penalties.sum();
+  return sum == 0 || sum < weight[0] * problem.tuning_depth *
+                               TopStrength(problem, penalties / sum);
 }
 
 }  // namespace bezmap

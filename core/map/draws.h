@@ -23,6 +23,7 @@ std::vector<Draw> DrawsOf(const Problem& problem);
 struct Pool {
   Matrix weights;
   double share = 0;  // The probability that each stands for.
+  Draw draw = Draw::kUniform;
 };
 
 // At most `count` weights; fewer where nearly all are null.
@@ -33,6 +34,9 @@ Vector DrawMix(const Problem& problem, Random& random);
 
 // The strength at which the tuning range starts, for a mix of the penalties.
 double TopStrength(const Problem& problem, const VectorView& mix);
+
+// Whether the penalties of `weight` are weaker than any in the tuning range.
+bool IsBelowTuningRange(const Problem& problem, const VectorView& weight);
 
 }  // namespace bezmap
 

@@ -15,6 +15,8 @@ namespace {
 // The constants are empirical.
 constexpr Index kProbes = 1024;
 constexpr int kAuditPerDraw = 32;
+// A finer mesh hides its error in fewer places, so its audit looks at more.
+constexpr int kSamplesPerAudit = 16;
 // What an audit's squared bound tends to be, over the indicated figure.
 constexpr double kFirstCalibration = 1.7;
 // An audit is worth its cost once its bound is expected to be this far inside.
@@ -78,8 +80,9 @@ Planner::Planner(std::shared_ptr<const Problem> problem,
   }
 }
 
-int Planner::AuditSize() const {
-  return kAuditPerDraw * static_cast<int>(draws_.size());
+int Planner::AuditSize(int samples) const {
+  return std::max(kAuditPerDraw, samples / kSamplesPerAudit) *
+         static_cast<int>(draws_.size());
 }
 
 int Planner::SampleLimit() const {
@@ -217,10 +220,12 @@ void Planner::PlanGrowth(const Assessment& assessment, bool audited,
     const bool reserve =
         can_audit && SampleLimit() >= kAuditsToReserve * AuditSize();
     if (!(ready && can_audit) && !stalled &&
-        PlanRefinement(assessment, left - (reserve ? AuditSize() : 0), plan)) {
+        PlanRefinement(assessment,
+                       left - (reserve ? AuditSize(SampleLimit()) : 0), plan)) {
       return;
     }
-    if (can_audit && !audited) PlanAudit(&map, AuditSize(), plan);
+    if (can_audit && !audited)
+      PlanAudit(&map, std::min(left, AuditSize(plan.spent)), plan);
   } else if (!stalled) {
     PlanAudit(&map, std::min(left, std::max(AuditSize(), plan.spent / 2)),
               plan);

@@ -68,7 +68,8 @@ class Planner {
   void AddNodeTasks(const Mesh& mesh, Index first_node, Plan& plan) const;
   void PlanSelection(const Samples& samples, Progress& progress) const;
   bool HasStalled(const Plan& plan) const;
-  int AuditSize() const;
+  // For a mesh of this many samples.
+  int AuditSize(int samples = 0) const;
   int SampleLimit() const;
   SearchOptions search_options() const {
     return {settings_.seed, settings_.alpha};

@@ -13,7 +13,7 @@ namespace {
 // Sweeps between extrapolations.
 constexpr int kMemory = 5;
 // Empirical: how many Newton systems it takes to finish from a fair start.
-constexpr double kNewtonSteps = 4;
+constexpr double kNewtonSteps = 6;
 
 class CoordinateDescent {
  public:
@@ -46,10 +46,11 @@ class CoordinateDescent {
       const Index support = (now_.beta.array() != 0).count();
       const double cost = size + kMemory * static_cast<double>(support);
       spent += cost;
-      const double newton = kNewtonSteps * hessian_.NewtonCost(support);
+      const double newton = hessian_.NewtonCost(
+          support, regularizer_.IsQuadratic() ? 1 : kNewtonSteps);
       const double rate = movement / std::exchange(movement_before, movement);
       const double cycles_left =
-          std::log(problem_.bound / movement) / std::log(std::min(rate, 0.9));
+          std::log(problem_.bound / movement) / std::log(std::min(rate, 0.97));
       const bool give_up =
           spent > 2 * newton || cycles_left * cost > newton + 2 * cost;
       if (!give_up && movement > problem_.bound) continue;

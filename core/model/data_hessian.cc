@@ -79,11 +79,16 @@ class DataHessian final : public Hessian {
   }
 
   // Empirical. Products of matrices are several times quicker than steps.
-  double NewtonCost(Index support) const override {
+  double NewtonCost(Index support, double systems) const override {
     const auto m = static_cast<double>(support);
-    const auto side = static_cast<double>(std::min(support, training_rows()));
-    if (is_sparse()) return 60 * m;
-    return m * (3 + side / 16);
+    if (is_sparse()) return systems * 60 * m;
+    const auto n = static_cast<double>(training_rows());
+    const double side = std::min(m, n);
+    const double products = m * side / 20;
+    const double each =
+        4 * static_cast<double>(size()) + side * side * side / (24 * n);
+    return products +
+           systems * (each + (3 * m > 2 * n ? products / 10 : products));
   }
 
   std::optional<Vector> SolveNewton(const Curvature& curvature,

@@ -67,9 +67,10 @@ class MatrixHessian final : public Hessian {
   }
 
   // Empirical: copying the block, and then factoring it.
-  double NewtonCost(Index support) const override {
+  double NewtonCost(Index support, double systems) const override {
     const auto m = static_cast<double>(support);
-    return 30 + m * m * (8 + m / 30) / static_cast<double>(size() + 60);
+    return systems *
+           (30 + m * m * (8 + m / 30) / static_cast<double>(size() + 60));
   }
 
  private:

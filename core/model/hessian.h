@@ -41,8 +41,8 @@ class Hessian {
   Vector Pulls(const Vector& image) const;
   Vector Pulls(const Vector& image, const std::vector<int>& entries) const;
 
-  // The cost of a Newton system of this size, in coordinate steps.
-  virtual double NewtonCost(Index size) const = 0;
+  // The cost of a run of Newton systems of this size, in coordinate steps.
+  virtual double NewtonCost(Index size, double systems) const = 0;
 
   // Solves (H + D) x = right in the curvature's directions, where `right` is
   // given on its support. An iterative solve stops at a residual of

@@ -16,7 +16,12 @@ class QuadraticSolver {
         point_(std::move(start)) {}
 
   Vector Solve() && {
-    if (!regularizer_.is_chained() && DescendCoordinates(problem_, point_))
+    // Descent is slow to find the small coefficients that only the ridge
+    // decides.
+    const bool descends =
+        !regularizer_.is_chained() &&
+        !(regularizer_.IsQuadratic() && !problem_.hessian.is_matrix());
+    if (descends && DescendCoordinates(problem_, point_))
       return std::move(point_.beta);
     if (Polish()) return std::move(point_.beta);
     dual_ = point_;

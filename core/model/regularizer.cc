@@ -84,8 +84,8 @@ Regularizer Regularizer::Restrict(const std::vector<int>& features) const {
   return part;
 }
 
-double Regularizer::Rounding(const Vector& beta) const {
-  return 4e-15 * (smooth_ * unit_square_ * beta.norm() +
+double Regularizer::Rounding(const Vector& beta, double step) const {
+  return 4e-15 * ((250 / step + smooth_ * unit_square_) * beta.norm() +
                   fused_ * std::sqrt(unit_square_ *
                                      static_cast<double>(chain_.size())));
 }

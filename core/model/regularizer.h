@@ -45,8 +45,11 @@ class Regularizer {
   }
   double smooth() const { return smooth_; }
   bool is_chained() const { return fused_ > 0 || smooth_ > 0; }
+  bool IsQuadratic() const {
+    return !grouped_ && fused_ == 0 && lower_.size() == 0 && l1_.isZero(0);
+  }
   // How large rounding may leave a subgradient at `beta`.
-  double Rounding(const Vector& beta) const;
+  double Rounding(const Vector& beta, double step) const;
 
   void KeepWithinBounds(Eigen::Ref<Vector> beta) const {
     if (lower_.size() > 0) beta = beta.cwiseMax(lower_).cwiseMin(upper_);

@@ -80,10 +80,10 @@ double Descent::Bound() const {
   // At the minimum the gradient on the support is what the penalties hold back.
   const double held =
       (point_.beta.array() != 0).select(point_.gradient, 0).norm();
-  return std::max(
-      {1e-10 * options_.gradient_scale + regularizer_.Rounding(point_.beta),
-       1e-7 * regularizer_.ridge().minCoeff() * point_.beta.norm(),
-       options_.accuracy * held});
+  return std::max({1e-10 * options_.gradient_scale +
+                       regularizer_.Rounding(point_.beta, options_.step),
+                   1e-7 * regularizer_.ridge().minCoeff() * point_.beta.norm(),
+                   options_.accuracy * held});
 }
 
 bool Descent::IsCloseEnough(double bound) const {

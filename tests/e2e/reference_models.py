@@ -29,7 +29,7 @@ def loss_of(family, y, predictor, shares, delta):
 
 def terms_of(case, b):
     factors = np.array(case.factors)
-    groups = [[j for j in np.flatnonzero(GROUPS == g) if factors[j]] for g in range(3)]
+    groups = [[j for j in np.flatnonzero(g == GROUPS) if factors[j]] for g in range(3)]
     norms = [cp.norm2(cp.multiply(factors[g], b[g])) for g in groups]
     steps = cp.diff(b[np.flatnonzero(factors)])
     known = {

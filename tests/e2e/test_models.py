@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import columns, run, run_csv, run_json, write_table
+from harness import columns, run, run_csv, run_json, write_table, write_training
 from model_cases import CASES, GROUPS, HUBER_DELTA, Case, make_data
 
 HERE = Path(__file__).parent
@@ -65,7 +65,7 @@ def test_exact_answers_agree_with_a_convex_solver(case, tmp_path):
 
 
 def true_error(case, folder, summary):
-    """The map's error by its definition, with the tuning range's top found by search."""
+    """The map's error by its definition, searching for the tuning range's top."""
     random = np.random.default_rng(0)
     terms = len(summary["objectives"]) - 1
     mixes = random.dirichlet(np.ones(terms), 300)
@@ -107,3 +107,14 @@ def test_a_map_is_within_its_tolerance_or_says_not(case, tmp_path):
     assert error <= 0.02
     assert summary["error"] >= error / 2
     assert all(model["exact"] for model in summary["selected"].values())
+
+
+@pytest.mark.parametrize(
+    ("family", "glmnet"), [("binomial", 0.9812158008), ("poisson", 2.072347842)]
+)
+def test_the_min_model_matches_the_best_of_cv_glmnet(family, glmnet, tmp_path):
+    """The figures are reference_cv.R's on these tables, without the fold column."""
+    table = np.column_stack(make_data(Case(family, "elastic-net"))[:2])
+    tune = write_training(tmp_path / "data.csv", table)
+    found = run_json(*tune, "--family", family)["selected"]["min"]["cv_mean"]
+    assert found == pytest.approx(glmnet, rel=0.001)

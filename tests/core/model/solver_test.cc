@@ -15,12 +15,18 @@ struct Case {
   Message::Family family;
   const char* penalty;
   bool per_group = false;
+
+  friend std::ostream& operator<<(std::ostream& out, const Case& printed) {
+    return out << Message::Family_Name(printed.family) << " "
+               << printed.penalty;
+  }
 };
 
-std::vector<Case> AllCases() {
+std::vector<Case> AllCases(bool with_classes) {
   std::vector<Case> cases;
   for (int family = Message::FAMILY_GAUSSIAN; family <= Message::FAMILY_HUBER;
        ++family) {
+    if (family == Message::FAMILY_BINOMIAL && !with_classes) continue;
     for (const char* penalty :
          {"elastic-net", "sparse-group-lasso", "fused-lasso", "smooth-lasso",
           "group-ridge", "l1,fused,smooth", "group,smooth"}) {
@@ -161,9 +167,10 @@ TEST_P(SolverTest, ConvergesOnEveryFaceOfWideAndCollinearData) {
 
 // Degrees of freedom sum each fitted mean's slope in its own target. Gamma's
 // link is not canonical, so there each slope counts y / mean times.
-TEST_P(SolverTest, FreedomIsTheDivergenceOfTheFit) {
-  if (GetParam().family == Message::FAMILY_BINOMIAL)
-    GTEST_SKIP() << "classes cannot be nudged";
+// Classes cannot be nudged.
+using NumericTargetTest = SolverTest;
+
+TEST_P(NumericTargetTest, FreedomIsTheDivergenceOfTheFit) {
   const Dataset data = Data(30, 9);
   Message problem;
   if (GetParam().family == Message::FAMILY_HUBER) problem.set_huber_delta(2);
@@ -201,14 +208,9 @@ TEST_P(SolverTest, RoughSolvesAreNearExactOnes) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    All, SolverTest, testing::ValuesIn(AllCases()), [](const auto& named) {
-      std::string name =
-          Message::Family_Name(named.param.family) + "_" + named.param.penalty;
-      std::ranges::replace_if(
-          name, [](char c) { return c == '-' || c == ','; }, '_');
-      return name;
-    });
+INSTANTIATE_TEST_SUITE_P(All, SolverTest, testing::ValuesIn(AllCases(true)));
+INSTANTIATE_TEST_SUITE_P(All, NumericTargetTest,
+                         testing::ValuesIn(AllCases(false)));
 
 TEST(FreedomTest, IsEstimatedCloselyOnLargeSupports) {
   // Ridge on columns with disjoint rows, whose eigenvalues are known: all but
@@ -226,6 +228,35 @@ TEST(FreedomTest, IsEstimatedCloselyOnLargeSupports) {
                           .regression->Solve({Eigen::Vector2d(0.25, 0.75)}, {});
   EXPECT_NEAR(sample->freedom,
               (kFeatures - 1) / (1 + 3.0 * (kFeatures - 1) / kFeatures), 2);
+}
+
+TEST(DescentTest, ReportsASolveThatDoesNotConverge) {
+  // Its gradient never vanishes, wherever it is asked for.
+  struct Mirage final : Loss {
+    Family family() const override { return Family::kGaussian; }
+    void Evaluate(std::span<Iterate* const> points) const override {
+      points[0]->gradient = points[0]->beta.array() * -2e-6 - 1;
+    }
+    std::unique_ptr<Hessian> HessianAt(const Iterate& /*point*/,
+                                       const std::vector<int>& /*features*/,
+                                       double /*damping*/) const override {
+      return MakeMatrixHessian(Matrix::Ones(1, 1));
+    }
+    bool FoldsMayBorrow(Index /*size*/) const override { return false; }
+    double HeldOutError(const Iterate& /*point*/) const override { return 0; }
+  };
+  const Penalties penalties =
+      ForScaledColumns({.terms = {{PenaltyTerm::Kind::kL1}},
+                        .factors = Vector::Ones(1),
+                        .epsilon = 1e-6},
+                       Vector::Ones(1), 1, true);
+  Regularizer regularizer(penalties);
+  regularizer.SetWeight(Eigen::Vector2d(1, 0));
+  const Mirage loss;
+  Descent descent(loss, regularizer, {3, Vector::Zero(1)},
+                  {.gradient_scale = 1});
+  EXPECT_THAT(Descent::Run({&descent, 1}),
+              FailsWith("did not converge without fold 3"));
 }
 
 TEST(MeasureTest, ScoresMatchHandWork) {
