@@ -13,8 +13,9 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 # The hot loops are vectorized by hand, so -O3 would only slow the build.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+# Some libraries add -pthread, and precompiled headers need all flags alike.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
-                    -fno-math-errno)
+                    -fno-math-errno -pthread)
 
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
@@ -25,7 +26,6 @@ find_package(Protobuf REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
-find_package(SQLite3 REQUIRED)
 
 # Eigen and Protobuf are most of what the compiler reads, so it reads them once.
 function(bezmap_share_precompiled_headers target)

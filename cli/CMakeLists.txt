@@ -2,18 +2,23 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
 add_library(bezmap_commands
+  alias.cc
+  backup.cc
   daemon.cc
   delete.cc
   export.cc
   fit.cc
+  health.cc
   json.cc
   map_files.cc
+  outputs.cc
   pairs.cc
   plan.cc
   predict.cc
   print.cc
   query.cc
   requests.cc
+  restore.cc
   select.cc
   serve.cc
   source.cc
@@ -21,6 +26,7 @@ add_library(bezmap_commands
   status.cc
   submit.cc
   tune.cc
+  update.cc
   worker.cc)
 target_link_libraries(bezmap_commands
   PUBLIC bezmap_client bezmap_server

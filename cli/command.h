@@ -25,6 +25,8 @@ struct Flag {
       value;
   const char* help;
   Need need = Need::kOptional;
+  // A variable of the environment that stands in for it.
+  const char* variable = nullptr;
 };
 
 inline constexpr Flag::Need kRequired = Flag::Need::kRequired;
@@ -40,18 +42,23 @@ class Command {
   virtual absl::Status Run() = 0;
 };
 
+std::unique_ptr<Command> MakeAlias();
+std::unique_ptr<Command> MakeBackup();
 std::unique_ptr<Command> MakeDelete();
 std::unique_ptr<Command> MakeExport();
 std::unique_ptr<Command> MakeFit();
+std::unique_ptr<Command> MakeHealth();
 std::unique_ptr<Command> MakePlan();
 std::unique_ptr<Command> MakePredict();
 std::unique_ptr<Command> MakeQuery();
+std::unique_ptr<Command> MakeRestore();
 std::unique_ptr<Command> MakeSelect();
 std::unique_ptr<Command> MakeServe();
 std::unique_ptr<Command> MakeSplit();
 std::unique_ptr<Command> MakeStatus();
 std::unique_ptr<Command> MakeSubmit();
 std::unique_ptr<Command> MakeTune();
+std::unique_ptr<Command> MakeUpdate();
 std::unique_ptr<Command> MakeWorker();
 
 }  // namespace bezmap

@@ -2,19 +2,27 @@
 #define BEZMAP_CLI_DAEMON_H_
 
 #include <functional>
-#include <thread>
+#include <stop_token>
+#include <string>
+
+#include "absl/status/status.h"
+#include "cli/command.h"
 
 namespace bezmap {
 
 // Switches to logs with times, at the level of SPDLOG_LEVEL or else "info".
-void StartLogging();
+void StartLogging(bool json);
 
-// Keeps SIGTERM and SIGINT for AwaitStopSignal. Call it before any thread
+// Keeps SIGTERM and SIGINT for RunUntilSignal. Call it before any thread
 // starts, since threads inherit it.
 void HoldStopSignals();
 
-// Returns on one of those signals, or soon after `give_up` turns true.
-void AwaitStopSignal(const std::function<bool()>& give_up);
+// Runs `work` on a thread, and asks it to stop on one of those signals.
+absl::Status RunUntilSignal(
+    const std::function<absl::Status(const std::stop_token&)>& work);
+
+// --store, with its default.
+Flag StoreFlag(std::string& store);
 
 }  // namespace bezmap
 

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/map_files.h"
+#include "cli/outputs.h"
 #include "cli/pairs.h"
 #include "cli/print.h"
 #include "cli/requests.h"
@@ -18,8 +19,9 @@ class Fit final : public Command {
  public:
   std::vector<Flag> Flags() override {
     return files_.Flags(
-        {{"--out", &out_,
+        {{"--out", &outputs_.map,
           "A .bezmap file, or control points as .csv, .tsv, .json or .yml"},
+         outputs_.ReportFlag(),
          {"--meshgrid", &meshgrid_,
           "Print the fit's values at the weights in this file"},
          {"--json", &json_, "Print the result as JSON"}});
@@ -28,12 +30,10 @@ class Fit final : public Command {
   absl::Status Run() override {
     if (json_ && !meshgrid_.empty())
       return Invalid("give --json or --meshgrid, not both");
-    if (!out_.empty()) {
-      BEZMAP_RETURN_IF_ERROR(
-          CheckOutput(out_, {files_.params, files_.values, meshgrid_}));
-    }
+    BEZMAP_RETURN_IF_ERROR(
+        outputs_.Check({files_.params, files_.values, meshgrid_}));
     files_.settings.set_design(v1::FitSettings::DESIGN_NONE);
-    files_.settings.set_one_simplex(IsControlPointFile(out_));
+    files_.settings.set_one_simplex(IsControlPointFile(outputs_.map));
     BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
                             Source::Open({}));
     BEZMAP_RETURN_IF_ERROR(files_.Send(*source).status());
@@ -41,10 +41,7 @@ class Fit final : public Command {
                             source->api().FindSession(source->name()));
     if (session.status().map_version() == 0)
       return NotReady(session.status().notice());
-    if (!out_.empty()) {
-      BEZMAP_ASSIGN_OR_RETURN(const std::string map_file, source->Download());
-      BEZMAP_RETURN_IF_ERROR(SaveMap(out_, map_file));
-    }
+    BEZMAP_RETURN_IF_ERROR(outputs_.Save(*source, files_.values));
     if (meshgrid_.empty()) {
       json_ ? PrintJson(session) : PrintSummary(session);
       return absl::OkStatus();
@@ -64,7 +61,7 @@ class Fit final : public Command {
 
  private:
   PairFiles files_;
-  std::string out_;
+  Outputs outputs_;
   std::string meshgrid_;
   bool json_ = false;
 };

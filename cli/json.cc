@@ -43,6 +43,7 @@ Json ToJson(const v1::Answer& model, const std::vector<std::string>& outputs) {
 Json ProgressJson(const v1::Session& session) {
   const v1::SessionStatus& status = session.status();
   return {{"session", session.name()},
+          {"paused", session.paused()},
           {"phase", NameOf(status.phase())},
           {"stop_reason",
            IfDefined(status.stop_reason() != v1::STOP_REASON_UNSPECIFIED,

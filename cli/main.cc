@@ -17,7 +17,7 @@ struct Entry {
   const char* summary;
 };
 
-constexpr std::array<Entry, 13> kCommands = {{
+constexpr std::array<Entry, 18> kCommands = {{
     {"tune", MakeTune, "Map a penalized regression and select its best models"},
     {"query", MakeQuery, "Print the model at any weights, as CSV"},
     {"select", MakeSelect,
@@ -35,7 +35,13 @@ constexpr std::array<Entry, 13> kCommands = {{
      "Send weights and solutions of your own to a session"},
     {"export", MakeExport,
      "Save a map, or a face of it, as a map file or as control points"},
+    {"update", MakeUpdate, "Pause a session, resume it, or refine it further"},
+    {"alias", MakeAlias,
+     "Point a lasting name to a session, move it back, or list such names"},
     {"delete", MakeDelete, "Delete a session, or one of its samples"},
+    {"backup", MakeBackup, "Copy a store to a file, while it is in use"},
+    {"restore", MakeRestore, "Copy a backup to a new or empty store"},
+    {"health", MakeHealth, "Succeed if the server answers"},
 }};
 
 void AddFlag(CLI::App& app, const Flag& flag) {
@@ -53,6 +59,7 @@ void AddFlag(CLI::App& app, const Flag& flag) {
         }
       },
       flag.value);
+  if (flag.variable != nullptr) option->envname(flag.variable);
   // A repeated flag takes one value each time.
   option->allow_extra_args(false)->required(flag.need == kRequired);
 }

@@ -32,12 +32,9 @@ class Predict final : public Command {
     BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
                             Source::OpenMap(map_, remote_));
     const Problem& problem = *source->spec().problem;
-    if (!problem.has_loss()) {
-      return Invalid("this map is not of a regression, so it predicts nothing");
-    }
+    BEZMAP_ASSIGN_OR_RETURN(const v1::BuiltinProblem coding,
+                            CodingOf(source->spec()));
     BEZMAP_ASSIGN_OR_RETURN(const v1::Answer model, Model(*source));
-    v1::BuiltinProblem coding = source->spec().message.builtin();
-    if (!problem.data) Assign(problem.output_names, coding.mutable_features());
     BEZMAP_ASSIGN_OR_RETURN(const Dataset rows, ReadNewRows(data_, coding));
     PrintPredictions(
         ExpectedTargets(problem.family,
@@ -56,6 +53,7 @@ class Predict final : public Command {
     BEZMAP_RETURN_IF_ERROR(ParseWeightFlag(weight_, request));
     BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
                             source.api().Query(request, {}));
+    BEZMAP_RETURN_IF_ERROR(source.CheckAnswerer(response.session()));
     spdlog::warn(
         "this model is read off the map, with an estimated error of {:.2g}%",
         100 * response.answer().error());

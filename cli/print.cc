@@ -199,6 +199,11 @@ std::string DescribeProgress(const v1::SessionStatus& status) {
                      status.samples(), Percent(status), status.workers());
 }
 
+std::string DescribeProgress(const v1::Session& session) {
+  return absl::StrCat(session.name(), ": ", session.paused() ? "paused, " : "",
+                      DescribeProgress(session.status()));
+}
+
 std::string DescribeOutcome(const v1::Session& session) {
   const v1::SessionStatus& status = session.status();
   if (status.map_version() == 0)

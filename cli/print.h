@@ -25,6 +25,8 @@ std::string DescribeOutcome(const v1::Session& session);
 
 // One line on how far a session has come.
 std::string DescribeProgress(const v1::SessionStatus& status);
+// The same, after its name.
+std::string DescribeProgress(const v1::Session& session);
 
 // A session's outcome and selected models, for people.
 void PrintSummary(const v1::Session& session);

@@ -29,6 +29,7 @@ absl::Status QueryInBatches(
     Assign(weights.middleRows(first, rows), request.mutable_weights());
     BEZMAP_ASSIGN_OR_RETURN(const v1::BatchQueryResponse table,
                             source.api().BatchQuery(request, {}));
+    BEZMAP_RETURN_IF_ERROR(source.CheckAnswerer(table.session()));
     if (*table.columns().rbegin() == "far") {
       far += Eigen::Map<const Matrix>(table.values().data(), rows,
                                       table.columns_size())
@@ -68,6 +69,7 @@ absl::StatusOr<v1::Answer> SelectModel(Source& source, const std::string& rule,
   if (alpha) request.set_alpha(*alpha);
   BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
                           source.api().SelectModel(request, {}));
+  BEZMAP_RETURN_IF_ERROR(source.CheckAnswerer(response.session()));
   if (!response.answer().exact()) {
     spdlog::warn(
         "this model is read off the map, not solved; a worker or "

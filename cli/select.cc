@@ -127,6 +127,7 @@ class Select final : public Command {
     }
     BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
                             source.api().FindTradeOff(request, {}));
+    BEZMAP_RETURN_IF_ERROR(source.CheckAnswerer(response.session()));
     return response.answer();
   }
 

@@ -10,25 +10,41 @@
 
 namespace bezmap {
 
-std::string Token() {
-  const char* token = secure_getenv("BEZMAP_TOKEN");
-  return token == nullptr ? "" : std::string(absl::StripAsciiWhitespace(token));
+absl::StatusOr<std::unique_ptr<Api>> RemoteFlags::Connect() const {
+  Credentials with_token = credentials;
+  BEZMAP_ASSIGN_OR_RETURN(with_token.token, ReadSecret("BEZMAP_TOKEN"));
+  return bezmap::Connect(address(), with_token);
+}
+
+std::vector<Flag> RemoteFlags::ServerOnly(std::vector<Flag> more) {
+  constexpr Flag::Need kOptional = Flag::Need::kOptional;
+  more.insert(
+      more.end(),
+      {{"--server", &server,
+        "The server's HOST:PORT (default 127.0.0.1:50051)"},
+       {"--tls", &credentials.tls,
+        "Use TLS, and trust the system's authorities", kOptional, "BEZMAP_TLS"},
+       {"--tls-ca", &credentials.ca, "Use TLS, and trust this authority",
+        kOptional, "BEZMAP_TLS_CA"},
+       {"--tls-cert", &credentials.certificate, "A client certificate",
+        kOptional, "BEZMAP_TLS_CERT"},
+       {"--tls-key", &credentials.key, "Its private key", kOptional,
+        "BEZMAP_TLS_KEY"},
+       {"--allow-plaintext", &credentials.allow_plaintext,
+        "Send the token to another machine without TLS"}});
+  return more;
 }
 
 std::vector<Flag> RemoteFlags::Required(Flag::Need session_need,
                                         std::vector<Flag> more) {
-  server = kDefaultAddress;
   more.insert(more.begin(),
-              {{"--server", &server, "The server's HOST:PORT"},
-               {"--session", &session, "The session's name", session_need}});
-  return more;
+              {"--session", &session, "The session's name", session_need});
+  return ServerOnly(std::move(more));
 }
 
 std::vector<Flag> RemoteFlags::Optional(std::vector<Flag> more) {
-  more.push_back({"--server", &server,
-                  "The server's HOST:PORT (default 127.0.0.1:50051)"});
   more.push_back({"--session", &session, "Use this session on the server"});
-  return more;
+  return ServerOnly(std::move(more));
 }
 
 absl::StatusOr<std::unique_ptr<Source>> Source::Open(
@@ -38,12 +54,12 @@ absl::StatusOr<std::unique_ptr<Source>> Source::Open(
   }
   auto source = std::make_unique<Source>();
   if (remote.session.empty()) {
-    auto service = std::make_unique<Service>(std::make_unique<NoStore>());
+    auto service = std::make_unique<Service>(MakeMemoryStore());
     source->service_ = service.get();
     source->api_ = std::move(service);
     source->name_ = "local";
   } else {
-    BEZMAP_ASSIGN_OR_RETURN(source->api_, Connect(remote.address(), Token()));
+    BEZMAP_ASSIGN_OR_RETURN(source->api_, remote.Connect());
     source->name_ = remote.session;
   }
   return source;
@@ -58,12 +74,19 @@ absl::StatusOr<std::unique_ptr<Source>> Source::OpenMap(
   if (source->is_local()) {
     BEZMAP_ASSIGN_OR_RETURN(const std::string content, LoadMap(file));
     BEZMAP_RETURN_IF_ERROR(
-        At(source->service_->Import(source->name_, content), file));
+        At(source->api_->ImportMap(source->name_, content, {}).status(), file));
   }
   BEZMAP_ASSIGN_OR_RETURN(const v1::Session session,
                           source->api_->FindSession(source->name_));
+  source->opened_ = session.name();
   BEZMAP_ASSIGN_OR_RETURN(source->spec_, ParseSpec(session.spec()));
   return source;
+}
+
+absl::Status Source::CheckAnswerer(const std::string& session) const {
+  if (opened_.empty() || session == opened_) return absl::OkStatus();
+  return absl::AbortedError(absl::StrCat(
+      "the alias '", name_, "' has just moved; run the command again"));
 }
 
 Source::~Source() {
@@ -75,7 +98,7 @@ void Source::StartWorkers(std::shared_ptr<const Regression> regression) {
   workers_ =
       std::async(std::launch::async, [this, shared = std::move(regression)] {
         return RunWorker(
-            *api_, {.session = name_},
+            *api_, {.session = opened_.empty() ? name_ : opened_},
             [&](const v1::Session& /*session*/) { return shared; },
             stop_workers_.get_token());
       });
@@ -103,7 +126,7 @@ absl::StatusOr<std::string> Source::Download() {
   v1::ExportMapRequest request;
   request.set_session(name_);
   std::string content;
-  BEZMAP_RETURN_IF_ERROR(api_->ExportMap(request, AppendTo(content)));
+  BEZMAP_RETURN_IF_ERROR(api_->ExportMap(request, {}, AppendTo(content)));
   return content;
 }
 

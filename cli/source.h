@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "cli/command.h"
+#include "client/client.h"
 #include "client/worker.h"
 #include "proto/api.h"
 #include "proto/spec.h"
@@ -18,19 +19,21 @@ namespace bezmap {
 
 inline constexpr const char* kDefaultAddress = "127.0.0.1:50051";
 
-// BEZMAP_TOKEN, without the line end that a secrets file leaves.
-std::string Token();
-
 // Names a session on a server.
 struct RemoteFlags {
   std::string server;
   std::string session;
+  Credentials credentials;  // Without the token, which is never a flag.
 
   std::string address() const {
     return server.empty() ? kDefaultAddress : server;
   }
 
-  // For a command that always talks to a server. Call it at most once.
+  absl::StatusOr<std::unique_ptr<Api>> Connect() const;
+
+  // For a command that names no session.
+  std::vector<Flag> ServerOnly(std::vector<Flag> more);
+  // For a command that always talks to a server.
   std::vector<Flag> Required(Flag::Need session_need, std::vector<Flag> more);
   // For a command that may work on files instead.
   std::vector<Flag> Optional(std::vector<Flag> more);
@@ -56,6 +59,9 @@ class Source {
   // Set by OpenMap.
   const Spec& spec() const { return spec_; }
 
+  // Fails if an answer is not from that session, since an alias has moved.
+  absl::Status CheckAnswerer(const std::string& session) const;
+
   // Solves the session's tasks on this process's cores from now on.
   void StartWorkers(std::shared_ptr<const Regression> regression);
   // The same, with the data from a file. Returns once they are at their posts.
@@ -68,6 +74,7 @@ class Source {
   std::unique_ptr<Api> api_;
   Service* service_ = nullptr;  // The same object, if it is local.
   std::string name_;
+  std::string opened_;  // What name_ meant to OpenMap.
   Spec spec_;
   std::stop_source stop_workers_;
   std::future<absl::Status> workers_;

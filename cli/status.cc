@@ -17,22 +17,16 @@ namespace {
 
 absl::Status ListSessions(Api& api, bool json) {
   std::vector<v1::Session> sessions;
-  v1::ListSessionsRequest request;
-  for (bool more = true; more; more = !request.page_token().empty()) {
-    BEZMAP_ASSIGN_OR_RETURN(const v1::ListSessionsResponse page,
-                            api.ListSessions(request, {}));
-    sessions.insert(sessions.end(), page.sessions().begin(),
-                    page.sessions().end());
-    request.set_page_token(page.next_page_token());
-  }
+  BEZMAP_RETURN_IF_ERROR(ForEachSession(
+      api, {},
+      [&](const v1::Session& session) { sessions.push_back(session); }));
   if (json) {
     PrintJson(sessions);
     return absl::OkStatus();
   }
   if (sessions.empty()) std::cout << "There are no sessions.\n";
   for (const v1::Session& session : sessions) {
-    std::cout << session.name() << ": " << DescribeProgress(session.status())
-              << '\n';
+    std::cout << DescribeProgress(session) << '\n';
   }
   return absl::OkStatus();
 }
@@ -83,8 +77,7 @@ class Status final : public Command {
     if (samples_ && (json_ || remote_.session.empty())) {
       return Invalid("--samples needs --session, and does not go with --json");
     }
-    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Api> api,
-                            Connect(remote_.server, Token()));
+    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Api> api, remote_.Connect());
     if (remote_.session.empty()) return ListSessions(*api, json_);
     BEZMAP_ASSIGN_OR_RETURN(const v1::Session session,
                             api->FindSession(remote_.session));

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/map_files.h"
+#include "cli/outputs.h"
 #include "cli/pairs.h"
 #include "cli/print.h"
 #include "cli/source.h"
@@ -81,7 +82,8 @@ class Tune final : public Command {
         {"--max-samples", &settings_.max_samples,
          "The most weights to solve for the map"},
         {"--seed", &settings_.seed, "Fixes the folds and the audits"},
-        {"--out", &out_, "Save the map to this .bezmap file"},
+        {"--out", &outputs_.map, "Save the map to this .bezmap file"},
+        outputs_.ReportFlag(),
         {"--json", &json_, "Print the result as JSON"},
         {"--no-upload", &no_upload_,
          "Leave the data with the server's workers"},
@@ -102,7 +104,7 @@ class Tune final : public Command {
       return absl::AbortedError(session.status().notice());
     }
     // The result is shown even if the map cannot be saved.
-    absl::Status saved = Save(*source);
+    absl::Status saved = outputs_.Save(*source, options_.data_path);
     json_ ? PrintJson(session) : PrintSummary(session);
     return saved;
   }
@@ -118,23 +120,16 @@ class Tune final : public Command {
       return Invalid(
           "--fold-column fixes the folds, so leave out --folds and --cv-group");
     }
-    if (out_.empty()) return absl::OkStatus();
     BEZMAP_RETURN_IF_ERROR(
-        CheckOutput(out_, {options_.data_path, options_.penalties.groups_path,
-                           options_.penalties.factors, options_.penalties.lower,
-                           options_.penalties.upper}));
-    if (!IsControlPointFile(out_)) return absl::OkStatus();
+        outputs_.Check({options_.data_path, options_.penalties.groups_path,
+                        options_.penalties.factors, options_.penalties.lower,
+                        options_.penalties.upper}));
+    if (!IsControlPointFile(outputs_.map)) return absl::OkStatus();
     return Invalid(
         "control points cannot hold a map of many cells exactly; save a "
         ".bezmap file, and "
         "`bezmap export --degree D` will write the nearest simplex and report "
         "its error");
-  }
-
-  absl::Status Save(Source& source) const {
-    if (out_.empty()) return absl::OkStatus();
-    BEZMAP_ASSIGN_OR_RETURN(const std::string map_file, source.Download());
-    return SaveMap(out_, map_file);
   }
 
   absl::Status CompleteOptions() {
@@ -197,7 +192,7 @@ class Tune final : public Command {
   std::string categorical_;
   std::string unpenalized_;
   std::optional<double> huber_delta_;
-  std::string out_;
+  Outputs outputs_;
   std::optional<int> folds_;
   std::optional<double> alpha_;
   bool raw_ = false;

@@ -23,7 +23,8 @@ class Worker final : public Command {
           "Read the training data from this file, not the server"},
          {"--threads", &options_.threads, "How many weights to solve at once"},
          {"--until-finished", &options_.until_finished,
-          "Exit once --session has finished"}});
+          "Exit once --session has finished"},
+         {"--log-json", &log_json_, "Log JSON lines"}});
   }
 
   absl::Status Run() override {
@@ -35,26 +36,18 @@ class Worker final : public Command {
       return absl::ErrnoToStatus(errno, "cannot read " + data_);
     }
     HoldStopSignals();
-    StartLogging();
-    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Api> api,
-                            Connect(remote_.server, Token()));
-    std::stop_source stop;
-    std::future<absl::Status> result = std::async(std::launch::async, [&] {
-      return RunWorker(*api, options_, SolverFromData(*api, data_),
-                       stop.get_token());
+    StartLogging(log_json_);
+    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Api> api, remote_.Connect());
+    return RunUntilSignal([&](const std::stop_token& stop) {
+      return RunWorker(*api, options_, SolverFromData(*api, data_), stop);
     });
-    AwaitStopSignal([&] {
-      return result.wait_for(std::chrono::seconds(0)) ==
-             std::future_status::ready;
-    });
-    stop.request_stop();
-    return result.get();
   }
 
  private:
   RemoteFlags remote_;
   WorkerOptions options_;
   std::string data_;
+  bool log_json_ = false;
 };
 
 }  // namespace

@@ -21,5 +21,5 @@ add_library(bezmap_client
   worker.cc)
 target_link_libraries(bezmap_client
   PUBLIC bezmap_proto
-  PRIVATE ${CSV_LIBRARY} ${YAML_CPP_LIBRARIES})
+  PRIVATE bezmap_stubs ${CSV_LIBRARY} ${YAML_CPP_LIBRARIES})
 bezmap_share_precompiled_headers(bezmap_client)

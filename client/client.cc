@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "bezmap/v1/service.grpc.pb.h"
+#include "client/files.h"
 #include "core/base/status.h"
 #include "grpcpp/grpcpp.h"
 #include "proto/grpc_status.h"
@@ -12,7 +13,9 @@
 namespace bezmap {
 namespace {
 
-std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
+std::shared_ptr<grpc::Channel> OpenChannel(
+    const std::string& address,
+    const std::shared_ptr<grpc::ChannelCredentials>& credentials) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
   // gRPC's own backoff grows to minutes, long after a server is back.
@@ -23,16 +26,16 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // A proxy that is set for the web must not get the data and the token.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(),
-                                   arguments);
+  return grpc::CreateCustomChannel(address, credentials, arguments);
 }
 
 class Client final : public Api {
  public:
-  Client(const std::string& address, std::string token)
+  Client(const std::string& address, std::string token,
+         const std::shared_ptr<grpc::ChannelCredentials>& credentials)
       : address_(address),
         token_(std::move(token)),
-        channel_(OpenChannel(address)),
+        channel_(OpenChannel(address, credentials)),
         stub_(v1::BezmapService::NewStub(channel_)) {}
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
@@ -44,39 +47,30 @@ class Client final : public Api {
         Explain(stub_->Method(NewContext().get(), request, &response))); \
     return response;                                                     \
   }
+#define BEZMAP_SEND_STREAMED_CALL(Method, Item)                         \
+  absl::Status Method(const v1::Method##Request& request,               \
+                      const Caller& /*caller*/, const Sink<Item>& sink) \
+      override {                                                        \
+    return Receive(&Stub::Method, request, sink);                       \
+  }
   // NOLINTEND(bugprone-macro-parentheses)
   BEZMAP_FOR_EACH_UNARY_CALL(BEZMAP_SEND_CALL)
+  BEZMAP_FOR_EACH_STREAMED_CALL(BEZMAP_SEND_STREAMED_CALL)
 #undef BEZMAP_SEND_CALL
-
-  absl::Status WatchSession(const v1::WatchSessionRequest& request,
-                            const Caller& /*caller*/,
-                            const Sink<v1::SessionStatus>& sink) override {
-    return Receive(&Stub::WatchSession, request, sink);
-  }
+#undef BEZMAP_SEND_STREAMED_CALL
 
   absl::StatusOr<v1::UploadDataResponse> UploadData(
-      absl::string_view content) override {
-    const auto context = NewContext();
-    v1::UploadDataResponse response;
-    const auto writer = stub_->UploadData(context.get(), &response);
-    v1::UploadDataRequest request;
-    for (size_t at = 0; at < content.size(); at += kChunkBytes) {
-      request.set_content(std::string(content.substr(at, kChunkBytes)));
-      if (!writer->Write(request)) break;
-    }
-    writer->WritesDone();
-    BEZMAP_RETURN_IF_ERROR(Explain(writer->Finish()));
-    return response;
+      absl::string_view content, const Caller& /*caller*/) override {
+    return Upload<v1::UploadDataResponse>(&Stub::UploadData,
+                                          v1::UploadDataRequest(), content);
   }
 
-  absl::Status DownloadData(const v1::DownloadDataRequest& request,
-                            const Sink<v1::Chunk>& sink) override {
-    return Receive(&Stub::DownloadData, request, sink);
-  }
-
-  absl::Status ExportMap(const v1::ExportMapRequest& request,
-                         const Sink<v1::Chunk>& sink) override {
-    return Receive(&Stub::ExportMap, request, sink);
+  absl::StatusOr<v1::Session> ImportMap(const std::string& name,
+                                        absl::string_view content,
+                                        const Caller& /*caller*/) override {
+    v1::ImportMapRequest request;
+    request.set_name(name);
+    return Upload<v1::Session>(&Stub::ImportMap, request, content);
   }
 
  private:
@@ -102,6 +96,21 @@ class Client final : public Api {
     return At(FromGrpc(status), "the server at ", address_, " is unavailable");
   }
 
+  template <typename Response, typename Method, typename Request>
+  absl::StatusOr<Response> Upload(Method method, Request request,
+                                  absl::string_view content) {
+    const auto context = NewContext();
+    Response response;
+    const auto writer = std::invoke(method, *stub_, context.get(), &response);
+    for (size_t at = 0; at < content.size(); at += kChunkBytes) {
+      request.set_content(std::string(content.substr(at, kChunkBytes)));
+      if (!writer->Write(request)) break;
+    }
+    writer->WritesDone();
+    BEZMAP_RETURN_IF_ERROR(Explain(writer->Finish()));
+    return response;
+  }
+
   template <typename Method, typename Request, typename Item>
   absl::Status Receive(Method method, const Request& request,
                        const Sink<Item>& sink) {
@@ -121,13 +130,46 @@ class Client final : public Api {
 
 }  // namespace
 
+absl::StatusOr<std::string> ReadSecret(const std::string& name) {
+  const char* value = secure_getenv(name.c_str());
+  const char* path = secure_getenv((name + "_FILE").c_str());
+  std::string secret = value != nullptr ? value : "";
+  if (path != nullptr && *path != '\0') {
+    if (!secret.empty())
+      return Invalid("set ", name, " or ", name, "_FILE, not both");
+    BEZMAP_ASSIGN_OR_RETURN(secret, ReadFile(path));
+    // An empty file must not pass for there being no secret.
+    if (absl::StripAsciiWhitespace(secret).empty())
+      return Invalid(path, " is empty");
+  }
+  absl::StripAsciiWhitespace(&secret);
+  return secret;
+}
+
 absl::StatusOr<std::unique_ptr<Api>> Connect(const std::string& address,
-                                             const std::string& token) {
+                                             const Credentials& credentials) {
   // gRPC aborts on other characters in metadata.
-  if (!std::ranges::all_of(token, absl::ascii_isprint)) {
+  if (!std::ranges::all_of(credentials.token, absl::ascii_isprint)) {
     return Invalid("the token may hold printable ASCII characters only");
   }
-  return std::make_unique<Client>(address, token);
+  if (credentials.certificate.empty() != credentials.key.empty()) {
+    return Invalid("a client certificate needs both --tls-cert and --tls-key");
+  }
+  if (!credentials.tls && credentials.ca.empty() && credentials.key.empty()) {
+    if (!credentials.token.empty() && !credentials.allow_plaintext &&
+        !IsLoopback(address)) {
+      return Invalid("the token would travel to ", address,
+                     " in plain text; give --tls, or --allow-plaintext");
+    }
+    return std::make_unique<Client>(address, credentials.token,
+                                    grpc::InsecureChannelCredentials());
+  }
+  grpc::SslCredentialsOptions tls;
+  BEZMAP_ASSIGN_OR_RETURN(tls.pem_root_certs, ReadPem(credentials.ca));
+  BEZMAP_ASSIGN_OR_RETURN(tls.pem_cert_chain, ReadPem(credentials.certificate));
+  BEZMAP_ASSIGN_OR_RETURN(tls.pem_private_key, ReadPem(credentials.key));
+  return std::make_unique<Client>(address, credentials.token,
+                                  grpc::SslCredentials(tls));
 }
 
 }  // namespace bezmap

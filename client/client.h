@@ -9,13 +9,27 @@
 
 namespace bezmap {
 
-// An Api that calls the server at `address` (HOST:PORT), with `token` unless it
-// is empty. It connects on first use and after every break; while the server is
-// away, calls fail with Unavailable. Traffic is not encrypted.
-//
-// InvalidArgument: the token holds anything but printable ASCII.
-absl::StatusOr<std::unique_ptr<Api>> Connect(const std::string& address,
-                                             const std::string& token = "");
+struct Credentials {
+  std::string token;
+  // Sends the token without TLS even to another machine.
+  bool allow_plaintext = false;
+  // Any of the three below implies it.
+  bool tls = false;
+  // Paths of PEM files. Without `ca`, the system's authorities are trusted.
+  std::string ca;
+  std::string certificate;
+  std::string key;
+};
+
+// The value of the variable NAME, or the contents of the file that NAME_FILE
+// names, without surrounding spaces. Empty if neither is set.
+absl::StatusOr<std::string> ReadSecret(const std::string& name);
+
+// An Api that calls the server at `address` (HOST:PORT). It connects on first
+// use and after every break; while the server is away, calls fail with
+// Unavailable.
+absl::StatusOr<std::unique_ptr<Api>> Connect(
+    const std::string& address, const Credentials& credentials = {});
 
 }  // namespace bezmap
 

@@ -39,6 +39,14 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
   return content;
 }
 
+absl::StatusOr<std::string> ReadPem(const std::string& path) {
+  if (path.empty()) return "";
+  absl::StatusOr<std::string> content = ReadFile(path);
+  if (!content.ok() || content->find("-----BEGIN") != std::string::npos)
+    return content;
+  return absl::InvalidArgumentError(path + " is not a PEM file");
+}
+
 absl::Status WriteFile(const std::string& path, absl::string_view content) {
   const std::string draft = absl::StrCat(path, ".", getpid(), ".tmp");
   const File file(std::fopen(draft.c_str(), "wbxe"));

@@ -11,6 +11,9 @@ namespace bezmap {
 // The whole of a file or a pipe.
 absl::StatusOr<std::string> ReadFile(const std::string& path);
 
+// A file of certificates or a key. Nothing, for an empty path.
+absl::StatusOr<std::string> ReadPem(const std::string& path);
+
 // Replaces the file with `content` in one step, so that a failure or a crash
 // leaves what was there before.
 absl::Status WriteFile(const std::string& path, absl::string_view content);

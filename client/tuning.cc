@@ -57,7 +57,7 @@ absl::StatusOr<Tuning> StartTuning(Api& api, const std::string& name,
 
   absl::StatusOr<v1::Session> session = api.CreateSession(request, {});
   if (options.upload && absl::IsFailedPrecondition(session.status())) {
-    BEZMAP_RETURN_IF_ERROR(api.UploadData(content).status());
+    BEZMAP_RETURN_IF_ERROR(api.UploadData(content, {}).status());
     session = api.CreateSession(request, {});
   }
   BEZMAP_RETURN_IF_ERROR(session.status());

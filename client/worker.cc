@@ -13,6 +13,7 @@
 #include "client/training_data.h"
 #include "core/base/status.h"
 #include "proto/data.h"
+#include "proto/digest.h"
 #include "proto/fields.h"
 #include "proto/problem.h"
 #include "proto/samples.h"
@@ -70,6 +71,8 @@ class Worker {
     std::string session_uid;
     std::string data_version;
     std::shared_ptr<const Regression> regression;
+    // Until then, loading it has not paid off.
+    std::chrono::steady_clock::time_point preferred_until;
   };
 
   // Repeats a call until it gets past faults that pass, or the worker stops.
@@ -108,11 +111,14 @@ class Worker {
       return NotReady(
           "its problem is a custom one, which your own workers solve");
     }
+    const auto start = std::chrono::steady_clock::now();
     BEZMAP_ASSIGN_OR_RETURN(auto regression, source_(session));
+    const auto loaded = std::chrono::steady_clock::now();
     spdlog::info("solving for session {}", session.name());
     if (solvers_.size() == kCachedSolvers) solvers_.pop_back();
-    return solvers_.emplace_front(Solver{
-        session.uid(), session.spec().data_version(), std::move(regression)});
+    return solvers_.emplace_front(
+        Solver{session.uid(), session.spec().data_version(),
+               std::move(regression), loaded + 10 * (loaded - start)});
   }
 
   // Nothing is lost if this call fails: the leases run out instead.
@@ -153,6 +159,8 @@ class Worker {
     results.set_session(lease.session());
     results.set_data_version(solver->data_version);
     const auto start = std::chrono::steady_clock::now();
+    next.set_preferred_session(start < solver->preferred_until ? lease.session()
+                                                               : "");
     Seconds spent{};
     int done = 0;
     // Solves vary widely, and a batch that drags on would hold up the round.
@@ -192,16 +200,15 @@ class Worker {
   std::list<Solver> solvers_;  // Latest first. Guarded by solvers_mutex_.
 };
 
-absl::StatusOr<Dataset> FetchData(Api& api, const v1::SessionSpec& spec,
+absl::StatusOr<Dataset> FetchData(Api& api, const v1::Session& session,
                                   const std::string& path) {
-  if (!path.empty()) return ReadSessionData(path, spec);
-  if (spec.builtin().stays_with_workers()) {
-    return NotReady("its data was not uploaded; give the file with --data");
-  }
+  if (!path.empty()) return ReadSessionData(path, session.spec());
   v1::DownloadDataRequest request;
-  request.set_data_version(spec.data_version());
+  request.set_session(session.name());
   std::string content;
-  BEZMAP_RETURN_IF_ERROR(api.DownloadData(request, AppendTo(content)));
+  BEZMAP_RETURN_IF_ERROR(api.DownloadData(request, {}, AppendTo(content)));
+  if (HexSha256({content}) != session.spec().data_version())
+    return absl::UnavailableError("the session was replaced");
   return DecodeData(content);
 }
 
@@ -211,7 +218,7 @@ SolverSource SolverFromData(Api& api, std::string data_path) {
   return [&api, path = std::move(data_path)](const v1::Session& session)
              -> absl::StatusOr<std::shared_ptr<const Regression>> {
     const v1::SessionSpec& spec = session.spec();
-    BEZMAP_ASSIGN_OR_RETURN(Dataset data, FetchData(api, spec, path));
+    BEZMAP_ASSIGN_OR_RETURN(Dataset data, FetchData(api, session, path));
     BEZMAP_ASSIGN_OR_RETURN(const Regression::Options options,
                             ParseRegression(spec.builtin()));
     return Regression::Create(std::move(data), options);

@@ -33,6 +33,7 @@ add_library(bezmap_core
   map/search.cc
   map/subdivision.cc
   map/trade_off.cc
+  map/view.cc
   model/answer.cc
   model/coordinate_descent.cc
   model/covariance_loss.cc

@@ -4,7 +4,7 @@ file(MAKE_DIRECTORY ${generated_dir})
 set(protos)
 set(generated ${generated_dir}/bezmap/v1/service.grpc.pb.cc
               ${generated_dir}/bezmap/v1/service.grpc.pb.h)
-foreach(name map records service session spec)
+foreach(name map records service session spec view)
   list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/bezmap/v1/${name}.proto)
   list(APPEND generated ${generated_dir}/bezmap/v1/${name}.pb.cc
                         ${generated_dir}/bezmap/v1/${name}.pb.h)
@@ -20,13 +20,20 @@ add_custom_command(
   DEPENDS ${protos})
 add_custom_target(bezmap_generate DEPENDS ${generated})
 
+set(stubs ${generated})
+list(FILTER stubs INCLUDE REGEX "grpc.pb")
+list(REMOVE_ITEM generated ${stubs})
 add_library(bezmap_messages ${generated})
 add_dependencies(bezmap_messages bezmap_generate)
-target_include_directories(bezmap_messages SYSTEM PUBLIC ${generated_dir})
-target_link_libraries(bezmap_messages PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+target_include_directories(bezmap_messages SYSTEM PUBLIC $<BUILD_INTERFACE:${generated_dir}>)
+target_link_libraries(bezmap_messages PUBLIC protobuf::libprotobuf)
+
+add_library(bezmap_stubs ${stubs})
+target_link_libraries(bezmap_stubs PUBLIC bezmap_messages gRPC::grpc++)
 
 add_library(bezmap_proto
   answers.cc
+  api.cc
   coding.cc
   data.cc
   digest.cc

@@ -56,6 +56,25 @@ v1::Answer ToProto(const Answer& answer) {
   return message;
 }
 
+Answer FromProto(const v1::Answer& message) {
+  const auto figure = [](bool defined, double value) {
+    return defined ? value : kUndefined;
+  };
+  return {.weight = ViewOf(message.weight()),
+          .lambda = figure(message.has_lambda(), message.lambda()),
+          .alpha = figure(message.has_alpha(), message.alpha()),
+          .intercept = figure(message.has_intercept(), message.intercept()),
+          .solution = ViewOf(message.solution()),
+          .objectives = ViewOf(message.objectives()),
+          .cv_mean = figure(message.has_cv_mean(), message.cv_mean()),
+          .cv_se = figure(message.has_cv_se(), message.cv_se()),
+          .aicc = figure(message.has_aicc(), message.aicc()),
+          .nonzero = message.nonzero(),
+          .error = message.error(),
+          .exact = message.exact(),
+          .far = message.far()};
+}
+
 v1::Selection ToProto(const Selection& selection) {
   v1::Selection message;
   if (const auto& model = selection[Rule::kMin]) {
@@ -108,11 +127,19 @@ absl::StatusOr<Vector> ParseWeight(const Problem& problem,
   return ViewOf(request.weight());
 }
 
-absl::StatusOr<Eigen::Map<const Matrix>> ParseWeights(
-    const Problem& problem, const v1::BatchQueryRequest& request) {
-  const Index rows = request.weights_size() / problem.objectives();
-  if (request.weights_size() % problem.objectives() != 0) {
-    return Invalid("weights has ", request.weights_size(),
+absl::StatusOr<Matrix> ParseWeights(const Problem& problem,
+                                    const v1::BatchQueryRequest& request) {
+  const std::string& packed = request.packed_weights();
+  if (!packed.empty() &&
+      (!request.weights().empty() || packed.size() % sizeof(double) != 0)) {
+    return Invalid(
+        "packed_weights must be whole doubles, and in place of weights");
+  }
+  const Index entries = request.weights_size() +
+                        static_cast<Index>(packed.size() / sizeof(double));
+  const Index rows = entries / problem.objectives();
+  if (entries % problem.objectives() != 0) {
+    return Invalid("weights has ", entries,
                    " entries, which is not a multiple of ",
                    problem.objectives());
   }
@@ -122,8 +149,9 @@ absl::StatusOr<Eigen::Map<const Matrix>> ParseWeights(
     return Invalid("the batch has ", rows, " weights and the limit is ", most,
                    "; split it");
   }
-  Eigen::Map<const Matrix> weights(request.weights().data(), rows,
-                                   problem.objectives());
+  Matrix weights(rows, problem.objectives());
+  std::ranges::copy(request.weights(), weights.data());
+  std::ranges::copy(packed, reinterpret_cast<char*>(weights.data()));
   for (Index i = 0; i < rows; ++i) {
     BEZMAP_RETURN_IF_ERROR(
         At(CheckWeight(problem, weights.row(i)), "weight ", i + 1));

@@ -12,6 +12,7 @@
 namespace bezmap {
 
 v1::Answer ToProto(const Answer& answer);
+Answer FromProto(const v1::Answer& message);
 v1::Selection ToProto(const Selection& selection);
 
 // The model that `rule` picked, or null.
@@ -24,9 +25,9 @@ absl::StatusOr<Rule> FromProto(v1::SelectModelRequest::Rule rule);
 absl::StatusOr<Vector> ParseWeight(const Problem& problem,
                                    const v1::QueryRequest& request);
 
-// The checked weights of a batch, as a view of the request.
-absl::StatusOr<Eigen::Map<const Matrix>> ParseWeights(
-    const Problem& problem, const v1::BatchQueryRequest& request);
+// The checked weights of a batch.
+absl::StatusOr<Matrix> ParseWeights(const Problem& problem,
+                                    const v1::BatchQueryRequest& request);
 
 // The map's answers at `weights`, as a table.
 v1::BatchQueryResponse Tabulate(const Map& map, const MatrixView& weights);

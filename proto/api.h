@@ -4,31 +4,51 @@
 #include <functional>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/string_view.h"
 #include "bezmap/v1/service.pb.h"
 
-// Applies X(Method, Response) to each unary call of service.proto.
+// These apply X(Method, Response) to calls of service.proto.
+#define BEZMAP_FOR_EACH_QUERY(X)        \
+  X(Query, v1::QueryResponse)           \
+  X(BatchQuery, v1::BatchQueryResponse) \
+  X(FindTradeOff, v1::QueryResponse)    \
+  X(SelectModel, v1::QueryResponse)     \
+  X(Predict, v1::PredictResponse)       \
+  X(GetView, v1::View)
+
 #define BEZMAP_FOR_EACH_UNARY_CALL(X)         \
   X(CreateSession, v1::Session)               \
   X(GetSession, v1::Session)                  \
+  X(UpdateSession, v1::Session)               \
   X(ListSessions, v1::ListSessionsResponse)   \
   X(DeleteSession, google::protobuf::Empty)   \
+  X(SetAlias, v1::Alias)                      \
+  X(ListAliases, v1::ListAliasesResponse)     \
+  X(DeleteAlias, google::protobuf::Empty)     \
   X(LeaseTasks, v1::LeaseTasksResponse)       \
   X(RenewLeases, v1::RenewLeasesResponse)     \
   X(FailTasks, google::protobuf::Empty)       \
   X(SubmitSamples, v1::SubmitSamplesResponse) \
   X(ListSamples, v1::ListSamplesResponse)     \
   X(DeleteSample, google::protobuf::Empty)    \
-  X(Query, v1::QueryResponse)                 \
-  X(BatchQuery, v1::BatchQueryResponse)       \
-  X(FindTradeOff, v1::QueryResponse)          \
-  X(SelectModel, v1::QueryResponse)
+  BEZMAP_FOR_EACH_QUERY(X)
 
-// Declares an implementation's override of one unary call.
+// Those that answer with a stream.
+#define BEZMAP_FOR_EACH_STREAMED_CALL(X) \
+  X(WatchSession, v1::SessionStatus)     \
+  X(DownloadData, v1::Chunk)             \
+  X(ExportMap, v1::Chunk)
+
+// These declare an implementation's override of one call.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define BEZMAP_OVERRIDE_CALL(Method, Response)                        \
   absl::StatusOr<Response> Method(const v1::Method##Request& request, \
                                   const Caller& caller) override;
+#define BEZMAP_OVERRIDE_STREAMED_CALL(Method, Item)       \
+  absl::Status Method(const v1::Method##Request& request, \
+                      const Caller& caller, const Sink<Item>& sink) override;
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace bezmap {
 
@@ -37,10 +57,17 @@ inline constexpr size_t kChunkBytes = size_t{1} << 20U;
 inline constexpr int kMaxBatchValues = 8'000'000;
 inline constexpr int kMaxExactWeights = 1000;
 
-// Who a call is for. The default waits as long as it takes.
+// Who a call is for. The default may do anything, and waits as long as it
+// takes.
 struct Caller {
-  // Asked now and then by a call that waits, which gives up if it is true.
-  std::function<bool()> has_left = [] { return false; };
+  std::function<absl::Status()> check_waiting;
+  // Of the names that it may use.
+  std::string prefix;
+
+  // Asked now and then by a call that waits, which gives up if it fails.
+  absl::Status CheckWaiting() const {
+    return check_waiting ? check_waiting() : absl::OkStatus();
+  }
 };
 
 // Receives a stream's next item. False ends the stream.
@@ -54,36 +81,41 @@ class Api {
  public:
   virtual ~Api() = default;
 
+  // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define BEZMAP_DECLARE_CALL(Method, Response)                                 \
   virtual absl::StatusOr<Response> Method(const v1::Method##Request& request, \
                                           const Caller& caller) = 0;
+#define BEZMAP_DECLARE_STREAMED_CALL(Method, Item)                \
+  virtual absl::Status Method(const v1::Method##Request& request, \
+                              const Caller& caller,               \
+                              const Sink<Item>& sink) = 0;
+  // NOLINTEND(bugprone-macro-parentheses)
   BEZMAP_FOR_EACH_UNARY_CALL(BEZMAP_DECLARE_CALL)
+  BEZMAP_FOR_EACH_STREAMED_CALL(BEZMAP_DECLARE_STREAMED_CALL)
 #undef BEZMAP_DECLARE_CALL
+#undef BEZMAP_DECLARE_STREAMED_CALL
 
-  virtual absl::Status WatchSession(const v1::WatchSessionRequest& request,
-                                    const Caller& caller,
-                                    const Sink<v1::SessionStatus>& sink) = 0;
   virtual absl::StatusOr<v1::UploadDataResponse> UploadData(
-      absl::string_view content) = 0;
-  virtual absl::Status DownloadData(const v1::DownloadDataRequest& request,
-                                    const Sink<v1::Chunk>& sink) = 0;
-  virtual absl::Status ExportMap(const v1::ExportMapRequest& request,
-                                 const Sink<v1::Chunk>& sink) = 0;
+      absl::string_view content, const Caller& caller) = 0;
+  virtual absl::StatusOr<v1::Session> ImportMap(const std::string& name,
+                                                absl::string_view content,
+                                                const Caller& caller) = 0;
 
-  absl::StatusOr<v1::Session> FindSession(const std::string& name) {
-    v1::GetSessionRequest request;
-    request.set_name(name);
-    return GetSession(request, {});
-  }
+  absl::StatusOr<v1::Session> FindSession(const std::string& name);
 };
 
 // A sink that gathers a download in `content`.
-inline Sink<v1::Chunk> AppendTo(std::string& content) {
-  return [&content](const v1::Chunk& chunk) {
-    content += chunk.content();
-    return true;
-  };
-}
+Sink<v1::Chunk> AppendTo(std::string& content);
+
+// Goes through all the pages of ListSessions.
+absl::Status ForEachSession(Api& api, const Caller& caller,
+                            absl::FunctionRef<void(const v1::Session&)> visit);
+
+// How many items a page has for a request's page_size.
+absl::StatusOr<int> PageSize(int requested);
+
+// Whether the host of HOST:PORT, or a bare host, can only be this machine.
+bool IsLoopback(const std::string& address);
 
 }  // namespace bezmap
 

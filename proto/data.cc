@@ -14,6 +14,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+constexpr double kMaxUploadBytes = 0x1p33;
+
 // Layout 1 has only the first three.
 struct Header {
   double layout;
@@ -59,7 +61,8 @@ bool IsCount(double value, double limit = 2e9) {
   return value >= 0 && value < limit && value == std::floor(value);
 }
 
-absl::StatusOr<Header> ReadHeader(absl::string_view content) {
+absl::StatusOr<Header> ReadHeader(absl::string_view content,
+                                  bool whole = true) {
   Header header{};
   content.copy(reinterpret_cast<char*>(&header.layout), sizeof(double));
   if (header.layout != 1 && header.layout != 2) {
@@ -70,10 +73,15 @@ absl::StatusOr<Header> ReadHeader(absl::string_view content) {
   const double numbers =
       (header.is_sparse() ? features + 2 * entries : rows * features) +
       rows * (2 + weights + offsets);
+  const double missing = static_cast<double>(header.bytes()) +
+                         numbers * sizeof(double) -
+                         static_cast<double>(content.size());
+  if (!whole && numbers * sizeof(double) > kMaxUploadBytes) {
+    return Invalid("the data is larger than 8 GiB; leave it with the workers");
+  }
   if (!IsCount(rows) || !IsCount(features) || !IsCount(entries + 1) ||
       !IsCount(weights, 2) || !IsCount(offsets, 2) || rows == 0 ||
-      static_cast<double>(header.bytes()) + numbers * sizeof(double) !=
-          static_cast<double>(content.size())) {
+      missing < 0 || (whole && missing > 0)) {
     return Invalid("the data has ", content.size(), " bytes, which is not ",
                    rows, " rows of ", features, " features");
   }
@@ -92,6 +100,12 @@ std::string DataVersion(const Dataset& data) {
 
 absl::Status CheckEncodedData(absl::string_view content) {
   return ReadHeader(content).status();
+}
+
+absl::Status CheckEncodedStart(absl::string_view content) {
+  return content.size() < sizeof(Header)
+             ? absl::OkStatus()
+             : ReadHeader(content, /*whole=*/false).status();
 }
 
 absl::StatusOr<Dataset> DecodeData(absl::string_view content) {

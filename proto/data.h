@@ -19,6 +19,10 @@ std::string DataVersion(const Dataset& data);
 // InvalidArgument unless `content` has the right version and length.
 absl::Status CheckEncodedData(absl::string_view content);
 
+// The same for the start of an upload: it fails as soon as that shows the data
+// to be wrong, or larger than 8 GiB.
+absl::Status CheckEncodedStart(absl::string_view content);
+
 absl::StatusOr<Dataset> DecodeData(absl::string_view content);
 
 }  // namespace bezmap

@@ -6,23 +6,6 @@
 namespace bezmap {
 namespace {
 
-v1::TaskRecord ToRecord(const Task& task) {
-  v1::TaskRecord record;
-  Assign(task.weight, record.mutable_weight());
-  record.set_role(ToProto(task.role));
-  record.set_cross_validate(task.cross_validate);
-  record.set_round(task.round);
-  record.set_index(task.index);
-  record.set_share(task.share);
-  return record;
-}
-
-Task FromRecord(const v1::TaskRecord& record) {
-  return {ViewOf(record.weight()), static_cast<Role>(record.role() - 1),
-          record.cross_validate(), record.round(),
-          record.index(),          record.share()};
-}
-
 v1::SearchRecord::Descent ToRecord(const SearchState::Descent& descent) {
   v1::SearchRecord::Descent record;
   record.set_step(descent.step);
@@ -55,6 +38,23 @@ SearchState FromRecord(const v1::SearchRecord& record) {
 }
 
 }  // namespace
+
+v1::TaskRecord ToRecord(const Task& task) {
+  v1::TaskRecord record;
+  Assign(task.weight, record.mutable_weight());
+  record.set_role(ToProto(task.role));
+  record.set_cross_validate(task.cross_validate);
+  record.set_round(task.round);
+  record.set_index(task.index);
+  record.set_share(task.share);
+  return record;
+}
+
+Task FromRecord(const v1::TaskRecord& record) {
+  return {ViewOf(record.weight()), static_cast<Role>(record.role() - 1),
+          record.cross_validate(), record.round(),
+          record.index(),          record.share()};
+}
 
 v1::Phase ToProto(Phase phase) {
   return static_cast<v1::Phase>(static_cast<int>(phase) + 1);

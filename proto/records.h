@@ -11,6 +11,9 @@
 
 namespace bezmap {
 
+v1::TaskRecord ToRecord(const Task& task);
+Task FromRecord(const v1::TaskRecord& record);
+
 v1::PlanRecord ToRecord(const Plan& plan);
 Plan FromRecord(const v1::PlanRecord& record);
 

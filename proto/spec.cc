@@ -62,6 +62,16 @@ absl::StatusOr<Spec> ParseSpec(v1::SessionSpec message) {
               std::move(settings)};
 }
 
+absl::StatusOr<v1::BuiltinProblem> CodingOf(const Spec& spec) {
+  if (!spec.problem->has_loss())
+    return Invalid("this map is not of a regression, so it predicts nothing");
+  v1::BuiltinProblem coding = spec.message.builtin();
+  *coding.mutable_features() = spec.message.has_builtin()
+                                   ? coding.features()
+                                   : spec.message.custom().outputs();
+  return coding;
+}
+
 std::string Differences(const v1::SessionSpec& a, const v1::SessionSpec& b) {
   google::protobuf::util::MessageDifferencer differencer;
   differencer.IgnoreField(v1::BuiltinProblem::descriptor()->FindFieldByNumber(

@@ -24,6 +24,10 @@ struct Spec {
 // InvalidArgument names the field that is wrong.
 absl::StatusOr<Spec> ParseSpec(v1::SessionSpec message);
 
+// How a regression's columns become its features, whether it is built in or
+// not.
+absl::StatusOr<v1::BuiltinProblem> CodingOf(const Spec& spec);
+
 // The names of the fields in which two specs describe different sessions,
 // joined by commas; empty if there are none.
 std::string Differences(const v1::SessionSpec& a, const v1::SessionSpec& b);

@@ -10,12 +10,24 @@ add_executable(bezmap_tests
   core/map/planner_test.cc
   core/model/regression_test.cc
   core/model/solver_test.cc
-  proto/formats_test.cc
-  server/service_test.cc
-  server/store_test.cc)
-target_link_libraries(bezmap_tests
-  PRIVATE bezmap_client bezmap_server GTest::gmock_main)
+  proto/formats_test.cc)
+target_link_libraries(bezmap_tests PRIVATE bezmap_client GTest::gmock_main)
 target_precompile_headers(bezmap_tests PRIVATE support.h)
+
+add_executable(bezmap_service_tests server/service_test.cc server/store_test.cc)
+target_link_libraries(bezmap_service_tests PRIVATE bezmap_client bezmap_service GTest::gmock_main)
+
+if(CMAKE_CXX_FLAGS MATCHES fuzzer)
+  foreach(name files formats requests)
+    add_executable(fuzz_${name} fuzz/${name}.cc)
+    target_link_libraries(fuzz_${name} PRIVATE bezmap_client bezmap_server GTest::gmock -fsanitize=fuzzer)
+  endforeach()
+else()
+  # So that clang-tidy knows how to compile them.
+  add_library(fuzzers OBJECT EXCLUDE_FROM_ALL fuzz/files.cc fuzz/formats.cc fuzz/requests.cc)
+  target_link_libraries(fuzzers PRIVATE bezmap_client bezmap_server GTest::gmock)
+endif()
 
 include(GoogleTest)
 gtest_discover_tests(bezmap_tests PROPERTIES TIMEOUT 120)
+gtest_discover_tests(bezmap_service_tests PROPERTIES TIMEOUT 120)

@@ -46,6 +46,18 @@ std::vector<std::string> ColumnLayout::Names() const {
   return all;
 }
 
+Index ColumnLayout::FirstOutput() const {
+  Index column = 0;
+  Index first = 0;
+  VisitColumns(
+      *this, {}, [&](const char* /*name*/, double /*value*/) { ++column; },
+      [&](const char* /*prefix*/, const auto& names, const Vector& /*values*/) {
+        if (&names == &problem.output_names) first = column;
+        column += std::ssize(names);
+      });
+  return first;
+}
+
 void ColumnLayout::Write(const Answer& answer, double* row) const {
   VisitColumns(
       *this, answer,

@@ -16,6 +16,8 @@ struct ColumnLayout {
   bool has_far = false;
 
   std::vector<std::string> Names() const;
+  // Where the solution's entries begin.
+  Index FirstOutput() const;
   // Writes a number for each name.
   void Write(const Answer& answer, double* row) const;
 };

@@ -55,8 +55,16 @@ struct Plan {
   std::vector<double> calibration;
   std::vector<Milestone> history;
   SearchState search;
-  // A sample that earlier rounds relied on is gone, so their verdicts are void.
+  // A sample that earlier rounds relied on is gone, or the settings are
+  // stricter, so their verdicts are void.
   bool reopened = false;
+
+  // Goes back to refining, once the open tasks are solved.
+  void Reopen() {
+    reopened = true;
+    phase = Phase::kRefining;
+    stop_reason = StopReason::kNone;
+  }
 };
 
 }  // namespace bezmap

@@ -73,12 +73,7 @@ Planner::Planner(std::shared_ptr<const Problem> problem,
       meshed_(settings.map.LeavesShapeOpen() && !settings.design &&
               chart_.dimension() <= Mesh::kMaxDimension &&
               std::ssize(Mesh(chart_.dimension(), chart_.is_box()).nodes()) <=
-                  SampleLimit()) {
-  Random random(settings_.seed, ~uint64_t{0});
-  for (const Draw draw : draws_) {
-    probes_.push_back(DrawPool(*problem_, draw, kProbes, random));
-  }
-}
+                  SampleLimit()) {}
 
 int Planner::AuditSize(int samples) const {
   return std::max(kAuditPerDraw, samples / kSamplesPerAudit) *
@@ -151,8 +146,10 @@ absl::StatusOr<Planner::Assessment> Planner::Assess(
            : FitSimplexMap(problem_, fitted, settings_.map));
   BEZMAP_RETURN_IF_ERROR(CheckFinite(fit.map));
   Assessment assessment{std::move(fit), {}};
-  for (const Pool& probes : probes_) {
-    assessment.indications.push_back(Indicate(assessment.fit, probes));
+  Random random(settings_.seed, ~uint64_t{0});
+  for (const Draw draw : draws_) {
+    assessment.indications.push_back(
+        Indicate(assessment.fit, DrawPool(*problem_, draw, kProbes, random)));
   }
   return assessment;
 }

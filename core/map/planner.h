@@ -34,6 +34,8 @@ class Planner {
   // max_samples must be at least the number of objectives.
   Planner(std::shared_ptr<const Problem> problem, const Settings& settings);
 
+  bool is_meshed() const { return meshed_; }
+
   Plan Start() const;
 
   // Closes the plan's round. `map` is the one that it began with, or null.
@@ -79,7 +81,6 @@ class Planner {
   Settings settings_;
   Chart chart_;
   std::vector<Draw> draws_;
-  std::vector<Pool> probes_;  // For each draw.
   bool meshed_;
 };
 

@@ -1,4 +1,5 @@
 import importlib
+import os
 import shutil
 import subprocess
 import sys
@@ -9,8 +10,10 @@ from harness import ROOT, TUNE_DIABETES, Fleet, run
 
 
 @pytest.fixture(autouse=True)
-def no_token(monkeypatch):
-    monkeypatch.delenv("BEZMAP_TOKEN", raising=False)
+def no_settings(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("BEZMAP_TOKEN", "BEZMAP_TLS", "BEZMAP_STORE")):
+            monkeypatch.delenv(name)
 
 
 @pytest.fixture

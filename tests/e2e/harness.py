@@ -7,6 +7,8 @@ import os
 import re
 import subprocess
 import time
+import urllib.error
+import urllib.request
 from pathlib import Path
 
 import numpy as np
@@ -91,10 +93,11 @@ def wait_for(condition, seconds=60):
 class Fleet:
     """A server on loopback and the processes around it."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, store=None):
         self.folder = folder
-        self.store = folder / "store.db"
+        self.store = store or folder / "store.db"
         self.address = "127.0.0.1:0"
+        self.page = None
         self.processes = []
         self.server = None
 
@@ -112,17 +115,42 @@ class Fleet:
         self.processes.append(process)
         return process
 
-    def serve(self, **options):
+    def start_server(self, *flags, **options):
         """Starts the server, on the port that it had before if it has run."""
-        flags = ("--listen", self.address, "--store", self.store, "--lease-seconds", 1)
-        self.server = self.spawn("serve", *flags, **options)
+        own = ("--listen", self.address, "--store", self.store, "--lease-seconds", 1)
+        http = () if "--http" in flags else ("--http", "127.0.0.1:0")
+        self.server = self.spawn("serve", *own, *http, *flags, **options)
+
+    def serve(self, *flags, **options):
+        self.start_server(*flags, **options)
 
         def listening():
             log = self.server.log.read_text()
             assert self.server.poll() is None, log
-            return re.search(r"listening on (\S+)\n", log)
+            return re.search(
+                r'page is at ([^\s"]+)/.*listening on ([\w.:]+)\W', log, re.S
+            )
 
-        self.address = wait_for(listening)[1]
+        self.page, self.address = wait_for(listening).groups()
+
+    def http(self, path, body=None, context=None, **headers):
+        """The status and the text of a request to the server's HTTP port."""
+        data = (
+            body
+            if body is None or isinstance(body, bytes)
+            else json.dumps(body).encode()
+        )
+        headers = {"Content-Type": "application/json"} | headers
+        request = urllib.request.Request(self.page + path, data, headers)
+        direct = urllib.request.ProxyHandler({})
+        opener = urllib.request.build_opener(
+            direct, urllib.request.HTTPSHandler(context=context)
+        )
+        try:
+            with opener.open(request, timeout=60) as response:
+                return response.status, response.read().decode()
+        except urllib.error.HTTPError as error:
+            return error.code, error.read().decode()
 
     def worker(self, *flags):
         return self.spawn("worker", "--server", self.address, *flags)

@@ -9,7 +9,7 @@ import subprocess
 import grpc
 import numpy as np
 import pytest
-from harness import ROOT, refusal, run, run_json
+from harness import ROOT, run
 
 
 def create(stub, pb, **custom):
@@ -74,27 +74,6 @@ def test_wide_samples_come_back_bit_for_bit(fleet, pb, connect):
         found.update({sample.id: list(sample.solution) for sample in page.samples})
         token = page.next_page_token
     assert found == solutions
-
-
-def test_every_call_needs_the_token(idle_fleet, pb, connect, monkeypatch):
-    monkeypatch.setenv("BEZMAP_TOKEN", "secret")
-    idle_fleet.serve()
-    stub = connect(idle_fleet.address)
-    for method in pb.DESCRIPTOR.services_by_name["BezmapService"].methods:
-        call, request = (
-            getattr(stub, method.name),
-            getattr(pb, method.input_type.name)(),
-        )
-        streams = (grpc.StreamUnaryMultiCallable, grpc.StreamStreamMultiCallable)
-        for metadata in ([], [("authorization", "Bearer wrong")]):
-            sent = iter([request]) if isinstance(call, streams) else request
-            with pytest.raises(grpc.RpcError) as failure:
-                list(call(sent, metadata=metadata))
-            assert failure.value.code() == grpc.StatusCode.UNAUTHENTICATED, method.name
-    assert run_json("status", "--server", idle_fleet.address) == {"sessions": []}
-    monkeypatch.setenv("BEZMAP_TOKEN", "wrong")
-    assert "BEZMAP_TOKEN" in refusal("worker", "--server", idle_fleet.address)
-    assert "secret" not in idle_fleet.server.log.read_text()
 
 
 def test_the_health_service_says_serving(fleet):

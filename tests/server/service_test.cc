@@ -1,28 +1,15 @@
 #include "server/service.h"
 
+#include <google/protobuf/text_format.h>
+
 #include <future>
 #include <set>
 
-#include "tests/support.h"
+#include "client/worker.h"
+#include "tests/server/stores.h"
 
 namespace bezmap {
 namespace {
-
-using namespace std::chrono_literals;
-
-// Stores nothing, and fails on request.
-class FlakyStore : public NoStore {
- public:
-  absl::Status Commit(const std::string& /*uid*/,
-                      const Change& change) override {
-    if (change.state ? fail_maps : fail_samples)
-      return absl::ResourceExhaustedError("disk full");
-    return absl::OkStatus();
-  }
-
-  std::atomic<bool> fail_samples = false;
-  std::atomic<bool> fail_maps = false;
-};
 
 // The solution at a weight is the weight itself.
 v1::Sample Pair(const std::string& id, const Vector& weight) {
@@ -37,16 +24,50 @@ v1::Sample Solve(const v1::Task& task) {
   return Pair(task.id(), ViewOf(task.weight()));
 }
 
-class ServiceTest : public testing::Test {
+class ServiceTest : public OnEachStore {
  protected:
-  void SetUp() override { ASSERT_THAT(Create("s", CustomSpec(3, 3)), IsOk()); }
+  void SetUp() override {
+    OnEachStore::SetUp();
+    if (HasFatalFailure()) return;
+    Restart();
+    ASSERT_THAT(Create("s", CustomSpec(3, 3)), IsOk());
+  }
+
+  void Restart() {
+    replicas_.clear();
+    for (int i = 0; i < (GetParam() == "postgres" ? 2 : 1); ++i) {
+      replicas_.push_back(std::make_unique<Service>(
+          Open(), ServiceOptions{.lease = 10000,
+                                 .now = [this] { return now_.load(); }}));
+    }
+  }
+
+  // Replicas take turns, so that no test can lean on what one of them
+  // remembers.
+  Service& service() { return *replicas_[turn_++ % replicas_.size()]; }
+
+  absl::StatusOr<v1::Session> Update(const std::string& text) {
+    v1::UpdateSessionRequest request;
+    EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(
+        "name: 's' " + text, &request));
+    return service().UpdateSession(request, {});
+  }
+
+  absl::StatusOr<v1::Alias> Point(const std::string& session,
+                                  bool force = false) {
+    v1::SetAliasRequest request;
+    request.set_name("live");
+    request.set_session(session);
+    request.set_force(force);
+    return service().SetAlias(request, {});
+  }
 
   absl::StatusOr<v1::Session> Create(const std::string& name,
                                      const v1::SessionSpec& spec) {
     v1::CreateSessionRequest request;
     request.mutable_session()->set_name(name);
     *request.mutable_session()->mutable_spec() = spec;
-    return service_.CreateSession(request, {});
+    return service().CreateSession(request, {});
   }
 
   v1::LeaseTasksResponse Lease(const std::string& worker, int most,
@@ -56,7 +77,7 @@ class ServiceTest : public testing::Test {
     request.set_worker(worker);
     request.set_max_tasks(most);
     request.set_wait_seconds(wait);
-    return service_.LeaseTasks(request, {}).value();
+    return service().LeaseTasks(request, {}).value();
   }
 
   absl::StatusOr<v1::SubmitSamplesResponse> Submit(
@@ -65,7 +86,7 @@ class ServiceTest : public testing::Test {
     request.set_session("s");
     request.set_await_refit(await);
     Assign(samples, request.mutable_samples());
-    return service_.SubmitSamples(request, {});
+    return service().SubmitSamples(request, {});
   }
 
   void SubmitPairs(int count) {
@@ -88,41 +109,57 @@ class ServiceTest : public testing::Test {
     request.set_session("s");
     request.set_exact(exact);
     Assign(weight, request.mutable_weight());
-    return service_.Query(request, {});
+    return service().Query(request, {});
   }
 
   absl::Status DeleteSample(const std::string& id) {
     v1::DeleteSampleRequest request;
     request.set_session("s");
     request.set_id(id);
-    return service_.DeleteSample(request, {}).status();
+    return service().DeleteSample(request, {}).status();
   }
 
-  v1::SessionStatus Status() { return service_.FindSession("s")->status(); }
-  void Pass(Clock::duration time) { now_ = now_.load() + time; }
+  v1::SessionStatus Status() { return service().FindSession("s")->status(); }
+  void Pass(Millis seconds) { now_ += 1000 * seconds; }
   double Miss() {
     return (ViewOf(Query(probe_)->answer().solution()) - probe_).norm();
   }
 
   Random random_{1};
   Vector probe_ = Eigen::Vector3d(0.9, 0.06, 0.04);
-  std::atomic<Clock::time_point> now_{Clock::time_point()};
-  FlakyStore* store_ = new FlakyStore;
-  Service service_{std::unique_ptr<Store>(store_),
-                   {10s, [this] { return now_.load(); }}};
+  std::atomic<Millis> now_ = SystemMillis();
+  std::atomic<size_t> turn_ = 0;
+  std::vector<std::unique_ptr<Service>> replicas_;
 };
 
-TEST_F(ServiceTest, CreatingAgainReturnsTheSessionUnlessTheSpecDiffers) {
+class DurableServiceTest : public ServiceTest {
+ protected:
+  // Makes writes to a table fail, or work again.
+  void Break(const std::string& table, bool broken) {
+    const bool postgres = GetParam() == "postgres";
+    const std::string make =
+        postgres ? "ALTER TABLE " + table +
+                       " ADD CONSTRAINT disk_full CHECK (false) NOT VALID"
+                 : "CREATE TRIGGER disk_full BEFORE INSERT ON " + table +
+                       " BEGIN SELECT RAISE(FAIL, 'disk_full'); END";
+    const std::string drop =
+        postgres ? "ALTER TABLE " + table + " DROP CONSTRAINT disk_full"
+                 : "DROP TRIGGER disk_full";
+    ASSERT_THAT(RunSql(broken ? make : drop), IsOk());
+  }
+};
+
+TEST_P(ServiceTest, CreatingAgainReturnsTheSessionUnlessTheSpecDiffers) {
   v1::SessionSpec spec = CustomSpec(3, 3);
   spec.set_tolerance(0.01);
-  EXPECT_EQ(Create("s", spec)->uid(), service_.FindSession("s")->uid());
+  EXPECT_EQ(Create("s", spec)->uid(), service().FindSession("s")->uid());
   spec.set_seed(5);
   EXPECT_THAT(Create("s", spec), FailsWith("differs in seed"));
   EXPECT_THAT(Create("a b", spec), FailsWith("'a b' is not"));
-  EXPECT_THAT(service_.FindSession("t"), FailsWith("there is no session 't'"));
+  EXPECT_THAT(service().FindSession("t"), FailsWith("there is no session 't'"));
 }
 
-TEST_F(ServiceTest, NeverLeasesATaskToTwoWorkersAtOnce) {
+TEST_P(ServiceTest, NeverLeasesATaskToTwoWorkersAtOnce) {
   std::vector<std::future<std::vector<std::string>>> workers(8);
   for (int w = 0; w < 8; ++w) {
     workers[w] = std::async(std::launch::async, [&, w] {
@@ -142,33 +179,33 @@ TEST_F(ServiceTest, NeverLeasesATaskToTwoWorkersAtOnce) {
   EXPECT_EQ(seen.size(), Status().open_tasks());
 }
 
-TEST_F(ServiceTest, ReissuesALostLeaseAndAcceptsItsSampleOnce) {
+TEST_P(ServiceTest, ReissuesALostLeaseAndAcceptsItsSampleOnce) {
   const v1::Task task = Lease("slow", 1).tasks(0);
   v1::RenewLeasesRequest renewal;
   renewal.set_session("s");
   renewal.set_worker("slow");
   renewal.add_task_ids(task.id());
-  Pass(9s);
-  EXPECT_EQ(service_.RenewLeases(renewal, {})->lost_task_ids_size(), 0);
-  Pass(9s);
+  Pass(9);
+  EXPECT_EQ(service().RenewLeases(renewal, {})->lost_task_ids_size(), 0);
+  Pass(9);
   EXPECT_NE(Lease("other", 1).tasks(0).id(), task.id());
-  Pass(2s);
+  Pass(2);
   EXPECT_EQ(Lease("other", 1).tasks(0).id(), task.id());
-  EXPECT_EQ(service_.RenewLeases(renewal, {})->lost_task_ids_size(), 1);
+  EXPECT_EQ(service().RenewLeases(renewal, {})->lost_task_ids_size(), 1);
   EXPECT_EQ(Submit({Solve(task)})->stored(), 1);
   EXPECT_EQ(Submit({Solve(task)})->duplicates(), 1);
   EXPECT_EQ(Status().samples(), 1);
 }
 
-TEST_F(ServiceTest, GivesUpOnATaskThatKeepsFailing) {
+TEST_P(ServiceTest, GivesUpOnATaskThatKeepsFailing) {
   v1::FailTasksRequest failure;
   failure.set_session("s");
   failure.set_worker("w");
   failure.set_reason("diverged");
   failure.add_task_ids("");
-  for (int i = 0; i < TaskBoard::kMaxFailures; ++i) {
+  for (int i = 0; i < kMaxFailures; ++i) {
     failure.set_task_ids(0, Lease("w", 1).tasks(0).id());
-    ASSERT_THAT(service_.FailTasks(failure, {}), IsOk());
+    ASSERT_THAT(service().FailTasks(failure, {}), IsOk());
   }
   WorkToEnd();
   EXPECT_FALSE(Status().converged());
@@ -176,15 +213,15 @@ TEST_F(ServiceTest, GivesUpOnATaskThatKeepsFailing) {
   EXPECT_THAT(Status().notice(), testing::HasSubstr("diverged"));
 }
 
-TEST_F(ServiceTest, GivesUpOnATaskThatKeepsKillingItsWorker) {
+TEST_P(ServiceTest, GivesUpOnATaskThatKeepsKillingItsWorker) {
   const std::string id = Lease("w", 1).tasks(0).id();
-  for (int i = 1; i <= TaskBoard::kMaxLostLeases; ++i) {
-    Pass(11s);
-    EXPECT_EQ(Lease("w", 1).tasks(0).id() == id, i < TaskBoard::kMaxLostLeases);
+  for (int i = 1; i <= kMaxLostLeases; ++i) {
+    Pass(11);
+    EXPECT_EQ(Lease("w", 1).tasks(0).id() == id, i < kMaxLostLeases);
   }
 }
 
-TEST_F(ServiceTest, RefusesAWholeBatchForOneBadSample) {
+TEST_P(ServiceTest, RefusesAWholeBatchForOneBadSample) {
   const v1::Sample good = Pair("good", probe_);
   v1::Sample bad = Pair("bad", probe_);
   bad.set_solution(1, kUndefined);
@@ -201,32 +238,33 @@ TEST_F(ServiceTest, RefusesAWholeBatchForOneBadSample) {
   request.set_session("s");
   request.set_data_version("other");
   *request.add_samples() = good;
-  EXPECT_THAT(service_.SubmitSamples(request, {}),
+  EXPECT_THAT(service().SubmitSamples(request, {}),
               FailsWith("for the data 'other'"));
   EXPECT_EQ(Status().samples(), 0);
 }
 
-TEST_F(ServiceTest, AcknowledgesNothingThatTheStoreRefused) {
-  store_->fail_samples = true;
-  EXPECT_THAT(Submit({Pair("a", probe_)}), FailsWith("disk full"));
+TEST_P(DurableServiceTest, AcknowledgesNothingThatTheStoreRefused) {
+  Break("samples", true);
+  EXPECT_THAT(Submit({Pair("a", probe_)}), FailsWith("disk_full"));
   EXPECT_EQ(Status().samples(), 0);
-  store_->fail_samples = false;
+  Break("samples", false);
   EXPECT_EQ(Submit({Pair("a", probe_)})->stored(), 1);
 }
 
-TEST_F(ServiceTest, KeepsServingTheLastMapWhileARefitCannotBeStored) {
+TEST_P(DurableServiceTest, KeepsServingTheLastMapWhileARefitCannotBeStored) {
   SubmitPairs(10);
-  store_->fail_maps = true;
+  Break("maps", true);
   ASSERT_THAT(Submit({Pair("more", probe_)}, /*await=*/false), IsOk());
-  while (Status().notice().empty()) std::this_thread::yield();
-  EXPECT_EQ(Status().notice(), "disk full");
+  std::string notice;
+  while ((notice = Status().notice()).empty()) std::this_thread::yield();
+  EXPECT_THAT(notice, testing::HasSubstr("disk_full"));
   EXPECT_EQ(Query(probe_)->map_version(), 1);
-  store_->fail_maps = false;
+  Break("maps", false);
   ASSERT_THAT(Submit({}), IsOk());
   EXPECT_EQ(Query(probe_)->map_version(), 2);
 }
 
-TEST_F(ServiceTest, PairsAloneGiveAMapAnErrorAndAChoice) {
+TEST_P(ServiceTest, PairsAloneGiveAMapAnErrorAndAChoice) {
   EXPECT_THAT(Query(probe_), FailsWith("has no map yet"));
   SubmitPairs(2);
   EXPECT_THAT(Query(probe_), FailsWith("needs at least 3 samples, and has 2"));
@@ -243,7 +281,7 @@ TEST_F(ServiceTest, PairsAloneGiveAMapAnErrorAndAChoice) {
             ViewOf(samples[1].weight()));
 }
 
-TEST_F(ServiceTest, AContradictingSampleWithdrawsConvergenceUntilItIsDeleted) {
+TEST_P(ServiceTest, AContradictingSampleWithdrawsConvergenceUntilItIsDeleted) {
   WorkToEnd();
   ASSERT_TRUE(Status().converged());
   v1::Sample wrong = Pair("wrong", probe_);
@@ -257,7 +295,7 @@ TEST_F(ServiceTest, AContradictingSampleWithdrawsConvergenceUntilItIsDeleted) {
   EXPECT_LT(Miss(), 1e-12);
 }
 
-TEST_F(ServiceTest, DeletingATasksSampleIssuesTheTaskAgain) {
+TEST_P(ServiceTest, DeletingATasksSampleIssuesTheTaskAgain) {
   v1::Sample wrong = Solve(Lease("w", 1).tasks(0));
   ASSERT_EQ(wrong.weight(0), 1);
   ASSERT_THAT(Submit({wrong}), IsOk());
@@ -275,10 +313,15 @@ TEST_F(ServiceTest, DeletingATasksSampleIssuesTheTaskAgain) {
   EXPECT_THAT(DeleteSample(wrong.id()), FailsWith("NOT_FOUND"));
 }
 
-TEST_F(ServiceTest, ExactQueriesJumpTheQueueAndStoreNothing) {
+TEST_P(ServiceTest, ExactQueriesJumpTheQueueAndStoreNothing) {
   EXPECT_THAT(Query(probe_, /*exact=*/true), FailsWith("needs a worker"));
   WorkToEnd();
   const int64_t samples = Status().samples();
+  // Until every replica has heard of the worker.
+  for (const auto& replica : replicas_) {
+    while (replica->FindSession("s")->status().workers() == 0)
+      Lease("w", 1, 0.01);
+  }
   auto answer =
       std::async(std::launch::async, [&] { return Query(probe_, true); });
   const v1::Task task = Lease("w", 5, 30).tasks(0);
@@ -288,7 +331,153 @@ TEST_F(ServiceTest, ExactQueriesJumpTheQueueAndStoreNothing) {
   EXPECT_EQ(Status().samples(), samples);
 }
 
-TEST_F(ServiceTest, PagesCoverEverythingOnce) {
+TEST_P(ServiceTest, APausedSessionLeasesNothingUntilItIsResumed) {
+  EXPECT_TRUE(Update("paused: true")->paused());
+  EXPECT_EQ(Lease("w", 1).tasks_size(), 0);
+  EXPECT_FALSE(Update("paused: false")->paused());
+  EXPECT_EQ(Lease("w", 1).tasks_size(), 1);
+}
+
+TEST_P(ServiceTest, AFinishedSessionGoesOnToAStricterGoal) {
+  const auto work = [&] {
+    while (Status().phase() != v1::PHASE_FINISHED) {
+      std::vector<v1::Sample> samples;
+      const v1::LeaseTasksResponse lease = Lease("w", 1000, 0.001);
+      for (const v1::Task& task : lease.tasks()) {
+        samples.push_back(Solve(task));
+        samples.back().set_solution(0, std::sin(6 * task.weight(0)));
+      }
+      ASSERT_THAT(Submit(samples, /*await=*/false), IsOk());
+    }
+  };
+  work();
+  ASSERT_GT(Status().error(), 1e-3);
+  EXPECT_THAT(Update("tolerance: 0.02"), FailsWith("can only go down"));
+  ASSERT_THAT(Update("tolerance: 1e-3"), IsOk());
+  EXPECT_FALSE(Status().converged());
+  EXPECT_THAT(Query(probe_), IsOk());
+  work();
+  EXPECT_TRUE(Status().converged());
+  EXPECT_LE(Status().error(), 1e-3);
+  EXPECT_EQ(Create("s", CustomSpec(3, 3))->spec().tolerance(), 1e-3);
+}
+
+TEST_P(ServiceTest, WorkersTakeSessionsInTurn) {
+  const Builtin builtin = MakeBuiltin(PlantedData(30, 4, 1));
+  for (const char* name : {"a", "b", "c"})
+    ASSERT_THAT(Create(name, builtin.spec.message), IsOk());
+  v1::LeaseTasksRequest request;
+  request.set_worker("w");
+  std::map<std::string, int> turns;
+  for (int i = 0; i < 12; ++i, ++now_)
+    ++turns[service().LeaseTasks(request, {})->session()];
+  EXPECT_EQ(turns, (std::map<std::string, int>{{"a", 4}, {"b", 4}, {"c", 4}}));
+  request.set_preferred_session("a");
+  for (int i = 0; i < 3; ++i)
+    EXPECT_EQ(service().LeaseTasks(request, {})->session(), "a");
+  EXPECT_EQ(service().LeaseTasks(request, {.prefix = "c"})->session(), "c");
+}
+
+TEST_P(ServiceTest, ACallThatWaitsEndsWhenItsCallerLeaves) {
+  Lease("w", 1000);
+  const Caller gone{[] { return absl::CancelledError("gone"); }};
+  v1::QueryRequest query;
+  query.set_session("s");
+  query.set_exact(true);
+  Assign(probe_, query.mutable_weight());
+  EXPECT_THAT(service().Query(query, gone), FailsWith("gone"));
+  EXPECT_EQ(Lease("w", 1).tasks_size(), 0);
+  v1::WatchSessionRequest watch;
+  watch.set_name("s");
+  EXPECT_THAT(
+      service().WatchSession(watch, gone, [](const auto&) { return true; }),
+      FailsWith("gone"));
+}
+
+TEST_P(DurableServiceTest, AnAliasMovesWhenItsSessionConvergesAndMovesBack) {
+  SubmitPairs(10);
+  ASSERT_THAT(Create("t", CustomSpec(3, 3)), IsOk());
+  EXPECT_THAT(Point("t", /*force=*/true), FailsWith("has no map yet"));
+  v1::SubmitSamplesRequest pairs;
+  pairs.set_session("t");
+  pairs.set_await_refit(true);
+  for (int i = 0; i < 5; ++i)
+    *pairs.add_samples() = Pair("", random_.OnSimplex(3));
+  ASSERT_THAT(service().SubmitSamples(pairs, {}), IsOk());
+  EXPECT_EQ(Point("s")->pending(), "s");
+  EXPECT_THAT(service().FindSession("live"), FailsWith("until 's' converges"));
+  ASSERT_THAT(Point("t", /*force=*/true), IsOk());
+  ASSERT_THAT(Point("s"), IsOk());
+  EXPECT_EQ(service().FindSession("live")->name(), "t");
+  WorkToEnd();
+  EXPECT_EQ(service().FindSession("live")->name(), "s");
+
+  pairs.set_session("live");
+  EXPECT_THAT(service().SubmitSamples(pairs, {}),
+              FailsWith("only for reading"));
+  EXPECT_THAT(Create("live", CustomSpec(3, 3)), FailsWith("is taken"));
+  v1::DeleteSessionRequest deletion;
+  deletion.set_name("s");
+  EXPECT_THAT(service().DeleteSession(deletion, {}),
+              FailsWith("'live' points to this session"));
+  EXPECT_EQ(Point(service().ListAliases({}, {})->aliases(0).previous(), true)
+                ->previous(),
+            "s");
+  EXPECT_THAT(service().DeleteSession(deletion, {}), IsOk());
+  EXPECT_EQ(service().FindSession("live")->name(), "t");
+  EXPECT_THAT(Query(probe_), FailsWith("NOT_FOUND"));
+}
+
+TEST_P(DurableServiceTest, LoadsASessionOnlyWhileItIsInUse) {
+  SubmitPairs(10);
+  const v1::Task held = Lease("w", 1).tasks(0);
+  Restart();
+  Service& one = *replicas_[0];
+  const auto is_loaded = [&] {
+    return one.metrics().Scrape(one, {})->find("bezmap_loaded_sessions 1") !=
+           std::string::npos;
+  };
+  EXPECT_EQ(one.ListSessions({}, {})->sessions(0).status().samples(), 10);
+  EXPECT_FALSE(is_loaded());
+  ASSERT_THAT(one.FindSession("s"), IsOk());
+  EXPECT_TRUE(is_loaded());
+  EXPECT_NE(Lease("other", 1).tasks(0).id(), held.id());
+  Pass(61);
+  while (is_loaded())
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  EXPECT_LT(Miss(), 1e-12);
+}
+
+TEST_P(ServiceTest, ManyWorkersAndReadersGiveOneWorkersMap) {
+  const auto map_of = [&](const std::string& name, int workers) {
+    const Builtin builtin = MakeBuiltin(PlantedData(40, 5, 2));
+    EXPECT_THAT(Create(name, builtin.spec.message), IsOk());
+    const std::jthread reader([&](const std::stop_token& stop) {
+      for (; !stop.stop_requested();
+           std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+        EXPECT_THAT(service().FindSession(name), IsOk());
+        EXPECT_THAT(service().ListSessions({}, {}), IsOk());
+      }
+    });
+    const auto solver = [&](const v1::Session& /*session*/) {
+      return builtin.regression;
+    };
+    const auto work = [&] {
+      return RunWorker(service(), {name, workers, true}, solver, {});
+    };
+    auto other = std::async(std::launch::async, work);
+    EXPECT_THAT(work(), IsOk());
+    EXPECT_THAT(other.get(), IsOk());
+    v1::ExportMapRequest request;
+    request.set_session(name);
+    std::string content;
+    EXPECT_THAT(service().ExportMap(request, {}, AppendTo(content)), IsOk());
+    return content;
+  };
+  EXPECT_TRUE(map_of("few", 1) == map_of("many", 6));
+}
+
+TEST_P(ServiceTest, PagesCoverEverythingOnce) {
   SubmitPairs(25);
   v1::ListSamplesRequest request;
   request.set_session("s");
@@ -296,7 +485,7 @@ TEST_F(ServiceTest, PagesCoverEverythingOnce) {
   std::set<std::string> ids;
   for (const int size : {10, 10, 5}) {
     const v1::ListSamplesResponse page =
-        service_.ListSamples(request, {}).value();
+        service().ListSamples(request, {}).value();
     EXPECT_EQ(page.samples_size(), size);
     for (const v1::Sample& sample : page.samples()) ids.insert(sample.id());
     request.set_page_token(page.next_page_token());
@@ -308,9 +497,15 @@ TEST_F(ServiceTest, PagesCoverEverythingOnce) {
   v1::ListSessionsRequest sessions;
   sessions.set_page_size(1);
   sessions.set_page_token(
-      service_.ListSessions(sessions, {})->next_page_token());
-  EXPECT_EQ(service_.ListSessions(sessions, {})->sessions(0).name(), "t");
+      service().ListSessions(sessions, {})->next_page_token());
+  EXPECT_EQ(service().ListSessions(sessions, {})->sessions(0).name(), "t");
 }
+
+INSTANTIATE_TEST_SUITE_P(All, ServiceTest,
+                         testing::Values("memory", "sqlite", "postgres"),
+                         NameOfStore);
+INSTANTIATE_TEST_SUITE_P(All, DurableServiceTest,
+                         testing::Values("sqlite", "postgres"), NameOfStore);
 
 }  // namespace
 

@@ -1,0 +1,39 @@
+#include "cli/outputs.h"
+
+#include <filesystem>
+
+#include "client/files.h"
+#include "core/base/status.h"
+#include "server/page.h"
+
+namespace bezmap {
+
+absl::Status Outputs::Check(const std::vector<std::string>& inputs) const {
+  if (!map.empty() && !report.empty() &&
+      std::filesystem::weakly_canonical(std::filesystem::absolute(map)) ==
+          std::filesystem::weakly_canonical(
+              std::filesystem::absolute(report))) {
+    return Invalid("--out and --report are the same file");
+  }
+  for (const std::string& path : {map, report}) {
+    if (!path.empty()) BEZMAP_RETURN_IF_ERROR(CheckOutput(path, inputs));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Outputs::Save(Source& source, const std::string& origin,
+                           const Flattening& how) const {
+  if (!map.empty()) {
+    BEZMAP_ASSIGN_OR_RETURN(const std::string map_file, source.Download());
+    BEZMAP_RETURN_IF_ERROR(SaveMap(map, map_file, how));
+  }
+  if (report.empty()) return absl::OkStatus();
+  const std::string title = source.is_local()
+                                ? std::filesystem::path(origin).stem().string()
+                                : source.name();
+  BEZMAP_ASSIGN_OR_RETURN(const std::string page,
+                          MakeReport(source.api(), source.name(), title));
+  return WriteFile(report, page);
+}
+
+}  // namespace bezmap

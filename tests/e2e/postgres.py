@@ -1,0 +1,53 @@
+"""A throwaway PostgreSQL, on a socket in a temporary folder.
+
+As a script, runs a command with BEZMAP_TEST_POSTGRES set to such a server.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from urllib.parse import quote
+
+
+class Postgres:
+    def __init__(self):
+        installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+        self.tools = Path(installed[-1] if installed else shutil.which("initdb")).parent
+        self.folder = tempfile.mkdtemp(prefix="bezmap-pg-", dir="/tmp")
+        # PostgreSQL refuses to run as root.
+        self.user = "nobody" if os.geteuid() == 0 else None
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        self.uri = f"postgresql://test@{quote(self.folder, safe='')}/"
+
+    def run(self, tool, *arguments):
+        command = [self.tools / tool, "-D", f"{self.folder}/data", *arguments]
+        quiet = {"stdout": subprocess.DEVNULL, "stdin": subprocess.DEVNULL}
+        subprocess.run(command, check=True, user=self.user, cwd=self.folder, **quiet)
+
+    def start(self):
+        options = f"-k {self.folder} -c listen_addresses='' -c max_connections=200"
+        self.run("pg_ctl", "start", "-o", options, "-l", f"{self.folder}/log")
+
+    def crash(self):
+        """Stops it without a checkpoint, so that it must recover."""
+        self.run("pg_ctl", "stop", "-m", "immediate")
+
+    def __enter__(self):
+        self.run("initdb", "-U", "test", "-A", "trust", "--no-sync")
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        if Path(self.folder, "data/postmaster.pid").exists():
+            self.crash()
+        shutil.rmtree(self.folder)
+
+
+if __name__ == "__main__":
+    with Postgres() as server:
+        os.environ["BEZMAP_TEST_POSTGRES"] = server.uri
+        sys.exit(subprocess.run(sys.argv[1:]).returncode)

@@ -1,0 +1,96 @@
+"""The API as JSON."""
+
+import json
+import socket
+
+import numpy as np
+import pytest
+from harness import DIABETES, TUNE_DIABETES, columns, read_table, run, run_csv, run_json
+
+
+def call(fleet, method, **body):
+    code, text = fleet.http(f"/v1/{method}", body)
+    assert code == 200, text
+    return json.loads(text)
+
+
+def test_json_gives_what_the_commands_do(fleet):
+    fleet.worker()
+    remote = fleet.session("d")
+    summary = run_json(*TUNE_DIABETES, *remote)
+    assert call(fleet, "GetSession", name="d")["status"]["error"] == summary["error"]
+    answer = call(fleet, "Query", session="d", weight=[0.9, 0.05, 0.05])["answer"]
+    rows = run_csv("query", *remote, "--weight", "0.9,0.05,0.05")
+    assert answer["solution"] == list(columns(rows, "coef.")[0])
+    assert answer["exact"] is False
+    model = call(fleet, "SelectModel", session="d", rule="RULE_ONE_SE")["answer"]
+    assert model["lambda"] == summary["selected"]["1se"]["lambda"]
+
+    names = DIABETES.read_text().split("\n")[0].split(",")
+    table = zip(names, read_table(DIABETES).T.tolist(), strict=True)
+    given = [{"name": name.upper(), "numbers": values} for name, values in table]
+    found = call(fleet, "Predict", session="d", columns=given[::-1], rule="RULE_AICC")
+    expected = columns(run_csv("predict", *remote, DIABETES, "--rule", "aicc"), "pred")
+    assert found["predictions"] == list(expected[:, 0])
+    assert found["model"]["answer"]["exact"]
+
+
+def test_json_predicts_from_text_and_offsets(fleet, tmp_path):
+    random, data = np.random.default_rng(0), tmp_path / "data.csv"
+    rows = [
+        f"{'uvw'[i % 3]},{i % 5},{random.poisson(np.e ** (i % 3 + i % 5))}"
+        for i in range(60)
+    ]
+    data.write_text("\n".join(["kind,time,y", *rows]))
+    fleet.worker()
+    flags = ("--target", "y", "--family", "poisson", "--offset-column", "time")
+    run("tune", data, *flags, *fleet.session("p"))
+    given = [{"name": "time", "numbers": [0, 1]}, {"name": "kind", "texts": ["u", "v"]}]
+    expected = columns(run_csv("predict", *fleet.session("p"), data), "pred")[:2, 0]
+    assert call(fleet, "Predict", session="p", columns=given)["predictions"] == list(
+        expected
+    )
+    assert expected == pytest.approx([1, np.e**2], rel=0.2)
+    given[1]["texts"][1] = "z"
+    code, text = fleet.http("/v1/Predict", {"session": "p", "columns": given})
+    assert (code, "row 2, column 'kind': 'z' was not" in text) == (400, True)
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "headers", "code", "cause"),
+    [
+        ("/v1/GetSession", {"name": "no"}, {}, 404, "there is no session 'no'"),
+        ("/v1/GetSession", {"nome": "no"}, {}, 400, "nome"),
+        ("/v1/GetSession", b"{\xff", {}, 400, "is not a bezmap.v1.GetSessionRequest"),
+        ("/v1/DeleteSession", None, {}, 404, "POST /v1/METHOD"),
+        ("/v1/ListSessions", {}, {"Content-Type": "text/plain"}, 400, "Content-Type"),
+        ("/v1/ListSessions", {}, {"Origin": "http://site.test"}, 403, "other sites"),
+        ("/v1/ListSessions", {}, {"Origin": "null"}, 403, "other sites"),
+        ("/v1/ListSessions", {}, {"Host": "site.test"}, 403, "only to localhost"),
+        (
+            "/metrics",
+            None,
+            {"Host": "127.0.0.1.site.test:80"},
+            403,
+            "only to localhost",
+        ),
+    ],
+)
+def test_a_refusal_has_a_code_and_a_cause(path, body, headers, code, cause, fleet):
+    found, text = fleet.http(path, body, **headers)
+    assert found == code
+    assert cause in json.loads(text)["message"]
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_body_past_the_limit_is_refused(chunked, fleet):
+    host, port = fleet.page.removeprefix("http://").split(":")
+    head = "POST /v1/Query HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    size = "Transfer-Encoding: chunked" if chunked else "Content-Length: 99000000000"
+    with socket.create_connection((host, int(port)), timeout=30) as connection:
+        connection.sendall(f"{head}{size}\r\n\r\n".encode())
+        if chunked:
+            connection.sendall(
+                (b"100000\r\n" + b" " * 2**20 + b"\r\n") * 65 + b"0\r\n\r\n"
+            )
+        assert connection.recv(12) == b"HTTP/1.1 413"
