@@ -232,6 +232,7 @@ absl::StatusOr<Columns> Table::Read(const std::vector<int>& numeric,
   BEZMAP_RETURN_IF_ERROR(At(CheckMarks(first_with_mark), path_));
   if (columns.lines.empty()) return Invalid(path_, " has no rows of data");
   columns.numbers.resize(std::ssize(numeric), std::ssize(columns.lines));
+  if (numeric.empty()) return columns;
   ParallelFor(std::ssize(pieces), 1, [&](Index i, Index /*end*/) {
     const Index rows = std::ssize(pieces[i].lines);
     const std::vector<double> numbers = std::move(pieces[i].numbers);

@@ -1,6 +1,7 @@
 #include "server/leases.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/base/status.h"
@@ -25,6 +26,10 @@ void AddTask(const Session& session, const State& state, TaskId id,
   message.set_id(id.Text(session.uid()));
   message.set_cross_validate(task.cross_validate);
   Assign(task.weight, message.mutable_weight());
+  Answer named{task.weight};
+  NameWeight(*session.spec().problem, named);
+  if (!std::isnan(named.lambda)) message.set_lambda(named.lambda);
+  if (!std::isnan(named.alpha)) message.set_alpha(named.alpha);
   if (task.role == Role::kNode && session.spec().problem->data) {
     message.set_accuracy(SettingsOf(session.spec(), state).tolerance *
                          kNodeAccuracy);

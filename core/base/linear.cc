@@ -59,11 +59,12 @@ Matrix SumRowsEach(const MatrixView& rows, const Matrix& factors) {
   if (factors.rows() == 1) return SumRows(rows, factors.row(0)).transpose();
   // Runs of columns that keep many rows in the cache.
   constexpr Index kRun = 256;
-  Matrix sums(factors.rows(), rows.cols());
   std::vector<int> used;
   for (int j = 0; j < rows.rows(); ++j) {
     if (!factors.col(j).isZero(0)) used.push_back(j);
   }
+  if (used.empty()) return Matrix::Zero(factors.rows(), rows.cols());
+  Matrix sums(factors.rows(), rows.cols());
   Matrix basis(used.size(), kernels::kBlock);
   std::vector<const double*> starts(used.size());
   for (Index first = 0; first < factors.rows(); first += kernels::kBlock) {

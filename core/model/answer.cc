@@ -90,7 +90,7 @@ CrossValidation Summarize(const Problem& problem, const Vector& fold_losses) {
   return {mean, std::sqrt(variance / static_cast<double>(folds - 1))};
 }
 
-void FinishAnswer(const Problem& problem, double freedom, Answer& answer) {
+void NameWeight(const Problem& problem, Answer& answer) {
   const Vector& weight = answer.weight;
   if (problem.has_loss()) {
     const double penalty = weight.tail(weight.size() - 1).sum();
@@ -99,6 +99,10 @@ void FinishAnswer(const Problem& problem, double freedom, Answer& answer) {
     answer.alpha =
         weight.size() == 3 && penalty > 0 ? weight[1] / penalty : kUndefined;
   }
+}
+
+void FinishAnswer(const Problem& problem, double freedom, Answer& answer) {
+  NameWeight(problem, answer);
   answer.selected = CountSelected(problem.penalties, answer.solution);
   if (const std::optional<DataSummary>& data = problem.data) {
     ToUserUnits(problem, *data, answer.solution);

@@ -38,6 +38,9 @@ struct CrossValidation {
 // its standard error sqrt(weighted variance / (folds - 1)).
 CrossValidation Summarize(const Problem& problem, const Vector& fold_losses);
 
+// Derives lambda and alpha from the answer's weight.
+void NameWeight(const Problem& problem, Answer& answer);
+
 // Takes `answer` from the solver's units to the user's, and derives lambda,
 // alpha, the counts and AICc. Its weight, intercept, solution and objectives
 // must be set. Does not allocate.

@@ -1,11 +1,11 @@
-import importlib
 import os
+import runpy
 import shutil
 import subprocess
-import sys
 
 import grpc
 import pytest
+from bezmap.v1 import service_pb2
 from harness import ROOT, TUNE_DIABETES, Fleet, run
 
 
@@ -37,33 +37,28 @@ def diabetes_map(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def pb(tmp_path_factory):
-    """The service's messages, generated as a user would from proto/."""
+def pb():
+    return service_pb2
+
+
+@pytest.fixture(scope="session")
+def stubs(tmp_path_factory):
+    """The service's stubs, generated as a user would from proto/."""
     folder = tmp_path_factory.mktemp("stubs")
-    subprocess.run(
-        [
-            "/usr/bin/protoc",
-            f"-I{ROOT}/proto",
-            f"--plugin=protoc-gen-grpc={shutil.which('grpc_python_plugin')}",
-            f"--python_out={folder}",
-            f"--grpc_out={folder}",
-            *ROOT.glob("proto/bezmap/v1/*.proto"),
-        ],
-        check=True,
-    )
-    sys.path.insert(0, str(folder))
-    return importlib.import_module("bezmap.v1.service_pb2")
+    plugin = f"--plugin=protoc-gen-grpc={shutil.which('grpc_python_plugin')}"
+    flags = [f"-I{ROOT}/proto", plugin, f"--grpc_out={folder}"]
+    subprocess.run(["/usr/bin/protoc", *flags, "bezmap/v1/service.proto"], check=True)
+    return runpy.run_path(folder / "bezmap/v1/service_pb2_grpc.py")
 
 
 @pytest.fixture
-def connect(pb):
-    stubs = importlib.import_module("bezmap.v1.service_pb2_grpc")
+def connect(stubs):
     channels = []
 
     def open_stub(address):
         options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
         channels.append(grpc.insecure_channel(address, options))
-        return stubs.BezmapServiceStub(channels[-1])
+        return stubs["BezmapServiceStub"](channels[-1])
 
     yield open_stub
     for channel in channels:

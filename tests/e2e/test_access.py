@@ -8,7 +8,12 @@ import grpc
 import pytest
 from harness import TUNE_DIABETES, refusal, run, run_json, wait_for
 
-TOKENS = "# role token prefix\nread r-secret\nwork w-secret\r\nAdmin a-secret\nadmin p-secret shop-\n"
+TOKENS = """# role token prefix
+read r-secret
+work w-secret\r
+Admin a-secret
+admin p-secret shop-
+"""
 READING = {
     *(
         "BatchQuery",

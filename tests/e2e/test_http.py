@@ -85,7 +85,8 @@ def test_a_refusal_has_a_code_and_a_cause(path, body, headers, code, cause, flee
 @pytest.mark.parametrize("chunked", [False, True])
 def test_a_body_past_the_limit_is_refused(chunked, fleet):
     host, port = fleet.page.removeprefix("http://").split(":")
-    head = "POST /v1/Query HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    head = "POST /v1/Query HTTP/1.1\r\nHost: localhost\r\n"
+    head += "Content-Type: application/json\r\n"
     size = "Transfer-Encoding: chunked" if chunked else "Content-Length: 99000000000"
     with socket.create_connection((host, int(port)), timeout=30) as connection:
         connection.sendall(f"{head}{size}\r\n\r\n".encode())

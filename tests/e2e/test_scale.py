@@ -96,7 +96,7 @@ def test_a_restart_loads_only_the_sessions_in_use(sessions, fleet, pb, connect):
     query(names[-1])
     print(f"\n{sessions} sessions of 1,000 samples, stored in {start - begin:.1f} s")
     print(
-        f"first answer {time.perf_counter() - start:.3f} s after a kill, at {megabytes()}"
+        f"answered {time.perf_counter() - start:.3f} s after a kill, at {megabytes()}"
     )
     assert loaded() <= 1
     for name in names:

@@ -1,0 +1,21 @@
+"""A client for bezmap. The mathematics all happens in the server."""
+
+from bezmap._channel import Error, InvalidArgument
+from bezmap._client import Client, fit, load, local
+from bezmap._session import Answers, Model, Session, Status
+from bezmap._worker import Solution, Task
+
+__all__ = [
+    "Answers",
+    "Client",
+    "Error",
+    "InvalidArgument",
+    "Model",
+    "Session",
+    "Solution",
+    "Status",
+    "Task",
+    "fit",
+    "load",
+    "local",
+]
