@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "client/csv.h"
 #include "client/header.h"
+#include "client/number.h"
 #include "core/base/status.h"
 
 namespace bezmap {
@@ -27,6 +28,13 @@ absl::StatusOr<std::vector<Assignment>> ListAssignments(
   // Titles, and a header such as "feature,group", name no feature.
   int named = -1;
   while (!records.empty() && count_features(records[0]) == 0) {
+    // Unless it is a row whose feature is misspelt.
+    if (const std::vector<std::string>& cells = records[0].cells;
+        cells.size() > 1 && !cells[0].empty() && !ParseNumber(cells[0]) &&
+        ParseNumber(cells[1])) {
+      return Invalid(place(records[0]), "'", cells[0],
+                     "' is not a feature of the data");
+    }
     named = NameIndex(records[0].cells).Find(heading).value_or(-1);
     records = records.subspan(1);
   }

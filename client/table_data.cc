@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "client/labels.h"
 #include "client/number.h"
 #include "core/base/status.h"
@@ -90,7 +91,8 @@ absl::Status CheckIsText(const Table& table, const std::string& name,
   }
   std::map<std::string, int> seen;
   for (int text = 0; text < std::ssize(texts); ++text) {
-    const auto [entry, added] = seen.emplace(Loosen(texts[text]), text);
+    const auto [entry, added] =
+        seen.emplace(absl::StripSuffix(Loosen(texts[text]), "."), text);
     if (!added)
       return refuse(text, "may be meant as '", Shorten(texts[entry->second]),
                     "'");

@@ -2,6 +2,7 @@
 import * as Plot from "@observablehq/plot";
 import { Figure, choice, clip, shortNumber } from "./dom";
 import { type Grid, type Point, titleOf } from "./grid";
+import { colourScale } from "./heatmap";
 
 type Triple = [number, number, number];
 
@@ -54,7 +55,7 @@ function draw(
     margin: 24,
     x: { domain: [-1.1, 1.1], axis: null },
     y: { domain: [-0.95, 0.95], axis: null },
-    color: { type: "quantile", n: 24, scheme: "viridis" },
+    color: colourScale(colour, grid.points.map(shade)),
     marks: [
       axes.map((_, axis) =>
         Plot.line([tip(axis, 0), tip(axis, 1)], { stroke: "#6b7078", markerEnd: "arrow" }),

@@ -17,21 +17,20 @@ const SYMBOLS: Partial<Record<string, Plot.SymbolType>> = {
   aicc: "diamond",
 };
 
-/** Colours by rank, since what matters most is a shallow dip beside steep walls. */
-function colourScale(values: number[]): Plot.ScaleOptions {
+/** What matters in a criterion is a shallow dip beside steep walls, so its low end is stretched. */
+const CRITERION_SHARES = [0, 0.02, 0.1, 0.35, 1];
+
+export function colourScale(column: string, values: number[]): Plot.ScaleOptions {
   const sorted = Float64Array.from(values.filter(Number.isFinite)).sort();
-  const stops = [
-    ...new Set(
-      [0, 0.25, 0.5, 0.75, 1].map((share) => sorted[Math.round(share * (sorted.length - 1))] ?? 0),
-    ),
-  ];
-  if (stops.length === 1) stops.push((stops[0] ?? 0) + 1);
+  const least = sorted[0] ?? 0;
+  const span = (sorted.at(-1) ?? 0) - least || 1;
+  const shares = ["cv_mean", "aicc"].includes(column) ? CRITERION_SHARES : [0, 0.5, 1];
   return {
     type: "linear",
-    domain: stops,
-    range: stops.map((_, i) => i / (stops.length - 1)),
+    domain: shares.map((share) => least + share * span),
+    range: shares.map((_, i) => i / (shares.length - 1)),
     scheme: "viridis",
-    unknown: "#eee",
+    unknown: "white",
   };
 }
 
@@ -97,7 +96,7 @@ export function drawHeatMap(
   onPoint: (point: Point | null, event: PointerEvent) => void,
 ): Element {
   const values = grid.cells.map(grid.reader(column));
-  const colour = colourScale(values);
+  const colour = colourScale(column, values);
   const [[x1, x2], [y1, y2]] = [grid.x.extent, grid.y.extent];
   const height = (grid.isFlat ? 100 : Math.round(0.8 * width)) + LEGEND_HEIGHT;
   const plot = Plot.plot({
@@ -105,6 +104,7 @@ export function drawHeatMap(
     height,
     marginLeft: grid.isTriangle || grid.isFlat ? 16 : 38,
     marginRight: 16,
+    marginTop: 22,
     marginBottom: LEGEND_HEIGHT + 32,
     x: { domain: [x1, x2], axis: null },
     y: {

@@ -347,6 +347,21 @@ def test_what_cannot_be_solved_is_refused_by_name(flags, cause, tmp_path):
     assert cause in refusal(*tune, *write_groups(tmp_path, "aabbcc")[2:], *flags)
 
 
+@pytest.mark.parametrize("flag", ["--penalty-factors", "--upper"])
+@pytest.mark.parametrize("header", ["", "feature,value\n"])
+def test_a_misspelt_first_feature_is_not_taken_for_a_title(flag, header, tmp_path):
+    tune = write_training(tmp_path / "data.csv", data_of("gaussian"))
+    (tmp_path / "values.csv").write_text(f"{header}xo,0.5\nx1,2\n")
+    assert "'xo' is not a feature" in refusal(*tune, flag, tmp_path / "values.csv")
+
+
+def test_a_stray_period_makes_no_new_level(tmp_path):
+    levels = ["north."] + ["north", "south"] * 15
+    rows = "".join(f"{level},{i}\n" for i, level in enumerate(levels))
+    (tmp_path / "data.csv").write_text("region,y\n" + rows)
+    assert "may be meant as" in refusal("tune", tmp_path / "data.csv", "--target", "y")
+
+
 @pytest.mark.parametrize(
     ("name", "ratio"),
     [
