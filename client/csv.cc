@@ -95,6 +95,8 @@ int64_t ForEachRecord(absl::string_view text, char separator,
   csv_parser parser{};
   csv_init(&parser, 0);
   csv_set_delim(&parser, separator);
+  // Under a wrong separator, a quote can make one cell of the whole file.
+  csv_set_blk_size(&parser, size_t{1} << 16U);
   Collector collector{.skip_empty = separator == ' '};
   Record& record = collector.record;
   const char line_end = LineEndOf(text);

@@ -70,10 +70,11 @@ absl::StatusOr<std::vector<Vector>> SampledWeights(Session& session,
 
 template <typename Number>
 std::string BytesOf(const Matrix& matrix) {
-  const Eigen::Matrix<Number, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>
-      cast = matrix.cast<Number>();
-  return {reinterpret_cast<const char*>(cast.data()),
-          cast.size() * sizeof(Number)};
+  std::string bytes(matrix.size() * sizeof(Number), '\0');
+  Eigen::Map<Eigen::Matrix<Number, Eigen::Dynamic, Eigen::Dynamic>>(
+      reinterpret_cast<Number*>(bytes.data()), matrix.cols(), matrix.rows()) =
+      matrix.transpose().cast<Number>();
+  return bytes;
 }
 
 // Picks the view's columns out of answers.

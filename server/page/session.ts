@@ -54,7 +54,8 @@ export class SessionPage {
     const { name, status } = session;
     this.heading.textContent = name;
     document.title = `${name} · bezmap`;
-    const workers = status.workers > 0 && `${String(status.workers)} workers`;
+    const workers =
+      status.workers > 0 && `${String(status.workers)} worker${status.workers > 1 ? "s" : ""}`;
     const facts = [
       stateOf(session),
       `${status.samples} samples`,

@@ -60,10 +60,20 @@ export function drawPaths(grid: Grid, slice: Point[], pinned: Point, width: numb
     y: grid.reader(column),
     stroke: PALETTE[i],
   }));
+  // In the data's units, one coefficient can dwarf the rest.
+  const peaks = paths.map(({ y }) => Math.max(...slice.map((point) => Math.abs(y(point)))));
+  const dwarfed = peaks.filter((peak) => peak > 0 && peak < Math.max(...peaks) / 20);
+  const rooted = grid.has("nonzero") && dwarfed.length > paths.length / 3;
+  const noun = grid.has("nonzero") ? "coefficient" : "value";
   return Plot.plot({
     ...options,
     marginRight: 116,
-    y: { grid: true, label: grid.has("nonzero") ? "coefficient" : "value", labelArrow: false },
+    y: {
+      grid: true,
+      type: rooted ? "sqrt" : "linear",
+      label: rooted ? `${noun}, on a square-root scale` : noun,
+      labelArrow: false,
+    },
     marks: [
       paths.map(({ y, stroke, name }) => Plot.line(slice, { x, y, stroke, title: () => name })),
       paths.map(({ name, stroke }, i) =>

@@ -1,0 +1,29 @@
+# Times cv.glmnet over ten alphas on every core, or cv.gglasso on groups of five,
+# with the data in memory. Prints the seconds and the least cross-validated error.
+# Usage: Rscript peer.R DATA.csv REPEATS MODEL, for columns named y and fold, where
+# MODEL is gaussian, binomial or group.
+suppressMessages(library(glmnet))
+arguments <- commandArgs(trailingOnly = TRUE)
+names <- scan(arguments[1], "", sep = ",", nlines = 1, quiet = TRUE)
+table <- matrix(scan(arguments[1], sep = ",", skip = 1, quiet = TRUE),
+  ncol = length(names), byrow = TRUE, dimnames = list(NULL, names))
+x <- table[, setdiff(names, c("y", "fold"))]
+y <- table[, "y"]
+folds <- table[, "fold"] + 1
+cores <- length(parallel::mcaffinity())
+
+tune_groups <- function() {
+  groups <- (seq_len(ncol(x)) + 4) %/% 5
+  gglasso::cv.gglasso(x, y, groups, loss = "ls", pred.loss = "L2", foldid = folds)$cvm
+}
+tune_alphas <- function() {
+  unlist(parallel::mclapply(1:10 / 10, function(alpha) {
+    cv.glmnet(x, y, family = arguments[3], alpha = alpha, foldid = folds)$cvm
+  }, mc.cores = cores))
+}
+tune <- if (arguments[3] == "group") tune_groups else tune_alphas
+# Loads the peers' code before the clock starts.
+invisible(cv.glmnet(x[1:100, 1:2], y[1:100]))
+invisible(loadNamespace("gglasso"))
+seconds <- replicate(as.integer(arguments[2]), system.time(errors <<- tune())[["elapsed"]])
+cat(median(seconds), format(min(errors), digits = 15), "\n")
