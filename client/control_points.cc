@@ -56,6 +56,8 @@ absl::StatusOr<int> Locate(absl::string_view key, const BernsteinBasis& basis) {
 absl::StatusOr<Entries> ReadTabular(const std::string& path) {
   BEZMAP_ASSIGN_OR_RETURN(const Table table, Table::Open(path));
   std::vector<int> numeric(table.header().names.size() - 1);
+  if (numeric.empty())
+    return Invalid(path, " has one column; give an index and its values");
   std::iota(numeric.begin(), numeric.end(), 1);
   BEZMAP_ASSIGN_OR_RETURN(const Columns columns, table.Read(numeric, {0}));
   Entries entries;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "bezmap/v1/records.pb.h"
+#include "bezmap/v1/service.pb.h"
 #include "server/state.h"
 #include "server/task_id.h"
 

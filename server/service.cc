@@ -146,7 +146,7 @@ absl::StatusOr<v1::Session> Service::CreateSession(
     BEZMAP_RETURN_IF_ERROR(Summarize(*host_.store, message));
   }
   BEZMAP_ASSIGN_OR_RETURN(const Spec spec, ParseSpec(std::move(message)));
-  const absl::Status created =
+  absl::Status created =
       Create(name, spec, {Planner(spec.problem, spec.settings).Start()});
   if (!absl::IsAlreadyExists(created)) BEZMAP_RETURN_IF_ERROR(created);
   const auto found = FindToRead(name, caller);

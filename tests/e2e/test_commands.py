@@ -130,5 +130,7 @@ def test_exact_answers_refuse_other_data(diabetes_map, tmp_path):
     assert "is not the data that was tuned on" in refusal(*query)
     assert "not a bezmap map file" in refusal("query", BINARY, "--weight", "1,0,0")
     assert "'59' is not an index" in refusal("query", other, "--weight", "1,0,0")
+    other.write_text("index\nfirst\n")
+    assert "has one column" in refusal("query", other, "--weight", "1,0")
     tune = ("tune", other, "--target", "progression", "--out", other)
     assert "is one of the input files" in refusal(*tune)
