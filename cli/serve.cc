@@ -115,7 +115,7 @@ class Serve final : public Command {
   }
 
   absl::StatusOr<Endpoint> Guarded(const std::string& address) const {
-    BEZMAP_ASSIGN_OR_RETURN(const Endpoint endpoint, Endpoint::Parse(address));
+    BEZMAP_ASSIGN_OR_RETURN(Endpoint endpoint, Endpoint::Parse(address));
     if (IsLoopback(endpoint.host) || !grants_.empty() ||
         !tls_.client_ca.empty())
       return endpoint;

@@ -53,7 +53,9 @@ def test_a_request_reads_no_more_at_100000_samples_than_at_100(fleet, pb, connec
         fleet.server.terminate()
         fleet.server.wait()
         stub = restart(fleet, connect)
-        old = stub.ListSamples(pb.ListSamplesRequest(session=name)).samples[0]
+        # A default page would hold more samples of one session than of the other.
+        first = pb.ListSamplesRequest(session=name, page_size=1)
+        old = stub.ListSamples(first).samples[0]
 
         def requests(name=name, old=old, stub=stub):
             stub.SubmitSamples(pb.SubmitSamplesRequest(session=name, samples=[old]))
