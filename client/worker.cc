@@ -169,7 +169,8 @@ class Worker {
       const v1::Task& task = lease.tasks(done);
       const absl::StatusOr<Sample> sample =
           solver->regression->Solve({.weight = ViewOf(task.weight()),
-                                     .cross_validate = task.cross_validate()},
+                                     .cross_validate = task.cross_validate(),
+                                     .needs_freedom = !task.skip_freedom()},
                                     ViewOf(task.warm_start()), task.accuracy());
       if (sample.ok()) {
         *results.add_samples() = ToProto(*sample, task.id());

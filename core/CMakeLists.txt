@@ -1,4 +1,5 @@
 add_library(bezmap_core
+  base/float_kernels.cc
   base/kernels.cc
   base/linear.cc
   base/names.cc
@@ -43,6 +44,8 @@ add_library(bezmap_core
   model/dataset.cc
   model/dense_features.cc
   model/family.cc
+  model/float_columns.cc
+  model/float_sweep.cc
   model/folded_data.cc
   model/fusion.cc
   model/hessian.cc
@@ -53,9 +56,12 @@ add_library(bezmap_core
   model/quadratic.cc
   model/regression.cc
   model/regularizer.cc
+  model/row_multipliers.cc
   model/selection.cc
   model/solver.cc
-  model/sparse_features.cc)
+  model/sparse_features.cc
+  model/wide_solver.cc
+  model/working_set.cc)
 target_include_directories(bezmap_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(bezmap_core
   PUBLIC Eigen3::Eigen absl::function_ref absl::statusor absl::str_format
@@ -63,5 +69,5 @@ target_link_libraries(bezmap_core
   PRIVATE absl::flat_hash_map Boost::headers hwy::hwy)
 target_precompile_headers(bezmap_core PRIVATE
   base/matrix.h base/status.h <algorithm> <memory> <optional> <random> <span>)
-set_source_files_properties(base/kernels.cc PROPERTIES
+set_source_files_properties(base/float_kernels.cc base/kernels.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON)

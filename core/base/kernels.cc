@@ -4,9 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
-// Register tiles are arrays of vectors, which sizeless vectors cannot form.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#include "core/base/targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/base/kernels.cc"
 #include "hwy/foreach_target.h"

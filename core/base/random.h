@@ -6,6 +6,7 @@
 #include <numbers>
 #include <numeric>
 #include <random>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -53,6 +54,13 @@ class Random {
     std::iota(order.begin(), order.end(), 0);
     for (int i = size; i > 1; --i) std::swap(order[i - 1], order[Below(i)]);
     return order;
+  }
+
+  // Quicker than a Permutation, and all but uniform.
+  template <typename T>
+  void Shuffle(std::span<T> values) {
+    for (size_t i = values.size(); i > 1; --i)
+      std::swap(values[i - 1], values[((engine_() >> 32U) * i) >> 32U]);
   }
 
  private:

@@ -31,8 +31,9 @@ BezierSimplex MoveVertex(BezierSimplex simplex, int moved, int fixed,
 
 }  // namespace
 
-void EvaluatePatches(const BernsteinBasis& basis, const Matrix& control_points,
-                     const MatrixView& points, std::span<const int* const> nets,
+void EvaluatePatches(const BernsteinBasis& basis,
+                     const MatrixView& control_points, const MatrixView& points,
+                     std::span<const int* const> nets,
                      Eigen::Ref<Matrix> values) {
   BernsteinBasis::Block block(basis);
   std::vector<const double*> rows(basis.size());

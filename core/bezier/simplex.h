@@ -28,8 +28,9 @@ Matrix ValuesAt(const BezierSimplex& simplex, const MatrixView& points);
 // Point i lies in the simplex whose control points are the rows numbered
 // nets[i][0], nets[i][1], ...; with no `nets`, all lie in the one simplex made
 // of every row.
-void EvaluatePatches(const BernsteinBasis& basis, const Matrix& control_points,
-                     const MatrixView& points, std::span<const int* const> nets,
+void EvaluatePatches(const BernsteinBasis& basis,
+                     const MatrixView& control_points, const MatrixView& points,
+                     std::span<const int* const> nets,
                      Eigen::Ref<Matrix> values);
 
 // The same polynomial in the basis one degree up, which must be within the

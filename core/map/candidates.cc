@@ -18,8 +18,10 @@ constexpr double kExtraDepth = 0.1;
 constexpr uint64_t kCandidateStream = uint64_t{1} << 31U;
 
 Vector WeightAtDepth(const Problem& problem, const Vector& mix, double depth) {
-  return WeightOfRatios(TopStrength(problem, mix) *
-                        std::pow(problem.tuning_depth * kExtraDepth, depth) *
+  // Below that range, a map of wide data says too little to propose from.
+  const double floor =
+      problem.tuning_depth * (LeastStrength(problem) > 0 ? 1 : kExtraDepth);
+  return WeightOfRatios(TopStrength(problem, mix) * std::pow(floor, depth) *
                         mix);
 }
 
@@ -78,14 +80,12 @@ std::vector<Answer> PredictFigures(const Map& map, const MatrixView& weights) {
 }
 
 std::vector<Answer> PredictPath(const Map& map, const Vector& mix) {
-  return PredictFigures(map, PathWeights(*map.problem, mix));
+  return PredictValidation(map, PathWeights(*map.problem, mix));
 }
 
-std::vector<Answer> PredictCandidates(const Map& map,
-                                      const SearchOptions& options) {
-  const Problem& problem = *map.problem;
+Matrix CandidateWeights(const Problem& problem, const SearchOptions& options) {
   if (const std::optional<Vector> mix = FixedMix(problem, options)) {
-    return PredictPath(map, *mix);
+    return PathWeights(problem, *mix);
   }
   const std::optional<Vector> sparse = SparseMix(problem);
   Matrix weights(kCandidates + (sparse ? kPathPoints : 0),
@@ -96,7 +96,12 @@ std::vector<Answer> PredictCandidates(const Map& map,
                                    (i + 0.5) / kCandidates);
   }
   if (sparse) weights.bottomRows(kPathPoints) = PathWeights(problem, *sparse);
-  return PredictFigures(map, weights);
+  return weights;
+}
+
+std::vector<Answer> PredictCandidates(const Map& map,
+                                      const SearchOptions& options) {
+  return PredictFigures(map, CandidateWeights(*map.problem, options));
 }
 
 Samples Eligible(const Problem& problem, const SearchOptions& options,

@@ -38,10 +38,13 @@ double LeastStrength(const Problem& problem);
 
 std::vector<Answer> PredictFigures(const Map& map, const MatrixView& weights);
 
-// Along one mix, from the null model down past the tuning range.
+// Along one mix, from the null model down past the tuning range. The answers
+// are as from PredictValidation.
 std::vector<Answer> PredictPath(const Map& map, const Vector& mix);
 
-// At a seeded set of weights that covers the tuning range.
+// A seeded set of weights that covers the tuning range.
+Matrix CandidateWeights(const Problem& problem, const SearchOptions& options);
+
 std::vector<Answer> PredictCandidates(const Map& map,
                                       const SearchOptions& options);
 

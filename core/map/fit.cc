@@ -48,7 +48,8 @@ class Indicator {
         outputs_(fit.map.problem->outputs()),
         decoder_(*fit.map.problem, fit.map.channels.thresholded) {}
 
-  void AddSurpluses() {
+  void AddSurpluses(const Samples& samples) {
+    typical_square_ = TypicalSquare(samples);
     std::vector<double> surpluses(mesh_.nodes().size());
     for (int node = 0; node < std::ssize(surpluses); ++node) {
       const Vector weight = fit_.map.chart.WeightOf(mesh_.nodes()[node].point);
@@ -58,6 +59,9 @@ class Indicator {
       surpluses[node] = std::max(SquaredMiss(weight, coarser, fitted),
                                  ValidationMiss(node, coarser));
     }
+    // On a line, one cut does what two do elsewhere.
+    const double inherited =
+        std::pow(kInheritedShare, mesh_.dimension() == 1 ? 2 : 1);
     for (const Mesh::Cell& cell : mesh_.cells()) {
       const bool root = cell.parent < 0;
       // A child's new nodes are on the edges from its newest vertex.
@@ -66,9 +70,9 @@ class Indicator {
       for (int i = 0; i <= mesh_.dimension(); ++i) {
         if (i != newest) sum += surpluses[mesh_.NodeBetween(cell, i, newest)];
       }
-      fit_.cell_squares.push_back(std::max(
-          kChildShare * sum / mesh_.dimension(),
-          root ? 0 : kInheritedShare * fit_.cell_squares[cell.parent]));
+      fit_.cell_squares.push_back(
+          std::max(kChildShare * sum / mesh_.dimension(),
+                   root ? 0 : inherited * fit_.cell_squares[cell.parent]));
     }
   }
 
@@ -108,6 +112,20 @@ class Indicator {
   }
 
  private:
+  // A few huge solutions, as of a nearly singular problem, do not set it.
+  double TypicalSquare(const Samples& samples) const {
+    std::vector<double> squares;
+    for (const auto& sample : samples) {
+      const double square =
+          sample->solution.cwiseProduct(fit_.importance).squaredNorm();
+      if (square > 0) squares.push_back(square);
+    }
+    if (squares.empty()) return 0;
+    const auto middle = squares.begin() + std::ssize(squares) / 2;
+    std::ranges::nth_element(squares, middle);
+    return std::min(fit_.sample_square, 2 * *middle);
+  }
+
   double SquaredMiss(const Vector& weight, const NodeCombination& prediction,
                      const Vector& solution) {
     Vector predicted = prediction.Of(values_, outputs_);
@@ -130,7 +148,7 @@ class Indicator {
     const double miss = std::min(std::abs(predicted - values_(node, column)) /
                                      (logarithm ? 1 : values_(node, column)),
                                  0.1);
-    return miss * miss * fit_.sample_square;
+    return miss * miss * typical_square_;
   }
 
   MapFit& fit_;
@@ -138,6 +156,7 @@ class Indicator {
   const Matrix& values_;
   Index outputs_;
   SolutionDecoder decoder_;
+  double typical_square_ = 0;
 };
 
 void SplitOffSolution(Index outputs, Observations& observations) {
@@ -205,7 +224,7 @@ MapFit FitMeshMap(std::shared_ptr<const Problem> problem,
         FitNodeValues(grid, own, observed);
   }
   Indicator indicator(fit, values);
-  indicator.AddSurpluses();
+  indicator.AddSurpluses(samples);
   indicator.AddMisses(samples, sites, cells);
   fit.unsolved_cells = FindUnsolvedCells(grid, samples);
   ToControlPoints(grid, values);

@@ -53,14 +53,18 @@ std::vector<double> CellMasses(const Map& map, const Pool& probes) {
 
 }  // namespace
 
-Indication Indicate(const MapFit& fit, const Pool& probes) {
-  Vector squares(probes.weights.rows());
-  ForEachSolution(
-      fit.map, probes.weights, [&](Index row, const VectorView& solution) {
-        squares[row] = solution.cwiseProduct(fit.importance).squaredNorm();
-      });
-  Indication indication{squares.sum() * probes.share,
-                        CellMasses(fit.map, probes)};
+Indication Indicate(const MapFit& fit, const Pool& probes, Index stride) {
+  const Index count = probes.weights.rows();
+  const Matrix weights =
+      probes.weights(Eigen::seq(0, count - 1, stride), Eigen::all);
+  Vector squares(weights.rows());
+  ForEachSolution(fit.map, weights, [&](Index row, const VectorView& solution) {
+    squares[row] = solution.cwiseProduct(fit.importance).squaredNorm();
+  });
+  Indication indication{
+      count == 0 ? 0
+                 : squares.mean() * static_cast<double>(count) * probes.share,
+      CellMasses(fit.map, probes)};
   for (size_t c = 0; c < indication.parts.size(); ++c) {
     const bool counts = indication.mean_square > 0 &&
                         (!fit.map.mesh || fit.map.mesh->cells()[c].is_leaf());

@@ -18,7 +18,8 @@ struct Indication {
 };
 
 // `probes` is a large pool from the draw.
-Indication Indicate(const MapFit& fit, const Pool& probes);
+// The mean square is taken from every stride-th probe.
+Indication Indicate(const MapFit& fit, const Pool& probes, Index stride);
 
 }  // namespace bezmap
 

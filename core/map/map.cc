@@ -25,11 +25,13 @@ Index SliceRows(const Map& map) {
   return 1 + (Index{1} << 19) / (map.net.control_points.cols() + 100);
 }
 
-// Calls visit(row, cell, channels) for rows [begin, end), on this thread.
+// Calls visit(row, cell, values) for rows [begin, end), on this thread.
+// `channels` are some columns of the map's control points.
 template <typename Visit>
-void Interpolate(const Map& map, const MatrixView& weights, Index begin,
-                 Index end, Visit visit) {
-  const Index width = map.net.control_points.cols();
+void Interpolate(const Map& map, const MatrixView& channels,
+                 const MatrixView& weights, Index begin, Index end,
+                 Visit visit) {
+  const Index width = channels.cols();
   // As many rows as keep their values in the cache.
   const Index batch =
       std::min(std::clamp<Index>(16384 / width, 8, 512), end - begin);
@@ -43,12 +45,21 @@ void Interpolate(const Map& map, const MatrixView& weights, Index begin,
       cells[i] = Locate(map, weights.row(start + i), points.row(i));
       if (map.mesh) nets[i] = map.mesh->cells()[cells[i]].nodes.data();
     }
-    EvaluatePatches(map.net.basis, map.net.control_points,
-                    points.topRows(count), nets, values.topRows(count));
+    EvaluatePatches(map.net.basis, channels, points.topRows(count), nets,
+                    values.topRows(count));
     for (Index i = 0; i < count; ++i) {
       visit(start + i, cells[i], Eigen::Ref<Vector>(values.row(i)));
     }
   }
+}
+
+void DecodeValidation(const Problem& problem, const VectorView& values,
+                      Answer& answer) {
+  const double mean = values[values.size() - 2];
+  answer.cv_mean = problem.data ? std::max(mean, 0.0) : mean;
+  answer.cv_se = std::max(values[values.size() - 1], 0.0);
+  if (HasLogLink(problem.family))
+    answer.cv_se *= answer.cv_mean = std::exp(mean);
 }
 
 // Fills in an answer whose weight is set, from the interpolated channels.
@@ -72,9 +83,10 @@ void DecodeAnswer(const Map& map, int cell, const VectorView& values,
   }
   double freedom = kUndefined;
   if (map.channels.freedom) {
-    freedom = null ? 0
-                   : std::clamp(values[at] * decoder.ProxTrace(answer.solution),
-                                0.0, static_cast<double>(problem.outputs()));
+    freedom =
+        null ? 0
+             : std::clamp(values[at] * decoder.PlainFreedom(answer.solution),
+                          0.0, static_cast<double>(problem.outputs()));
     ++at;
   }
   if (problem.data && answer.objectives[0] <= problem.data->least_loss) {
@@ -82,12 +94,7 @@ void DecodeAnswer(const Map& map, int cell, const VectorView& values,
     answer.objectives[0] = problem.data->least_loss;
     freedom = kUndefined;
   }
-  if (map.channels.validation) {
-    answer.cv_mean = problem.data ? std::max(values[at], 0.0) : values[at];
-    answer.cv_se = std::max(values[at + 1], 0.0);
-    if (HasLogLink(problem.family))
-      answer.cv_se *= answer.cv_mean = std::exp(values[at]);
-  }
+  if (map.channels.validation) DecodeValidation(problem, values, answer);
   FinishAnswer(problem, freedom, answer);
 }
 
@@ -131,8 +138,17 @@ double SolutionDecoder::Step() const {
   return regularizer_ ? regularizer_->StepWithSmooth(problem_.step) : 0;
 }
 
-double SolutionDecoder::ProxTrace(const VectorView& solution) const {
-  return regularizer_ ? regularizer_->ProxTrace(problem_.step, solution) : 0;
+// Wide data cannot tell its columns apart, so theirs is the figure for random
+// ones: f = m c / (c + r) with c = 1 - f / rows, for m directions that each
+// have the stiffness r.
+double SolutionDecoder::PlainFreedom(const VectorView& solution) const {
+  if (!regularizer_) return 0;
+  const double trace = regularizer_->ProxTrace(problem_.step, solution);
+  if (!problem_.is_wide() || trace == 0) return trace;
+  const double m = regularizer_->ProxTrace(1e-9 * problem_.step, solution);
+  const double sum = m / problem_.rows() + m / trace;
+  return 2 * m /
+         (sum + std::sqrt(std::max(sum * sum - 4 * m / problem_.rows(), 0.0)));
 }
 
 std::vector<int> LocateWeights(const Map& map, const MatrixView& weights) {
@@ -148,7 +164,7 @@ void ForEachSolution(const Map& map, const MatrixView& weights,
                      absl::FunctionRef<void(Index, const VectorView&)> visit) {
   ParallelFor(weights.rows(), SliceRows(map), [&](Index begin, Index end) {
     SolutionDecoder decoder(*map.problem, map.channels.thresholded);
-    Interpolate(map, weights, begin, end,
+    Interpolate(map, map.net.control_points, weights, begin, end,
                 [&](Index row, int /*cell*/, Eigen::Ref<Vector> values) {
                   auto solution = values.head(map.problem->outputs());
                   decoder.Decode(weights.row(row), solution);
@@ -170,13 +186,26 @@ void ForEachAnswer(const Map& map, const MatrixView& weights,
   ParallelFor(weights.rows(), SliceRows(map), [&](Index begin, Index end) {
     SolutionDecoder decoder(*map.problem, map.channels.thresholded);
     Answer answer;
-    Interpolate(map, weights, begin, end,
+    Interpolate(map, map.net.control_points, weights, begin, end,
                 [&](Index row, int cell, const Eigen::Ref<Vector>& values) {
                   answer.weight = weights.row(row);
                   DecodeAnswer(map, cell, values, decoder, answer);
                   visit(row, answer);
                 });
   });
+}
+
+std::vector<Answer> PredictValidation(const Map& map,
+                                      const MatrixView& weights) {
+  std::vector<Answer> answers(weights.rows());
+  Interpolate(map, map.net.control_points.rightCols(2), weights, 0,
+              weights.rows(),
+              [&](Index row, int /*cell*/, const Eigen::Ref<Vector>& values) {
+                answers[row].weight = weights.row(row);
+                NameWeight(*map.problem, answers[row]);
+                DecodeValidation(*map.problem, values, answers[row]);
+              });
+  return answers;
 }
 
 Answer AnswerAt(const Map& map, const VectorView& weight) {

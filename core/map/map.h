@@ -24,8 +24,8 @@ struct Channels {
   bool thresholded = false;
   bool intercept = false;   // One column.
   bool objectives = false;  // One for each objective.
-  // One: the degrees of freedom over Regularizer::ProxTrace, a ratio that does
-  // not jump with the number of nonzeros.
+  // One: the degrees of freedom over SolutionDecoder::PlainFreedom, a ratio
+  // that does not jump with the number of nonzeros.
   bool freedom = false;
   // cv_mean and cv_se or, with a log link, where one row can outweigh the rest
   // many times over, log(cv_mean) and cv_se / cv_mean.
@@ -61,8 +61,9 @@ class SolutionDecoder {
   // The entries that decode to the sample's solution.
   void Encode(const Sample& sample, Eigen::Ref<Vector> entries);
 
-  // Regularizer::ProxTrace at the last weight that was not known to be null.
-  double ProxTrace(const VectorView& solution) const;
+  // The degrees of freedom that uncorrelated columns would have, at the last
+  // weight that was not known to be null.
+  double PlainFreedom(const VectorView& solution) const;
 
  private:
   double Step() const;
@@ -87,6 +88,11 @@ void ForEachSolution(const Map& map, const MatrixView& weights,
 // Calls visit(row, answer) for each weight, from several threads.
 void ForEachAnswer(const Map& map, const MatrixView& weights,
                    absl::FunctionRef<void(Index, const Answer&)> visit);
+
+// Answers with nothing but their weight, its names, cv_mean and cv_se, which is
+// far quicker on a map with many outputs. The map must have that channel.
+std::vector<Answer> PredictValidation(const Map& map,
+                                      const MatrixView& weights);
 
 Answer AnswerAt(const Map& map, const VectorView& weight);
 

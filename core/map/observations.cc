@@ -42,7 +42,7 @@ std::vector<Channel> ListChannels(const Problem& problem,
          Vector solution = sample.solution;
          const double trace = decoder.Decode(sample.task.weight, solution)
                                   ? 0
-                                  : decoder.ProxTrace(sample.solution);
+                                  : decoder.PlainFreedom(sample.solution);
          out[0] = trace > 1e-9 ? sample.freedom / trace : 1;
        }},
       {&Channels::validation, 2,

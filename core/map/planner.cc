@@ -21,6 +21,12 @@ constexpr int kSamplesPerAudit = 16;
 constexpr double kFirstCalibration = 1.7;
 // An audit is worth its cost once its bound is expected to be this far inside.
 constexpr double kAuditMargin = 0.8;
+// With many outputs their errors average out, and the indication overstates
+// them, so the first audit comes sooner.
+constexpr Index kManyOutputs = 500;
+constexpr double kEarlyAuditMargin = 1.3;
+// Probes are then costly, so only an audit looks at them all.
+constexpr Index kRoughStride = 8;
 // An estimate that no audit has checked is raised by this factor.
 constexpr double kCaution = 1.5;
 // Budgets of this many audits keep one back, to end with a measured error.
@@ -80,6 +86,16 @@ int Planner::AuditSize(int samples) const {
          static_cast<int>(draws_.size());
 }
 
+bool Planner::HasCheapAudits() const {
+  return meshed_ && problem_->data && problem_->outputs() >= kManyOutputs;
+}
+
+double Planner::AuditThreshold(const Plan& plan) const {
+  const bool early = HasCheapAudits() &&
+                     std::ranges::max(plan.calibration) == kFirstCalibration;
+  return (early ? kEarlyAuditMargin : kAuditMargin) * settings_.tolerance;
+}
+
 int Planner::SampleLimit() const {
   const Index width = Channels{true, true, true, true, true}.Width(*problem_);
   return static_cast<int>(
@@ -114,10 +130,15 @@ void Planner::AddNodeTasks(const Mesh& mesh, Index first_node,
   plan.phase = Phase::kRefining;
   plan.cuts = mesh.cuts();
   for (Index node = first_node; node < std::ssize(mesh.nodes()); ++node) {
-    plan.tasks.push_back({.weight = chart_.WeightOf(mesh.nodes()[node].point),
-                          .role = Role::kNode,
-                          .round = plan.round,
-                          .index = static_cast<int>(node)});
+    const Vector weight = chart_.WeightOf(mesh.nodes()[node].point);
+    // Folds are slowest where the selection never looks.
+    const bool searched = RatiosOf(weight).sum() >= LeastStrength(*problem_);
+    plan.tasks.push_back(
+        {.weight = weight,
+         .role = Role::kNode,
+         .cross_validate = first_node == 0 || !problem_->data || searched,
+         .round = plan.round,
+         .index = static_cast<int>(node)});
     ++plan.spent;
   }
 }
@@ -136,7 +157,8 @@ void Planner::PlanAudit(const Map* map, int size, Plan& plan) const {
 }
 
 absl::StatusOr<Planner::Assessment> Planner::Assess(
-    std::shared_ptr<const Mesh> mesh, const Samples& samples) const {
+    std::shared_ptr<const Mesh> mesh, const Samples& samples,
+    Index stride) const {
   const Samples fitted = Filter(
       samples, [](const Task& task) { return task.role != Role::kSelection; });
   if (fitted.empty()) return NotReady("no weight has been solved");
@@ -148,8 +170,8 @@ absl::StatusOr<Planner::Assessment> Planner::Assess(
   Assessment assessment{std::move(fit), {}};
   Random random(settings_.seed, ~uint64_t{0});
   for (const Draw draw : draws_) {
-    assessment.indications.push_back(
-        Indicate(assessment.fit, DrawPool(*problem_, draw, kProbes, random)));
+    assessment.indications.push_back(Indicate(
+        assessment.fit, DrawPool(*problem_, draw, kProbes, random), stride));
   }
   return assessment;
 }
@@ -196,7 +218,7 @@ bool Planner::PlanRefinement(const Assessment& assessment, int budget,
     }
   }
   // A cut removes about two thirds of a cell's squared error.
-  const double goal = std::pow(kAuditMargin * settings_.tolerance, 2);
+  const double goal = std::pow(AuditThreshold(plan), 2);
   const double share = std::clamp(1.5 * (1 - goal / worst), 0.25, 0.7);
   const Index known = std::ssize(mesh.nodes());
   AddNodeTasks(RefineMesh(mesh, priorities, share, known + budget), known,
@@ -211,9 +233,8 @@ void Planner::PlanGrowth(const Assessment& assessment, bool audited,
   const bool stalled = HasStalled(plan);
   if (meshed_) {
     const bool can_audit = left >= AuditSize();
-    const bool ready =
-        !audited && ExpectedBound(assessment.indications, plan) <=
-                        kAuditMargin * settings_.tolerance;
+    const bool ready = !audited && ExpectedBound(assessment.indications,
+                                                 plan) <= AuditThreshold(plan);
     const bool reserve =
         can_audit && SampleLimit() >= kAuditsToReserve * AuditSize();
     if (!(ready && can_audit) && !stalled &&
@@ -279,8 +300,11 @@ absl::StatusOr<Progress> Planner::Advance(const Plan& plan,
         Mesh::FromCuts(chart_.dimension(), chart_.is_box(), plan.cuts));
     mesh = std::make_shared<Mesh>(std::move(cut));
   }
-  BEZMAP_ASSIGN_OR_RETURN(Assessment assessment,
-                          Assess(std::move(mesh), samples));
+  const bool rough =
+      plan.phase == Phase::kRefining && problem_->outputs() >= kManyOutputs;
+  BEZMAP_ASSIGN_OR_RETURN(
+      Assessment assessment,
+      Assess(std::move(mesh), samples, rough ? kRoughStride : 1));
   MapFit& fit = assessment.fit;
   const Samples round = Filter(samples, [&](const Task& task) {
     return task.role != Role::kUnrequested && task.round == plan.round;
@@ -293,6 +317,11 @@ absl::StatusOr<Progress> Planner::Advance(const Plan& plan,
     ScoreAudit(*progress.map, assessment, round, next);
   } else {
     next.error = kCaution * ExpectedBound(assessment.indications, next);
+    // One stray miss can inflate a calibration, and refining mends that first.
+    for (double& calibration : next.calibration) {
+      if (HasCheapAudits() && calibration > kFirstCalibration)
+        calibration = std::max(calibration / 2, kFirstCalibration);
+    }
   }
   SetCellErrors(fit, assessment.indications.back(), next.calibration.back());
   next.history.push_back(
@@ -328,7 +357,7 @@ absl::StatusOr<Progress> Planner::Refit(const Plan& plan, const Map* map,
                                         const Samples& samples) const {
   if (plan.round == 0 || settings_.design || map == nullptr)
     return FitWithoutAudit(plan, samples);
-  BEZMAP_ASSIGN_OR_RETURN(Assessment assessment, Assess(map->mesh, samples));
+  BEZMAP_ASSIGN_OR_RETURN(Assessment assessment, Assess(map->mesh, samples, 1));
   MapFit& fit = assessment.fit;
   SetCellErrors(fit, assessment.indications.back(), plan.calibration.back());
   const double square = fit.cell_squares[0];

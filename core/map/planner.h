@@ -56,7 +56,7 @@ class Planner {
   };
 
   absl::StatusOr<Assessment> Assess(std::shared_ptr<const Mesh> mesh,
-                                    const Samples& samples) const;
+                                    const Samples& samples, Index stride) const;
   absl::StatusOr<Progress> FitWithoutAudit(const Plan& plan,
                                            const Samples& samples) const;
   // Sets the plan's error and calibration from this round's audit.
@@ -72,6 +72,10 @@ class Planner {
   bool HasStalled(const Plan& plan) const;
   // For a mesh of this many samples.
   int AuditSize(int samples = 0) const;
+  // Whether an audit, which has no folds, costs little beside a round of nodes.
+  bool HasCheapAudits() const;
+  // The expected bound at which an audit is due.
+  double AuditThreshold(const Plan& plan) const;
   int SampleLimit() const;
   SearchOptions search_options() const {
     return {settings_.seed, settings_.alpha};

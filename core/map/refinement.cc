@@ -51,12 +51,13 @@ Mesh RefineMesh(const Mesh& mesh, const std::vector<double>& priorities,
   const Index before = std::ssize(mesh.nodes());
   const auto most =
       static_cast<Index>(kMostGrowth * static_cast<double>(before));
+  const Index least = mesh.dimension() == 1 ? 2 : kLeastNewNodes;
   Mesh refined = mesh;
   std::vector<int> accepted;
   int overruns = 0;
   for (const int cell : order) {
     const Index added = std::ssize(refined.nodes()) - before;
-    if (added >= kLeastNewNodes && (wanted <= 0 || added >= most)) break;
+    if (added >= least && (wanted <= 0 || added >= most)) break;
     wanted -= priorities[cell];
     if (!refined.cells()[cell].is_leaf()) continue;
     refined.Refine(cell);

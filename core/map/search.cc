@@ -166,11 +166,14 @@ class Round {
     for (const Answer& answer : solved_) {
       if (!(answer.cv_mean < best->cv_mean + kNearBest * size)) continue;
       points.push_back(map_.chart.PointOf(answer.weight));
-      misses.push_back(answer.cv_mean - AnswerAt(map_, answer.weight).cv_mean);
+      misses.push_back(
+          answer.cv_mean -
+          PredictValidation(map_, answer.weight.transpose())[0].cv_mean);
       doubt = std::max(doubt, std::abs(misses.back()));
     }
     if (doubt <= kWorthwhile * size) return;
-    std::vector<Answer> hopes = PredictCandidates(map_, options_);
+    std::vector<Answer> hopes =
+        PredictValidation(map_, CandidateWeights(problem_, options_));
     std::erase_if(hopes, [&](const Answer& hope) {
       return hope.cv_mean - doubt > best->cv_mean;
     });
@@ -201,6 +204,16 @@ class Round {
                     10 * TopStrength(problem_, mix));
   }
 
+  std::vector<Answer> CandidatesUnder(double ceiling) const {
+    const Matrix weights = CandidateWeights(problem_, options_);
+    const std::vector<Answer> answers = PredictValidation(map_, weights);
+    std::vector<int> under;
+    for (int i = 0; i < weights.rows(); ++i) {
+      if (answers[i].cv_mean <= ceiling) under.push_back(i);
+    }
+    return PredictFigures(map_, weights(under, Eigen::all));
+  }
+
   // Picks the paths that the 1se model may be on, and brackets the map's guess
   // at where each crosses the ceiling.
   std::vector<Vector> OpenBrackets(double ceiling) {
@@ -209,7 +222,7 @@ class Round {
       mixes.push_back(*fixed_mix_);
     } else {
       if (const auto sparse = SparseMix(problem_)) mixes.push_back(*sparse);
-      const std::vector<Answer> candidates = PredictCandidates(map_, options_);
+      const std::vector<Answer> candidates = CandidatesUnder(ceiling);
       const Answer* proposed = Simplest(candidates, ceiling, false);
       if (proposed != nullptr) Add(proposed->weight, /*cross_validate=*/true);
       if (proposed == nullptr) proposed = Simplest(solved_, ceiling, false);

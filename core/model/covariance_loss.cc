@@ -100,7 +100,8 @@ std::unique_ptr<const Loss> MakeCovarianceLoss(
     const std::shared_ptr<const FoldedData>& data, Measure measure) {
   const Index size = data->features->count();
   const Index stored = 2 * std::ssize(data->trainings) * size * size;
-  if (data->features->dense() == nullptr || size > data->rows() ||
+  if (data->features->dense() == nullptr ||
+      size > std::max(data->rows() / 2, std::min<Index>(data->rows(), 200)) ||
       stored > std::max<Index>(size * data->rows(), 25'000'000)) {
     return nullptr;
   }

@@ -94,6 +94,12 @@ class DataHessian final : public Hessian {
   std::optional<Vector> SolveNewton(const Curvature& curvature,
                                     const Vector& right,
                                     double tolerance) override {
+    // Groups change every row product from one system to the next, but not H.
+    if (!curvature.bends.empty() && !is_sparse() && size() <= kMaxFactored &&
+        2 * size() <= 3 * std::min(training_rows(), curvature.size())) {
+      if (whole_.size() == 0) whole_ = Whole();
+      return Hessian::SolveNewton(curvature, right, tolerance);
+    }
     if (!PrefersRowSystem(curvature,
                           is_sparse() ? kMaxFactoredIfSparse : kMaxFactored)) {
       return Hessian::SolveNewton(curvature, right, tolerance);
@@ -120,6 +126,7 @@ class DataHessian final : public Hessian {
   }
 
   Matrix Block(const std::vector<int>& features) const override {
+    if (whole_.size() > 0) return whole_(features, features);
     const Index count = std::ssize(features);
     Matrix block = Matrix::Zero(count, count);
     if (is_sparse()) {
@@ -142,6 +149,12 @@ class DataHessian final : public Hessian {
     }
     MirrorLower(block);
     return block;
+  }
+
+  Matrix Whole() const {
+    std::vector<int> all(size());
+    std::iota(all.begin(), all.end(), 0);
+    return Block(all);
   }
 
  private:
@@ -267,6 +280,7 @@ class DataHessian final : public Hessian {
   double total_;
   Vector scaling_;
   Vector means_;
+  Matrix whole_;  // H, once that has been worth keeping.
   Matrix row_products_;
   Vector row_weights_;
 };
@@ -283,9 +297,7 @@ std::unique_ptr<Hessian> MakeDataHessian(const Features& features,
   auto hessian = std::make_unique<DataHessian>(features, chosen, training,
                                                std::move(curvatures));
   if (!small) return hessian;
-  std::vector<int> all(size);
-  std::iota(all.begin(), all.end(), 0);
-  return MakeMatrixHessian(hessian->Block(all));
+  return MakeMatrixHessian(hessian->Whole());
 }
 
 }  // namespace bezmap

@@ -20,19 +20,10 @@ class DataLoss final : public Loss {
   Family family() const override { return row_loss_.family; }
 
   void Evaluate(std::span<Iterate* const> points) const override {
-    const Features& features = *data_->features;
-    Matrix coefficients(points.size(), features.count());
-    for (Index k = 0; const Iterate* point : points) {
-      coefficients.row(k++) =
-          point->beta.cwiseProduct(TrainingOf(*point).inverse_scales);
-    }
-    Matrix rows = features.Combine(coefficients, {0, data_->rows()});
-    for (Index k = 0; k < rows.rows(); ++k) {
-      rows.row(k).array() -=
-          coefficients.row(k).dot(TrainingOf(*points[k]).means);
+    Matrix rows = CombineCentred(*data_, points);
+    for (Index k = 0; k < rows.rows(); ++k)
       rows.row(k) = FitIntercept(rows.row(k), *points[k]);
-    }
-    const Matrix products = features.Correlate(rows);
+    const Matrix products = data_->features->Correlate(rows);
     for (Index k = 0; k < rows.rows(); ++k) {
       const FoldedData::Training& training = TrainingOf(*points[k]);
       points[k]->gradient =
@@ -48,7 +39,7 @@ class DataLoss final : public Loss {
     // The floor keeps a weighted mean defined where no row has curvature.
     return MakeDataHessian(
         *data_->features, features, training,
-        SharesOf(training).array() *
+        data_->Shares(point.training).array() *
             (point.row_curvatures.array() + std::max(damping, 1e-100)));
   }
 
@@ -70,17 +61,10 @@ class DataLoss final : public Loss {
     return data_->trainings[point.training];
   }
 
-  // Each row's part in the mean.
-  Vector SharesOf(const FoldedData::Training& training) const {
-    Vector shares = data_->weights / training.weight;
-    shares.segment(training.held.begin, training.held.size).setZero();
-    return shares;
-  }
-
   // Sets all of the point but its gradient, and returns the loss's derivative
   // in each row's predictor. Newton's method, kept within a bracket.
   Vector FitIntercept(const VectorView& combined, Iterate& point) const {
-    const Vector shares = SharesOf(TrainingOf(point));
+    const Vector shares = data_->Shares(point.training);
     const Vector partial =
         (shares.array() > 0).select(combined + data_->offsets, 0);
     const bool huber = family() == Family::kHuber;
@@ -128,6 +112,20 @@ class DataLoss final : public Loss {
 };
 
 }  // namespace
+
+Matrix CombineCentred(const FoldedData& data,
+                      std::span<Iterate* const> points) {
+  Matrix coefficients(points.size(), data.features->count());
+  Vector centres(points.size());
+  for (Index k = 0; k < centres.size(); ++k) {
+    const FoldedData::Training& training = data.trainings[points[k]->training];
+    coefficients.row(k) = points[k]->beta.cwiseProduct(training.inverse_scales);
+    centres[k] = coefficients.row(k).dot(training.means);
+  }
+  Matrix rows = data.features->Combine(coefficients, {0, data.rows()});
+  rows.colwise() -= centres;
+  return rows;
+}
 
 std::unique_ptr<const Loss> MakeDataLoss(std::shared_ptr<const FoldedData> data,
                                          RowLoss row_loss, Measure measure) {

@@ -67,6 +67,13 @@ FoldedData::FoldedData(Dataset data, Family family, bool scale_target) {
   });
 }
 
+Vector FoldedData::Shares(int training) const {
+  const Training& own = trainings[training];
+  Vector shares = weights / own.weight;
+  shares.segment(own.held.begin, own.held.size).setZero();
+  return shares;
+}
+
 Vector FoldedData::PredictHeld(int training, double intercept,
                                const Vector& beta) const {
   const Training& own = trainings[training];

@@ -29,6 +29,9 @@ struct FoldedData {
 
   Index rows() const { return target.size(); }
 
+  // Each row's part in a training's mean.
+  Vector Shares(int training) const;
+
   // The predictors of a training's held-out rows, for an intercept and
   // coefficients of its standardized columns.
   Vector PredictHeld(int training, double intercept, const Vector& beta) const;

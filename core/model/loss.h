@@ -51,6 +51,9 @@ class Loss {
   virtual double HeldOutError(const Iterate& point) const = 0;
 };
 
+// Row k is point k's standardized columns times its coefficients, on all rows.
+Matrix CombineCentred(const FoldedData& data, std::span<Iterate* const> points);
+
 // Works from the rows.
 std::unique_ptr<const Loss> MakeDataLoss(std::shared_ptr<const FoldedData> data,
                                          RowLoss row_loss, Measure measure);

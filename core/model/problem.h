@@ -64,6 +64,9 @@ struct Problem {
   bool has_loss() const { return !penalties.terms.empty(); }
   // What lambda is for a ratio of 1 between penalties and loss.
   double lambda_unit() const { return data ? data->target_scale : 1; }
+  bool is_wide() const {
+    return data && static_cast<double>(outputs()) > rows();
+  }
   double rows() const;  // What they are worth under their weights.
 };
 

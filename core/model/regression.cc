@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/model/wide_solver.h"
 
 namespace bezmap {
 namespace {
@@ -13,7 +14,10 @@ namespace {
 // Folds that advance together. More would save little, and take memory.
 constexpr int kFoldBatch = 12;
 // Empirical: held-out errors change little with a fold's coefficients.
-constexpr double kFoldSlack = 30;
+constexpr double kFoldSlack = 10;
+
+// The nonzeros up to which degrees of freedom cost little.
+constexpr Index kCheapFreedom = 200;
 
 double WeightedMedian(const Vector& values, const Vector& weights) {
   std::vector<int> order(values.size());
@@ -96,9 +100,11 @@ absl::StatusOr<std::shared_ptr<const Regression>> Regression::Create(
   std::unique_ptr<const Loss> loss;
   if (options.family == Family::kGaussian)
     loss = MakeCovarianceLoss(folded, options.measure);
-  regression->Prepare(
-      *folded, options,
-      loss ? std::move(loss) : MakeDataLoss(folded, row_loss, options.measure));
+  if (!loss) {
+    loss = MakeDataLoss(folded, row_loss, options.measure);
+    regression->wide_solver_ = WideSolver::Create(folded, row_loss);
+  }
+  regression->Prepare(*folded, options, std::move(loss));
   BEZMAP_RETURN_IF_ERROR(regression->FindLambdaMax());
   return regression;
 }
@@ -232,6 +238,8 @@ absl::Status Regression::SolveFolds(
       if (trainings_[t].varies == trainings_[0].varies)
         batch.back().Borrow(whole);
     }
+    if (wide_solver_)
+      Descent::Approach(*wide_solver_, batch, whole.point().gradient);
     BEZMAP_RETURN_IF_ERROR(Descent::Run(batch));
     for (const Descent& descent : batch) visit(descent.point());
   }
@@ -245,6 +253,7 @@ absl::StatusOr<Sample> Regression::Solve(const Task& task, const Vector& start,
       start.size() == all.varies.size() ? start : all.null.beta;
   Descent whole =
       StartDescent(0, task.weight, beta, all.null.intercept, accuracy);
+  if (wide_solver_) Descent::Approach(*wide_solver_, {&whole, 1}, {});
   BEZMAP_RETURN_IF_ERROR(Descent::Run({&whole, 1}));
   const Iterate& point = whole.point();
   const bool held_at_zero =
@@ -255,8 +264,12 @@ absl::StatusOr<Sample> Regression::Solve(const Task& task, const Vector& start,
       .gradient = held_at_zero ? all.null.gradient : point.gradient,
       .objectives = Vector(task.weight.size()),
       .intercept = loss_->family() == Family::kGaussian ? 0 : point.intercept,
-      .freedom = held_at_zero ? 0 : whole.Freedom(),
+      .freedom = held_at_zero ? 0 : kUndefined,
       .residual = held_at_zero ? 0 : whole.residual()};
+  if (!held_at_zero && (task.needs_freedom ||
+                        (point.beta.array() != 0).count() <= kCheapFreedom)) {
+    sample.freedom = whole.Freedom();
+  }
   sample.objectives[0] = point.value + loss_constant_;
   for (Index m = 1; const PenaltyTerm& term : all.penalties.terms) {
     sample.objectives[m++] = TermValue(all.penalties, term, sample.solution);

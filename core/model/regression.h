@@ -76,7 +76,8 @@ class Regression {
                           absl::FunctionRef<void(const Iterate&)> visit) const;
 
   std::unique_ptr<const Loss> loss_;
-  std::vector<Training> trainings_;  // As numbered in FoldedData.
+  std::shared_ptr<const WideSolver> wide_solver_;  // Null unless it suits.
+  std::vector<Training> trainings_;                // As numbered in FoldedData.
   DataSummary summary_;
   double loss_constant_ = 0;  // What RowLoss leaves out.
 };

@@ -21,6 +21,8 @@ struct Task {
   int index = 0;
   // For kAudit, the probability under its draw that this weight stands for.
   double share = 0;
+  // If not, a solver may leave out degrees of freedom that are costly.
+  bool needs_freedom = true;
 };
 
 // A solved weight, in the solver's units. All but `solution` may be absent,

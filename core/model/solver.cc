@@ -2,47 +2,23 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
-#include <numeric>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "core/model/quadratic.h"
+#include "core/model/wide_solver.h"
+#include "core/model/working_set.h"
 
 namespace bezmap {
 namespace {
 
 constexpr int kMaxSteps = 300;
-// Up to this many features, choosing among them costs more than it saves.
-constexpr Index kSmallProblem = 32;
 // Dampings are shares of the loss's typical curvature, and empirical. Huber's
 // outliers have no curvature, so a start far off needs some at once.
 constexpr double kHuberDamping = 0.01;
 constexpr double kLeastRetreatDamping = 1e-4;
-
-// The nonzeros, the worst violators of the KKT conditions, and a margin of
-// features that nearly violate them.
-std::vector<int> ChooseWorkingSet(const Regularizer& regularizer,
-                                  const Iterate& point) {
-  const Index size = point.beta.size();
-  std::vector<int> features(size);
-  std::iota(features.begin(), features.end(), 0);
-  if (size <= kSmallProblem || regularizer.is_chained()) return features;
-
-  const Vector excess = regularizer.Excess(point.beta, point.gradient);
-  const Index active = (excess.array() == kInfinity).count();
-  const Index violators = (excess.array() > 0).count() - active;
-  const Index wanted =
-      active + std::min(2 * violators + active / 2 + 8,
-                        std::max(4 * active, 2 * kSmallProblem));
-  if (wanted >= size || active + violators == size) return features;
-  Vector ranked = excess;
-  std::nth_element(ranked.begin(), ranked.begin() + wanted - 1, ranked.end(),
-                   std::greater());
-  std::erase_if(features,
-                [&](int j) { return excess[j] < ranked[wanted - 1]; });
-  return features;
-}
+// Empirical: the relative residual at which to stop, for each unit of accuracy.
+constexpr double kResidualShare = 0.03;
 
 }  // namespace
 
@@ -58,9 +34,30 @@ Descent::Descent(const Loss& loss, Regularizer regularizer, Iterate start,
   regularizer_.KeepWithinBounds(point_.beta);
 }
 
+void Descent::Approach(const WideSolver& solver, std::span<Descent> descents,
+                       const Vector& hint) {
+  if (descents[0].regularizer_.is_chained()) return;
+  std::vector<WideSolver::Job> jobs;
+  std::vector<Descent*> owners;
+  for (Descent& descent : descents) {
+    if (descent.options_.gradient_scale == 0) continue;
+    jobs.push_back(
+        {&descent.regularizer_, &descent.point_, descent.NeedsGradient()});
+    owners.push_back(&descent);
+  }
+  const double accuracy = descents[0].options_.accuracy;
+  solver.Run(jobs, std::max(accuracy, WideSolver::kBestAccuracy), hint);
+  for (size_t k = 0; k < jobs.size() && accuracy >= WideSolver::kBestAccuracy;
+       ++k)
+    owners[k]->settled_ = jobs[k].settled;
+}
+
 absl::Status Descent::Run(std::span<Descent> descents) {
   std::vector<Descent*> open;
-  for (Descent& descent : descents) open.push_back(&descent);
+  for (Descent& descent : descents) {
+    if (!descent.settled_ || descent.NeedsGradient()) open.push_back(&descent);
+  }
+  if (open.empty()) return absl::OkStatus();
   for (int step = 0; step < kMaxSteps; ++step) {
     std::vector<Iterate*> points(open.size());
     std::ranges::transform(open, points.begin(),
@@ -76,6 +73,15 @@ absl::Status Descent::Run(std::span<Descent> descents) {
                    ": its KKT residual stayed at ", open[0]->last_.residual));
 }
 
+// Only a rough fold is taken on trust.
+bool Descent::NeedsGradient() const {
+  return point_.training == 0 || options_.accuracy < WideSolver::kBestAccuracy;
+}
+
+double Descent::Stiffness() const {
+  return 1 / options_.step + regularizer_.ridge().minCoeff();
+}
+
 double Descent::Bound() const {
   // At the minimum the gradient on the support is what the penalties hold back.
   const double held =
@@ -83,16 +89,22 @@ double Descent::Bound() const {
   return std::max({1e-10 * options_.gradient_scale +
                        regularizer_.Rounding(point_.beta, options_.step),
                    1e-7 * regularizer_.ridge().minCoeff() * point_.beta.norm(),
-                   options_.accuracy * held});
+                   kResidualShare * options_.accuracy *
+                       std::min(held, Stiffness() * point_.beta.norm())});
 }
 
 bool Descent::IsCloseEnough(double bound) const {
   if (residual_ <= bound || options_.gradient_scale == 0) return true;
+  // A map answers with a proximal gradient step, which must not undo it.
+  if (settled_ &&
+      residual_ <= Stiffness() * options_.accuracy * point_.beta.norm()) {
+    return true;
+  }
   // Quasi-Newton steps shrink as their residuals do.
   const double rate = residual_ / last_.residual;
   return hessian_ && retreats_ == 0 && rate > 0 && rate < 0.25 &&
          rate * (point_.beta - last_.beta).norm() <
-             0.1 * options_.accuracy * point_.beta.norm();
+             0.1 * kResidualShare * options_.accuracy * point_.beta.norm();
 }
 
 bool Descent::CanKeepHessian(const Vector& subgradient) const {
@@ -106,7 +118,11 @@ bool Descent::CanKeepHessian(const Vector& subgradient) const {
 }
 
 void Descent::RenewHessian(double damping) {
-  features_ = ChooseWorkingSet(regularizer_, point_);
+  // A chain cannot be cut, so all its features count as nonzeros.
+  features_ =
+      ChooseWorkingSet(regularizer_.is_chained()
+                           ? Vector::Constant(point_.beta.size(), kInfinity)
+                           : regularizer_.Excess(point_.beta, point_.gradient));
   hessian_ = loss_.HessianAt(point_, features_, damping / options_.step);
 }
 

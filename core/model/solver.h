@@ -11,6 +11,8 @@
 
 namespace bezmap {
 
+class WideSolver;
+
 // The minimization of loss + regularizer on one training's rows, by damped
 // proximal Newton steps on a growing working set.
 //
@@ -29,6 +31,10 @@ class Descent {
   // `loss` must outlive the descent. The regularizer's weight must be set.
   Descent(const Loss& loss, Regularizer regularizer, Iterate start,
           const Options& options);
+
+  // Gives descents of one accuracy a head start. `hint` is as in WideSolver.
+  static void Approach(const WideSolver& solver, std::span<Descent> descents,
+                       const Vector& hint);
 
   // Runs descents on one loss together, since they can share passes over the
   // data. Internal: the residual of one did not get small enough.
@@ -54,6 +60,8 @@ class Descent {
 
   // Takes in an evaluation of the point. Moves it, unless it is the minimum.
   bool Step();
+  bool NeedsGradient() const;
+  double Stiffness() const;  // The typical curvature, with the ridge.
   double Bound() const;
   bool IsCloseEnough(double bound) const;
   bool CanKeepHessian(const Vector& subgradient) const;
@@ -64,6 +72,7 @@ class Descent {
   Options options_;
   Iterate point_;
   double residual_ = kInfinity;
+  bool settled_ = false;  // Approach seems to have reached the accuracy.
   Foothold last_;
   int retreats_ = 0;  // Since that foothold.
   double damping_;

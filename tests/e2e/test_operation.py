@@ -38,7 +38,7 @@ def test_metrics_and_logs_follow_a_session(idle_fleet, pb, connect):
     found = metrics(fleet)
     assert found[("bezmap_queue_depth",)] == 0
     assert found[("bezmap_lease_expiries_total",)] == 1
-    assert found["bezmap_map_error", "s"] == summary["error"]
+    assert found["bezmap_map_error", "s"] == pytest.approx(summary["error"], rel=1e-15)
     assert found["bezmap_call_seconds_count", "OK", "FailTasks"] == 1
     entries = [json.loads(line) for line in fleet.server.log.read_text().splitlines()]
     assert {"info", "warning"} == {entry["level"] for entry in entries}

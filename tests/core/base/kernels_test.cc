@@ -1,8 +1,11 @@
 #include "core/base/kernels.h"
 
+#include <deque>
+
 #include "Eigen/Cholesky"
 #include "core/base/linear.h"
 #include "core/bezier/simplex.h"
+#include "core/model/float_columns.h"
 #include "tests/support.h"
 
 namespace bezmap {
@@ -35,6 +38,28 @@ TEST_P(KernelsTest, ProductsMatchEigen) {
       EXPECT_LT(Matrix((sum - expected).triangularView<Eigen::Lower>()).norm(),
                 1e-10);
     }
+  }
+}
+
+TEST_P(KernelsTest, FloatProductsMatchEigen) {
+  for (const Index rows : {5, 16, 50}) {
+    const FoldedData data(PlantedData(rows, 13, 1), Family::kGaussian, true);
+    const Matrix x = data.trainings[0].inverse_scales.asDiagonal() *
+                     data.features->dense()->topRows(13);
+    // A whole batch, and then a few alone.
+    const Matrix vectors = NormalMatrix(18, rows, random_);
+    std::deque<Floats> floats;
+    std::vector<const Floats*> pointers;
+    for (const auto& vector : vectors.rowwise()) {
+      floats.emplace_back(rows).array() = vector.cast<float>();
+      pointers.push_back(&floats.back());
+    }
+    Matrix products = Matrix::Zero(18, 13);
+    FloatColumns(data).Correlate(pointers,
+                                 [&](Index k, const Eigen::VectorXf& found) {
+                                   products.row(k) = found.cast<double>();
+                                 });
+    EXPECT_TRUE(products.isApprox(vectors * x.transpose(), 1e-6)) << rows;
   }
 }
 
@@ -79,6 +104,9 @@ TEST_P(KernelsTest, SolverAgreesWithTheBestInstructionSet) {
   for (const Dataset& data : {PlantedData(90, 21, 2), PlantedData(30, 70, 3)}) {
     kernels::UseInstructionSet(GetParam());
     const Sample mine = MakeBuiltin(data).regression->Solve(task, {}).value();
+    const Sample rough =
+        MakeBuiltin(data).regression->Solve(task, {}, 1e-4).value();
+    EXPECT_TRUE(rough.solution.isApprox(mine.solution, 3e-4));
     kernels::UseInstructionSet(kernels::InstructionSets()[0]);
     const Sample best = MakeBuiltin(data).regression->Solve(task, {}).value();
     EXPECT_TRUE(mine.solution.isApprox(best.solution, 1e-6));

@@ -106,8 +106,31 @@ Dataset AsSparse(const Dataset& dense) {
 }
 
 TEST_P(SolverTest, SparseDataGivesWhatDenseDataDoes) {
-  for (const Dataset& data : {Data(150, 9), Data(30, 60)})
+  for (const Dataset& data : {Data(150, 9), Data(30, 72)})
     ExpectSame(data, AsSparse(data));
+}
+
+// Sparse data takes no short cuts in single precision, so it is the reference.
+TEST_P(SolverTest, RoughSolvesOfWideDataKeepTheirAccuracyFromAnyStart) {
+  Dataset data = Data(40, 150);
+  data.weights = Vector::LinSpaced(40, 0, 3);
+  const Builtin dense = Build(data);
+  const Builtin sparse = Build(AsSparse(data));
+  Random random(2);
+  for (const double ratio : {0.1, 0.005}) {
+    const Task task{Weight(dense, ratio)};
+    const Sample exact = sparse.regression->Solve(task, {}).value();
+    for (const double size : {0.0, 0.01, 3.0}) {
+      SCOPED_TRACE(testing::Message() << ratio << " from " << size);
+      const Vector start = size * NormalMatrix(150, 1, random);
+      const Sample rough = dense.regression->Solve(task, start, 1e-3).value();
+      // The accuracy is an estimate, and the folds get ten times as much.
+      EXPECT_LE((rough.solution - exact.solution).norm(),
+                3e-3 * exact.solution.norm());
+      EXPECT_TRUE(rough.fold_losses.isApprox(exact.fold_losses, 0.03));
+      EXPECT_NEAR(rough.intercept, exact.intercept, 0.01);
+    }
+  }
 }
 
 TEST_P(SolverTest, WholeWeightsRepeatOrDeleteRows) {
