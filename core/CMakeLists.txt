@@ -59,6 +59,7 @@ add_library(bezmap_core
   model/row_multipliers.cc
   model/selection.cc
   model/solver.cc
+  model/span.cc
   model/sparse_features.cc
   model/wide_solver.cc
   model/working_set.cc)

@@ -137,6 +137,12 @@ absl::StatusOr<DataSummary> ParseSummary(const v1::BuiltinProblem& problem) {
                       message.has_curvature() ? message.curvature() : 1,
                       message.least_loss(),
                       problem.huber_delta()};
+  if (message.has_span_low()) summary.span.low = message.span_low();
+  if (message.has_span_high()) summary.span.high = message.span_high();
+  if (!(summary.span.low >= 1e-9 && summary.span.low < 1 &&
+        summary.span.high > 1 && summary.span.high <= 1e9)) {
+    return Invalid("summary needs 1e-9 <= span_low < 1 < span_high <= 1e9");
+  }
   if (summary.fold_weights.empty()) {
     summary.fold_weights.assign(summary.fold_sizes.begin(),
                                 summary.fold_sizes.end());
@@ -279,6 +285,8 @@ void SetSummary(const DataSummary& summary, v1::BuiltinProblem& problem) {
   Assign(summary.fold_weights, message.mutable_fold_weights());
   message.set_curvature(summary.curvature);
   message.set_least_loss(summary.least_loss);
+  message.set_span_low(summary.span.low);
+  message.set_span_high(summary.span.high);
 }
 
 v1::PenaltyTerm ToProto(const PenaltyTerm& term) {

@@ -10,12 +10,7 @@ using Kind = PenaltyTerm::Kind;
 
 // Empirical, for columns of unit variance.
 constexpr double kLow = 0.02;
-constexpr double kHigh = 3;
 constexpr double kEndOverHigh = 1000;
-// The same for wide data. Its loss has few directions, each as much steeper as
-// there are more columns than rows, so a ridge matters for longer.
-constexpr double kWideSparseLow = 0.05;
-constexpr double kWideHigh = 50;
 
 }  // namespace
 
@@ -38,19 +33,15 @@ Chart::Chart(const Problem& problem)
       range_of(penalties.units.array().square() * penalties.factors.array());
   const double chain =
       std::max(1.0, static_cast<double>(penalties.chain.size()));
-  const bool wide = problem.is_wide();
-  const double sparse_low = wide ? kWideSparseLow : kLow;
-  const double high =
-      wide ? kWideHigh * static_cast<double>(problem.outputs()) / problem.rows()
-           : kHigh;
+  const auto [low, high] = problem.data ? problem.data->span : Span();
   for (int m = 0; m < dimension_; ++m) {
     const PenaltyTerm& term = penalties.terms[m];
-    Axis axis{kLow / (problem.step * steepest),
+    Axis axis{low / (problem.step * steepest),
               high / (problem.step * flattest)};
     switch (term.kind) {
       case Kind::kL1:
       case Kind::kGroups:
-        axis = {sparse_low * problem.lambda_max[m] * least / most, kInfinity,
+        axis = {low * problem.lambda_max[m] * least / most, kInfinity,
                 problem.lambda_max[m]};
         break;
       case Kind::kOneGroup:

@@ -16,6 +16,13 @@ namespace bezmap {
 // A smaller share for the loss counts as none: the ratios would overflow.
 inline constexpr double kLeastLossWeight = 1e-100;
 
+// The ridge strengths between which solutions change most, as multiples of the
+// loss's curvature. A chart spends its room there.
+struct Span {
+  double low = 0.02;
+  double high = 3;
+};
+
 // What a map must know about a built-in problem's data, which it never sees.
 struct DataSummary {
   // For each feature. A scale of 0 marks a constant column.
@@ -31,6 +38,7 @@ struct DataSummary {
   double curvature = 1;            // The loss's, at the null model.
   double least_loss = 0;           // That of a perfect fit.
   double huber_delta = 0;          // In the target's units.
+  Span span;
 };
 
 // A family of problems, one for each weight on the simplex.

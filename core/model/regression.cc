@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/model/span.h"
 #include "core/model/wide_solver.h"
 
 namespace bezmap {
@@ -106,6 +107,7 @@ absl::StatusOr<std::shared_ptr<const Regression>> Regression::Create(
   }
   regression->Prepare(*folded, options, std::move(loss));
   BEZMAP_RETURN_IF_ERROR(regression->FindLambdaMax());
+  regression->summary_.span = FindSpan(*regression->loss_, *folded, regression->trainings_[0].null, regression->summary_.curvature);
   return regression;
 }
 
