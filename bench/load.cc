@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "absl/synchronization/mutex.h"
 #include "bezmap/v1/service.grpc.pb.h"
 #include "core/base/random.h"
 #include "grpcpp/grpcpp.h"
@@ -95,6 +96,8 @@ std::vector<double> CallUntil(Clock::time_point end, const std::string& kind,
 }
 
 int Main(const std::vector<std::string>& words) {
+  // Some systems build Abseil with this check on, which slows every gRPC call.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   if (words == std::vector<std::string>{"serve"}) {
     ServeNothing();
     return 0;

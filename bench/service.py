@@ -34,10 +34,11 @@ def open_study(path: Path) -> optuna.Study:
     return optuna.create_study(study_name="s", storage=storage, load_if_exists=True)
 
 
-def add_trials(path: Path) -> int:
-    study, count, end = open_study(path), 0, time.monotonic() + SECONDS
+def add_trials(path: Path, start: float) -> int:
+    study, count = open_study(path), 0
+    time.sleep(max(start - time.monotonic(), 0))
     kinds = dict.fromkeys(OBJECTIVES, optuna.distributions.FloatDistribution(0, 1))
-    while time.monotonic() < end:
+    while time.monotonic() < start + SECONDS:
         trial = optuna.trial.create_trial(
             params=dict(zip(OBJECTIVES, np.random.rand(3), strict=True)),
             distributions=dict(kinds),
@@ -52,7 +53,8 @@ def add_trials(path: Path) -> int:
 def time_submissions(client: bezmap.Client, address: str, folder: Path) -> list[str]:
     open_study(folder / "journal")
     with multiprocessing.get_context("fork").Pool(WORKERS) as pool:
-        peer = sum(pool.map(add_trials, [folder / "journal"] * WORKERS, 1)) / SECONDS
+        jobs = [(folder / "journal", time.monotonic() + 0.5)] * WORKERS
+        peer = sum(pool.starmap(add_trials, jobs, 1)) / SECONDS
     session = client.create("pairs", OBJECTIVES, OUTPUTS, fit=PAIRS_ONLY)
     rate, slow = load("submit", address, session.name, WORKERS)
     if session.status().samples < 0.999 * rate * SECONDS:

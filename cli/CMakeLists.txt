@@ -35,4 +35,4 @@ bezmap_share_precompiled_headers(bezmap_commands)
 
 add_executable(bezmap main.cc)
 target_compile_definitions(bezmap PRIVATE BEZMAP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(bezmap PRIVATE bezmap_commands CLI11::CLI11)
+target_link_libraries(bezmap PRIVATE bezmap_commands absl::synchronization CLI11::CLI11)

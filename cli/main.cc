@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "CLI/CLI.hpp"
+#include "absl/synchronization/mutex.h"
 #include "cli/command.h"
 #include "spdlog/sinks/stdout_sinks.h"
 #include "spdlog/spdlog.h"
@@ -65,6 +66,8 @@ void AddFlag(CLI::App& app, const Flag& flag) {
 }
 
 int Main(int argc, char** argv) {
+  // Some systems build Abseil with this check on, which slows every gRPC call.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   CLI::App app("Multi-objective hyperparameter tuning with Bezier simplices.",
                "bezmap");
   app.set_version_flag("--version", "bezmap " BEZMAP_VERSION);

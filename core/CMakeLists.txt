@@ -4,6 +4,7 @@ add_library(bezmap_core
   base/linear.cc
   base/names.cc
   base/parallel.cc
+  base/products.cc
   bezier/basis.cc
   bezier/design.cc
   bezier/enclosure.cc

@@ -14,7 +14,11 @@ namespace bezmap {
 namespace {
 
 constexpr int kMaxFits = 8;
-constexpr int kFitNiceness = 10;
+constexpr int kFitNiceness = 15;
+// While unrequested samples pour in, refits rest this many times as long as
+// they ran, unless the samples pause or another fit is waiting.
+constexpr int kRestPerRefit = 9;
+constexpr std::chrono::milliseconds kPause{10};
 constexpr std::chrono::milliseconds kChoreInterval{250};
 
 void Sleep(const std::stop_token& stop, std::chrono::milliseconds time) {
@@ -43,36 +47,45 @@ Background::~Background() {
 
 void Background::Schedule(const std::string& name) {
   const std::scoped_lock lock(mutex_);
-  const auto [entry, added] = stages_.try_emplace(name, Stage::kQueued);
-  if (entry->second == Stage::kFitting)
-    entry->second = Stage::kFittingAndDueAgain;
+  const auto [entry, added] = calls_.try_emplace(name, 0);
+  ++entry->second;
   if (!added) return;
   queue_.push_back(name);
   queued_.notify_one();
 }
 
 void Background::RunFits(const std::stop_token& stop) {
-  if (host_.options.background_fits)
+  if (host_.options.background_fits) 
     setpriority(PRIO_PROCESS, gettid(), kFitNiceness);
   std::unique_lock lock(mutex_);
   while (queued_.wait(lock, stop, [&] { return !queue_.empty(); }) &&
          !stop.stop_requested()) {
     const std::string name = std::move(queue_.front());
     queue_.pop_front();
-    stages_[name] = Stage::kFitting;
+    int64_t& calls = calls_[name] = 0;
     lock.unlock();
     const absl::StatusOr<std::shared_ptr<Session>> session =
         sessions_.Find(name);
-    const absl::Status status =
+    const auto start = std::chrono::steady_clock::now();
+    const absl::StatusOr<bool> refitted =
         session.ok() ? FitIfDue(**session) : session.status();
+    const absl::Status& status = refitted.status();
+    const auto end = std::chrono::steady_clock::now();
     if (!status.ok() && !absl::IsAborted(status) && !absl::IsNotFound(status)) {
       spdlog::error("session {}: {}", name, status.ToString());
       // The store may recover, as when a full disk is cleared.
       Sleep(stop, std::chrono::seconds(1));
     }
     lock.lock();
-    if (std::exchange(stages_[name], Stage::kQueued) == Stage::kFitting) {
-      stages_.erase(name);
+    for (int64_t seen = 0; refitted.value_or(false) &&
+                           std::exchange(seen, calls) < calls &&
+                           std::chrono::steady_clock::now() <
+                               end + kRestPerRefit * (end - start);) {
+      if (queued_.wait_for(lock, stop, kPause, [&] { return !queue_.empty(); }))
+        break;
+    }
+    if (calls == 0) {
+      calls_.erase(name);
     } else {
       queue_.push_back(name);
     }

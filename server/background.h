@@ -25,8 +25,6 @@ class Background {
   void Schedule(const std::string& name);
 
  private:
-  enum class Stage { kQueued, kFitting, kFittingAndDueAgain };
-
   void RunFits(const std::stop_token& stop);
   void RunChores(const std::stop_token& stop);
 
@@ -34,7 +32,9 @@ class Background {
   SessionCache& sessions_;
   std::mutex mutex_;  // Guards the next two.
   std::deque<std::string> queue_;
-  std::map<std::string, Stage> stages_;
+  // For each session that is queued or being fitted, the calls of Schedule
+  // since its fit began.
+  std::map<std::string, int64_t> calls_;
   std::condition_variable_any queued_;
   std::vector<std::jthread> threads_;  // Last, so that they stop first.
 };

@@ -52,10 +52,11 @@ State Fit(const Spec& spec, const State& before, const Ledger& ledger,
   return next;
 }
 
-absl::Status FitAndStore(Session& session) {
+absl::Status FitAndStore(Session& session, bool& refit) {
   BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, session.ReadEntry());
   const Ledger& ledger = entry.ledger;
   if (!IsDue(ledger)) return absl::OkStatus();
+  refit = !IsRoundOver(ledger);
   const auto start = std::chrono::steady_clock::now();
   BEZMAP_ASSIGN_OR_RETURN(const auto before,
                           session.StateAt(ledger.revision()));
@@ -124,17 +125,19 @@ absl::StatusOr<std::shared_ptr<State>> Tighten(
 
 }  // namespace
 
-absl::Status FitIfDue(Session& session) {
+absl::StatusOr<bool> FitIfDue(Session& session) {
+  bool refit = false;
   absl::Status status;
   try {
     status = session.host().store->WithFitLock(
-        session.uid(), [&] { return FitAndStore(session); });
+        session.uid(), [&] { return FitAndStore(session, refit); });
   } catch (const std::bad_alloc&) {
     status =
         absl::ResourceExhaustedError("the server is out of memory for a fit");
   }
   if (!absl::IsAborted(status)) session.SetTrouble(status);
-  return status;
+  BEZMAP_RETURN_IF_ERROR(status);
+  return refit;
 }
 
 absl::Status ChangeSettings(Session& session,

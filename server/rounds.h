@@ -10,7 +10,8 @@ namespace bezmap {
 // Closes the round if it is over, or refits to unrequested samples. If that
 // cannot be stored, the last map stays, and the work is still due. Aborted if
 // the state changed meanwhile, or another replica is at it.
-absl::Status FitIfDue(Session& session);
+// True if it was a refit.
+absl::StatusOr<bool> FitIfDue(Session& session);
 
 // As UpdateSession in service.proto.
 absl::Status ChangeSettings(Session& session,

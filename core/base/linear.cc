@@ -55,31 +55,37 @@ Vector SumRows(const MatrixView& rows, const VectorView& factors) {
   return sum;
 }
 
-Matrix SumRowsEach(const MatrixView& rows, const Matrix& factors) {
+Matrix SumRowsEach(const MatrixView& rows, const MatrixView& factors) {
   if (factors.rows() == 1) return SumRows(rows, factors.row(0)).transpose();
+  Matrix sums(factors.rows(), rows.cols());
+  SumRowsEach(rows, factors, sums);
+  return sums;
+}
+
+void SumRowsEach(const MatrixView& rows, const MatrixView& factors,
+                 Eigen::Ref<Matrix> sums) {
   // Runs of columns that keep many rows in the cache.
   constexpr Index kRun = 256;
   std::vector<int> used;
   for (int j = 0; j < rows.rows(); ++j) {
     if (!factors.col(j).isZero(0)) used.push_back(j);
   }
-  if (used.empty()) return Matrix::Zero(factors.rows(), rows.cols());
-  Matrix sums(factors.rows(), rows.cols());
   Matrix basis(used.size(), kernels::kBlock);
   std::vector<const double*> starts(used.size());
   for (Index first = 0; first < factors.rows(); first += kernels::kBlock) {
     const Index count = std::min(kernels::kBlock, factors.rows() - first);
-    basis.leftCols(count) =
-        factors(Eigen::seqN(first, count), used).transpose();
+    for (Index i = 0; i < count; ++i) {
+      for (Index k = 0; k < basis.rows(); ++k)
+        basis(k, i) = factors(first + i, used[k]);
+    }
     for (Index at = 0; at < rows.cols(); at += kRun) {
       for (size_t k = 0; k < used.size(); ++k)
         starts[k] = rows.row(used[k]).data() + at;
       kernels::CombineRows(basis.data(), count, starts.data(), std::ssize(used),
                            std::min(kRun, rows.cols() - at),
-                           {&sums(first, at), sums.cols()});
+                           {&sums(first, at), sums.outerStride()});
     }
   }
-  return sums;
 }
 
 void AddOuterProducts(const MatrixView& rows, const VectorView& weights,

@@ -31,7 +31,9 @@ Vector DotRows(const MatrixView& rows, const VectorView& vector);
 Vector SumRows(const MatrixView& rows, const VectorView& factors);
 
 // factors * rows. Rows whose factors are all zero cost nothing.
-Matrix SumRowsEach(const MatrixView& rows, const Matrix& factors);
+Matrix SumRowsEach(const MatrixView& rows, const MatrixView& factors);
+void SumRowsEach(const MatrixView& rows, const MatrixView& factors,
+                 Eigen::Ref<Matrix> sums);
 
 // Adds rows' * diag(weights) * rows to the lower triangle of `sum`. Rows with a
 // zero weight cost nothing.

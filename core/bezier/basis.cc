@@ -2,13 +2,24 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <functional>
 #include <utility>
 
 #include "core/base/kernels.h"
+#include "core/base/parallel.h"
 #include "core/base/status.h"
 
 namespace bezmap {
+namespace {
+
+constexpr Index kLine = 8;  // The values in a cache line.
+
+Index PowerRows(const BernsteinBasis& basis) {
+  return Index{basis.vertices()} * std::max(basis.degree(), 1);
+}
+
+}  // namespace
 
 double Binomial(int n, int k) {
   double result = 1;
@@ -77,32 +88,43 @@ Index BernsteinBasis::PositionOf(const std::vector<int>& index) const {
 
 Matrix BernsteinBasis::Evaluate(const MatrixView& points) const {
   Matrix values(points.rows(), size());
-  Block block(*this);
-  for (Index i = 0; i < points.rows(); i += kernels::kBlock) {
-    const Index count = std::min(kernels::kBlock, points.rows() - i);
-    const Eigen::Map<const Matrix> columns(
-        block.Evaluate(points.middleRows(i, count)), size(), kernels::kBlock);
-    values.middleRows(i, count) = columns.leftCols(count).transpose();
-  }
+  ParallelFor(points.rows(), kernels::kBlock * (1 + 2000 / size()),
+              [&](Index begin, Index end) {
+                Block block(*this);
+                for (Index i = begin; i < end; i += kernels::kBlock) {
+                  const Index count = std::min(kernels::kBlock, end - i);
+                  const Eigen::Map<const Matrix> columns(
+                      block.Evaluate(points.middleRows(i, count)), size(),
+                      kernels::kBlock);
+                  values.middleRows(i, count) =
+                      columns.leftCols(count).transpose();
+                }
+              });
   return values;
 }
 
 BernsteinBasis::Block::Block(const BernsteinBasis& basis)
     : basis_(basis),
-      powers_(Matrix::Zero(Index{basis.vertices_} * std::max(basis.degree_, 1),
-                           kernels::kBlock)),
-      values_(basis.size(), kernels::kBlock) {}
+      storage_(Vector::Zero(kLine + kernels::kBlock *
+                                        (PowerRows(basis) + basis.size()))),
+      powers_(storage_.data() + -reinterpret_cast<uintptr_t>(storage_.data()) /
+                                    sizeof(double) % kLine),
+      values_(powers_ + kernels::kBlock * PowerRows(basis)) {}
 
 const double* BernsteinBasis::Block::Evaluate(const MatrixView& points) {
-  for (Index m = 0; m < basis_.vertices_; ++m) {
-    powers_.row(m * basis_.degree_).head(points.rows()) =
-        points.col(m).transpose();
+  const Index stride = basis_.degree_ * kernels::kBlock;
+  for (Index i = 0; i < points.rows(); ++i) {
+    const double* point = points.row(i).data();
+    // The next block's, which would otherwise be waited for.
+    __builtin_prefetch(point + kernels::kBlock * points.outerStride());
+    for (Index m = 0; m < basis_.vertices_; ++m)
+      powers_[m * stride + i] = point[m];
   }
   kernels::EvaluateMonomials({basis_.size(), basis_.multinomials_.data(),
                               basis_.starts_.data(), basis_.factors_.data()},
-                             basis_.vertices_, basis_.degree_, powers_.data(),
-                             values_.data());
-  return values_.data();
+                             basis_.vertices_, basis_.degree_, powers_,
+                             values_);
+  return values_;
 }
 
 }  // namespace bezmap

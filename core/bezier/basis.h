@@ -45,14 +45,18 @@ class BernsteinBasis {
    public:
     // `basis` must outlive the block.
     explicit Block(const BernsteinBasis& basis);
+    Block(const Block&) = delete;
+    Block& operator=(const Block&) = delete;
 
     // Returns size() rows of kBlock values, valid until the next call.
     const double* Evaluate(const MatrixView& points);
 
    private:
     const BernsteinBasis& basis_;
-    Matrix powers_;
-    Matrix values_;
+    Vector storage_;
+    // In that, on cache lines of their own.
+    double* powers_;
+    double* values_;
   };
 
  private:

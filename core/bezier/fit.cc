@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "core/base/linear.h"
+#include "core/base/products.h"
 #include "core/base/status.h"
 #include "core/bezier/least_squares.h"
 
@@ -25,15 +25,19 @@ Vector CountCopies(const MatrixView& points, const MatrixView& values) {
     }
     return std::ranges::lexicographical_compare(values.row(a), values.row(b));
   };
-  std::vector<int> order(points.rows());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, less);
+  // Keys beside their rows sort without looking far away.
+  std::vector<std::pair<double, int>> order(points.rows());
+  for (int i = 0; i < points.rows(); ++i) order[i] = {points(i, 0), i};
+  std::ranges::sort(order, [&](const auto& a, const auto& b) {
+    return a.first != b.first ? a.first < b.first : less(a.second, b.second);
+  });
   Vector copies(points.rows());
   for (auto run = order.begin(); run != order.end();) {
-    const auto end =
-        std::find_if(run, order.end(), [&](int i) { return less(*run, i); });
+    const auto end = std::find_if(run + 1, order.end(), [&](const auto& next) {
+      return less(run->second, next.second);
+    });
     for (const auto count = static_cast<double>(end - run); run != end; ++run) {
-      copies[*run] = count;
+      copies[run->second] = count;
     }
   }
   return copies;
@@ -82,15 +86,14 @@ class Fitter {
 
   absl::StatusOr<SimplexFit> AllAtOnce() && {
     const BernsteinBasis& basis = fit_.simplex.basis;
-    std::vector<int> samples(design_.rows());
     std::vector<int> free(basis.size());
-    std::iota(samples.begin(), samples.end(), 0);
     std::iota(free.begin(), free.end(), 0);
     RemoveFrozen(free);
-    if (Solve(samples, free, /*may_interpolate=*/false)) return Finish();
-    if (samples.size() < free.size()) {
+    if (Solve(design_, values_, copies_, free, /*may_interpolate=*/false))
+      return Finish();
+    if (design_.rows() < std::ssize(free)) {
       return NotReady("a fit of degree ", basis.degree(), " needs at least ",
-                      free.size(), " samples, and has ", samples.size());
+                      free.size(), " samples, and has ", design_.rows());
     }
     return NotReady(
         "the weights do not fix all ", free.size(),
@@ -118,7 +121,10 @@ class Fitter {
     for (auto& [key, on_face] : faces) {
       RemoveFrozen(on_face.control_points);
       // A vertex is commonly solved just once.
-      if (Solve(on_face.samples, on_face.control_points, key.first == 1))
+      if (Solve(Matrix(design_(on_face.samples, Eigen::all)),
+                Matrix(values_(on_face.samples, Eigen::all)),
+                copies_(on_face.samples), on_face.control_points,
+                key.first == 1))
         continue;
       Face numbers = key.second;
       for (int& vertex : numbers) ++vertex;
@@ -139,12 +145,33 @@ class Fitter {
     });
   }
 
-  // Fits the `free` control points to `samples`. False if they do not fix them.
-  bool Solve(const std::vector<int>& samples, const std::vector<int>& free,
+  // Fits the `free` control points to these samples, each of which has so many
+  // copies. False if they do not fix them.
+  bool Solve(const MatrixView& design, const MatrixView& values,
+             const Vector& copies, const std::vector<int>& free,
              bool may_interpolate) {
     Matrix& control_points = fit_.simplex.control_points;
-    Matrix design = design_(samples, Eigen::all);
-    Matrix targets = values_(samples, Eigen::all);
+    const std::optional<LeastSquares> solved =
+        options_.smoothness == 0 && std::ssize(free) == design.cols()
+            ? SolveLeastSquares(design, values)
+            : SolveConstrained(design, values, free);
+    if (!solved) return false;
+    control_points(free, Eigen::all) = solved->solution;
+    // Leaving a sample out divides its residual by one minus its leverage.
+    const Eigen::ArrayXd slack =
+        1 - copies.array() * solved->leverages.head(copies.size()).array();
+    held_out_ += (slack > 1e-9).count();
+    fit_.held_out_squares +=
+        ResidualSquares(design, control_points, values,
+                        (slack > 1e-9).select(slack.square().inverse(), 0));
+    if (!may_interpolate && !(slack > 1e-9).all())
+      fit_.held_out_squares.setConstant(kInfinity);
+    return true;
+  }
+
+  // With the other control points as they are, and the smoothness term.
+  std::optional<LeastSquares> SolveConstrained(
+      Matrix design, Matrix targets, const std::vector<int>& free) const {
     if (options_.smoothness > 0) {
       const Matrix penalty =
           NeighbourDifferences(fit_.simplex.basis) *
@@ -152,26 +179,8 @@ class Fitter {
       design = Stack(design, penalty);
       targets = Stack(targets, Matrix::Zero(penalty.rows(), targets.cols()));
     }
-    if (std::ssize(free) < design.cols()) {
-      targets -= Products(design, Matrix(control_points.transpose()));
-      design = design(Eigen::all, free).eval();
-    }
-    const std::optional<LeastSquares> solved =
-        SolveLeastSquares(design, targets);
-    if (!solved) return false;
-    control_points(free, Eigen::all) = solved->solution;
-    for (Index row = 0; row < std::ssize(samples); ++row) {
-      // Leaving a sample out divides its residual by one minus its leverage.
-      const double slack = 1 - copies_[samples[row]] * solved->leverages[row];
-      if (slack > 1e-9) {
-        fit_.held_out_squares +=
-            (solved->residuals.row(row) / slack).cwiseAbs2();
-        ++held_out_;
-      } else if (!may_interpolate) {
-        fit_.held_out_squares.setConstant(kInfinity);
-      }
-    }
-    return true;
+    targets -= Multiply(design, fit_.simplex.control_points);
+    return SolveLeastSquares(Matrix(design(Eigen::all, free)), targets);
   }
 
   static Matrix Stack(const Matrix& top, const Matrix& bottom) {
@@ -182,7 +191,7 @@ class Fitter {
 
   SimplexFit Finish() {
     if (held_out_ == 0) fit_.held_out_squares.setConstant(kInfinity);
-    fit_.held_out_squares /= std::max(held_out_, 1);
+    fit_.held_out_squares /= static_cast<double>(std::max<Index>(held_out_, 1));
     return std::move(fit_);
   }
 
@@ -192,7 +201,7 @@ class Fitter {
   const FitOptions& options_;
   const Matrix design_;
   SimplexFit fit_;
-  int held_out_ = 0;
+  Index held_out_ = 0;
 };
 
 absl::StatusOr<SimplexFit> FitDegree(const MatrixView& points,

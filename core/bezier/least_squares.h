@@ -11,25 +11,29 @@ namespace bezmap {
 struct Orthonormalized {
   Matrix orthonormal;
   Matrix transform;
-  bool easy = false;  // The design is well conditioned.
+  double condition = 1;  // Of the design with unit columns, roughly.
 };
 
 // Empty if the design's columns are dependent, or so nearly that a solution
 // would be rounding error.
-std::optional<Orthonormalized> Orthonormalize(const Matrix& design);
+std::optional<Orthonormalized> Orthonormalize(const MatrixView& design);
 
 // The combination of the design's columns that is nearest to each of `targets`.
 Matrix CoefficientsOf(const Orthonormalized& basis, const MatrixView& targets);
 
+// For each column of targets - design * solution, the sum over its rows of
+// weights[i] times their squares.
+Vector ResidualSquares(const MatrixView& design, const MatrixView& solution,
+                       const MatrixView& targets, const Vector& weights);
+
 struct LeastSquares {
   Matrix solution;
-  Matrix residuals;  // targets - design * solution
   // For each row, how much of its fitted value comes from its own target.
   Vector leverages;
 };
 
 // Minimizes ||design * solution - targets||. Empty where Orthonormalize is.
-std::optional<LeastSquares> SolveLeastSquares(const Matrix& design,
+std::optional<LeastSquares> SolveLeastSquares(const MatrixView& design,
                                               const MatrixView& targets);
 
 }  // namespace bezmap

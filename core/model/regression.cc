@@ -107,7 +107,9 @@ absl::StatusOr<std::shared_ptr<const Regression>> Regression::Create(
   }
   regression->Prepare(*folded, options, std::move(loss));
   BEZMAP_RETURN_IF_ERROR(regression->FindLambdaMax());
-  regression->summary_.span = FindSpan(*regression->loss_, *folded, regression->trainings_[0].null, regression->summary_.curvature);
+  regression->summary_.span =
+      FindSpan(*regression->loss_, *folded, regression->trainings_[0].null,
+               regression->summary_.curvature);
   return regression;
 }
 
