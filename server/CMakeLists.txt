@@ -44,6 +44,7 @@ add_library(bezmap_server
   grpc_listener.cc
   http_listener.cc
   http_routes.cc
+  json.cc
   page.cc)
 target_link_libraries(bezmap_server
   PUBLIC bezmap_service

@@ -14,7 +14,9 @@ namespace bezmap {
 namespace {
 
 constexpr int kMaxFits = 8;
-constexpr int kFitNiceness = 15;
+constexpr int kFitNiceness = 12;
+// For this long after a query, fits leave a core to the next.
+constexpr Millis kQueriesLikely = 1000;
 // While unrequested samples pour in, refits rest this many times as long as
 // they ran, unless the samples pause or another fit is waiting.
 constexpr int kRestPerRefit = 9;
@@ -55,7 +57,7 @@ void Background::Schedule(const std::string& name) {
 }
 
 void Background::RunFits(const std::stop_token& stop) {
-  if (host_.options.background_fits) 
+  if (host_.options.background_fits)
     setpriority(PRIO_PROCESS, gettid(), kFitNiceness);
   std::unique_lock lock(mutex_);
   while (queued_.wait(lock, stop, [&] { return !queue_.empty(); }) &&
@@ -66,6 +68,8 @@ void Background::RunFits(const std::stop_token& stop) {
     lock.unlock();
     const absl::StatusOr<std::shared_ptr<Session>> session =
         sessions_.Find(name);
+    LeaveCoresIdle(host_.options.now() < host_.last_query + kQueriesLikely ? 1
+                                                                           : 0);
     const auto start = std::chrono::steady_clock::now();
     const absl::StatusOr<bool> refitted =
         session.ok() ? FitIfDue(**session) : session.status();

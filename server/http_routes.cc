@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "core/base/status.h"
 #include "nlohmann/json.hpp"
+#include "server/json.h"
 #include "server/page.h"
 
 namespace bezmap {
@@ -23,8 +24,8 @@ absl::StatusOr<std::string> CallWithJson(const std::string& body, Call call) {
   if (!parsed.ok())
     return Invalid("the body is not a ", std::string(request.GetTypeName()),
                    ": ", std::string(parsed.message()));
-  BEZMAP_ASSIGN_OR_RETURN(const auto response, call(request));
-  return ToJson(response);
+  BEZMAP_ASSIGN_OR_RETURN(auto response, call(request));
+  return ToJson(std::move(response));
 }
 
 absl::StatusOr<std::string> Call(Service& service, const std::string& method,

@@ -1,7 +1,5 @@
 #include "server/page.h"
 
-#include <google/protobuf/util/json_util.h>
-
 #include <algorithm>
 #include <cmath>
 #include <vector>
@@ -12,6 +10,7 @@
 #include "core/base/status.h"
 #include "core/bezier/faces.h"
 #include "proto/digest.h"
+#include "server/json.h"
 
 // The assembler reads the bundles in far faster than a compiler would.
 asm(".section .rodata\n"
@@ -74,20 +73,6 @@ absl::StatusOr<std::string> ViewsAsJson(Api& api, const v1::Session& session,
 }
 
 }  // namespace
-
-std::string ToJson(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
-#if GOOGLE_PROTOBUF_VERSION >= 5026000
-  options.always_print_fields_with_no_presence = true;
-#else
-  options.always_print_primitive_fields = true;
-#endif
-  std::string json;
-  // It fails only for types that these messages do not have.
-  static_cast<void>(
-      google::protobuf::util::MessageToJsonString(message, &json, options));
-  return json;
-}
 
 const std::string& LivePage() {
   static const std::string kPage = Page("null");

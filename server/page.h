@@ -16,9 +16,6 @@ const std::string& LivePage();
 absl::StatusOr<std::string> MakeReport(Api& api, const std::string& session,
                                        const std::string& title);
 
-// In Protobuf's JSON mapping, with the fields that are at their defaults.
-std::string ToJson(const google::protobuf::Message& message);
-
 }  // namespace bezmap
 
 #endif  // BEZMAP_SERVER_PAGE_H_

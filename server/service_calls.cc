@@ -158,6 +158,7 @@ absl::StatusOr<Empty> Service::DeleteSample(
                                            const Caller& caller) {             \
     BEZMAP_ASSIGN_OR_RETURN(const auto session,                                \
                             FindToRead(request.session(), caller));            \
+    host_.last_query = host_.options.now();                                    \
     return Respond(*session, request, UntilStopped(caller));                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)

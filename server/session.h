@@ -38,6 +38,7 @@ struct Host {
   Signal tasks;  // Raised when there may be some to lease.
   // Called with a session's name when it is due for a fit.
   std::function<void(const std::string&)> on_due;
+  std::atomic<Millis> last_query = 0;
 };
 
 // A server's view of one stored session: its spec, and the latest state seen.

@@ -8,6 +8,11 @@
 #include <vector>
 
 namespace bezmap {
+namespace {
+
+thread_local int idle_cores = 0;
+
+}  // namespace
 
 int CoreCount() {
   static const int kCount = [] {
@@ -17,6 +22,8 @@ int CoreCount() {
   }();
   return kCount;
 }
+
+void LeaveCoresIdle(int count) { idle_cores = count; }
 
 void ParallelFor(Index count, Index grain,
                  absl::FunctionRef<void(Index, Index)> body) {
@@ -28,7 +35,7 @@ void ParallelFor(Index count, Index grain,
     }
   };
   const Index threads =
-      std::min<Index>(CoreCount(), (count + grain - 1) / grain);
+      std::min<Index>(CoreCount() - idle_cores, (count + grain - 1) / grain);
   std::vector<std::future<void>> helpers;
   for (Index i = 1; i < threads; ++i) {
     helpers.push_back(std::async(std::launch::async, drain));

@@ -9,6 +9,9 @@ namespace bezmap {
 // The cores that this process may run on.
 int CoreCount();
 
+// Has the calling thread's ParallelFor use this many cores less, if it can.
+void LeaveCoresIdle(int count);
+
 // Calls body(begin, end) on the consecutive slices of [0, count) that are
 // `grain` long, on all cores. The slices do not depend on the number of cores,
 // so neither do results. A single slice runs on the calling thread.

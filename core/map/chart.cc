@@ -33,9 +33,13 @@ Chart::Chart(const Problem& problem)
       range_of(penalties.units.array().square() * penalties.factors.array());
   const double chain =
       std::max(1.0, static_cast<double>(penalties.chain.size()));
-  const auto [low, high] = problem.data ? problem.data->span : Span();
   for (int m = 0; m < dimension_; ++m) {
     const PenaltyTerm& term = penalties.terms[m];
+    // The span says nothing of terms on differences.
+    const bool chained =
+        term.kind == Kind::kFused || term.kind == Kind::kSmooth;
+    const auto [low, high] =
+        problem.data && !chained ? problem.data->span : Span();
     Axis axis{low / (problem.step * steepest),
               high / (problem.step * flattest)};
     switch (term.kind) {

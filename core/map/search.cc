@@ -19,6 +19,7 @@ constexpr double kDipWidth = 0.025;
 // As shares of the least cv_mean: a rival to it, and a gain worth a solve.
 constexpr double kNearBest = 0.02;
 constexpr double kWorthwhile = 2e-4;
+constexpr double kPastNull = 3;
 constexpr int kMaxDescentRounds = 14;
 constexpr int kMaxBracketRounds = 7;
 constexpr int kMaxAxesPerRound = 6;
@@ -49,6 +50,7 @@ class Round {
       Random random(options_.seed, kSearchStream + state.descent_rounds++);
       Descend(&Answer::cv_mean, state.validation, random);
       Descend(&Answer::aicc, state.aicc, random);
+      if (state.descent_rounds == 2) TryNullModel();
       if (state.descent_rounds % 2 == 0) Explore();
     }
     const Answer* least = Least(solved_, &Answer::cv_mean);
@@ -112,6 +114,22 @@ class Round {
       Add(answer->weight, figure == &Answer::cv_mean);
       taken.push_back(point);
       if (taken.size() == kStarts) break;
+    }
+  }
+
+  // Some folds keep features past lambda_max, so no candidate is quite the null
+  // model, which may be the best of all.
+  void TryNullModel() {
+    const std::optional<Vector> mix = SparseMix(problem_);
+    const Answer* best = Least(solved_, &Answer::cv_mean);
+    if (fixed_mix_ || !mix || best == nullptr) return;
+    const double strength = NullStrength(problem_, *mix);
+    const Vector corner =
+        map_.chart.WeightOf(Vector::Ones(map_.chart.dimension()));
+    if (std::isfinite(strength) &&
+        PredictValidation(map_, corner.transpose())[0].cv_mean <
+            best->cv_mean + kWorthwhile * std::abs(best->cv_mean)) {
+      Add(WeightOfRatios(kPastNull * strength * *mix), /*cross_validate=*/true);
     }
   }
 

@@ -100,7 +100,11 @@ class DataHessian final : public Hessian {
       if (whole_.size() == 0) whole_ = Whole();
       return Hessian::SolveNewton(curvature, right, tolerance);
     }
-    if (!PrefersRowSystem(curvature,
+    if (!curvature.starts.empty() && !is_sparse() &&
+        PrefersRowSystem(curvature, kMaxFactored))
+      return SolveOnBlocks(curvature, right);
+    if (!curvature.starts.empty() ||
+        !PrefersRowSystem(curvature,
                           is_sparse() ? kMaxFactoredIfSparse : kMaxFactored)) {
       return Hessian::SolveNewton(curvature, right, tolerance);
     }
@@ -117,7 +121,8 @@ class DataHessian final : public Hessian {
   }
 
   double Freedom(const Curvature& curvature) override {
-    if (!PrefersRowSystem(curvature, kMaxExactFreedom))
+    if (!curvature.starts.empty() ||
+        !PrefersRowSystem(curvature, kMaxExactFreedom))
       return Hessian::Freedom(curvature);
     const std::optional<Cholesky> factor = FactorRowSystem(curvature);
     if (!factor) return kUndefined;
@@ -168,13 +173,12 @@ class DataHessian final : public Hessian {
   bool PrefersFactoring(Index size) const override {
     return size <= (is_sparse()
                         ? kMaxFactoredIfSparse
-                        : std::min(kMaxFactored, 2 * training_rows() + 100));
+                        : std::min(kMaxFactored, 2 * training_rows() + 400));
   }
 
   // Whether the system with an equation for each row is the cheaper one.
   bool PrefersRowSystem(const Curvature& curvature, Index most_rows) const {
-    return curvature.starts.empty() && curvature.links.empty() &&
-           training_rows() <= most_rows &&
+    return curvature.links.empty() && training_rows() <= most_rows &&
            3 * curvature.size() > 2 * training_rows();
   }
 
@@ -185,6 +189,46 @@ class DataHessian final : public Hessian {
     Eigen::Map<Eigen::ArrayXd> part(out, range.size);
     part = (part - means_[j]) * scaling_[j] *
            roots_.segment(range.begin, range.size).array();
+  }
+
+  // All of such a row.
+  void GatherAll(int j, double* out) const {
+    for (const Range& range : TrainingRanges())
+      Gather(j, range, std::exchange(out, out + range.size));
+  }
+
+  // F for the directions of fused blocks.
+  Matrix RowsOfBlocks(const Curvature& curvature) const {
+    Matrix blocks = Matrix::Zero(curvature.size(), training_rows());
+    Vector row(training_rows());
+    for (Index b = 0; b < blocks.rows(); ++b) {
+      for (int i = curvature.starts[b]; i < curvature.starts[b + 1]; ++i) {
+        GatherAll(curvature.support[i], row.data());
+        blocks.row(b) += curvature.basis[i] * row.transpose();
+      }
+    }
+    return blocks;
+  }
+
+  Matrix ReducedMatrix(const Curvature& curvature) const override {
+    if (curvature.starts.empty() || is_sparse())
+      return Hessian::ReducedMatrix(curvature);
+    return RowProducts(RowsOfBlocks(curvature));
+  }
+
+  // The row system of fused blocks, which change too much to update it.
+  std::optional<Vector> SolveOnBlocks(const Curvature& curvature,
+                                      const Vector& right) const {
+    const Matrix blocks = RowsOfBlocks(curvature);
+    const Vector weights = curvature.diagonal.cwiseInverse();
+    Matrix system = Matrix::Identity(blocks.cols(), blocks.cols());
+    AddOuterProducts(blocks, weights, system);
+    const std::optional<Cholesky> factor = Cholesky::Factor(std::move(system));
+    if (!factor) return std::nullopt;
+    const Vector divided = curvature.Reduce(right).cwiseProduct(weights);
+    const Vector pulled =
+        DotRows(blocks, factor->Solve(SumRows(blocks, divided)));
+    return curvature.Expand(divided - pulled.cwiseProduct(weights), size());
   }
 
   // F' v, from the image of v.
@@ -215,9 +259,7 @@ class DataHessian final : public Hessian {
     Index filled = 0;
     for (int j = 0; j < size(); ++j) {
       if (weights[j] != 0) {
-        double* out = part.row(filled).data();
-        for (const Range& range : TrainingRanges())
-          Gather(j, range, std::exchange(out, out + range.size));
+        GatherAll(j, part.row(filled).data());
         factors[filled++] = weights[j];
       }
       if (filled == kChunk || j + 1 == size()) {

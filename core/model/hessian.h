@@ -59,15 +59,16 @@ class Hessian {
  protected:
   // The entries of H among these features.
   virtual Matrix Block(const std::vector<int>& features) const = 0;
+  // H in the curvature's directions.
+  virtual Matrix ReducedMatrix(const Curvature& curvature) const;
   // Whether to factor a system of this size, and not iterate on it.
   virtual bool PrefersFactoring(Index size) const = 0;
 
   Vector diagonal_;
 
  private:
-  // H in the curvature's directions.
+  // ReducedMatrix times a vector.
   Vector ReducedTimes(const Curvature& curvature, const Vector& reduced) const;
-  Matrix ReducedMatrix(const Curvature& curvature) const;
   Vector SolveIteratively(const Curvature& curvature, Vector right,
                           double tolerance) const;
   double EstimateFreedom(const Curvature& curvature) const;

@@ -26,7 +26,8 @@ class QuadraticSolver {
     if (Polish()) return std::move(point_.beta);
     dual_ = point_;
     // Empirical: small steps are easy to solve, large ones get far.
-    double step = 30;
+    double step =
+        30 * regularizer_.StepWithSmooth(problem_.step) / problem_.step;
     for (int outer = 0; outer < 40; ++outer) {
       ProximalStep(step * problem_.step);
       if (Polish()) break;

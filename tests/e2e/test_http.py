@@ -1,5 +1,6 @@
 """The API as JSON."""
 
+import base64
 import json
 import socket
 
@@ -33,6 +34,23 @@ def test_json_gives_what_the_commands_do(fleet):
     expected = columns(run_csv("predict", *remote, DIABETES, "--rule", "aicc"), "pred")
     assert found["predictions"] == list(expected[:, 0])
     assert found["model"]["answer"]["exact"]
+
+
+def test_a_json_batch_has_the_numbers_of_a_packed_one(fleet):
+    fleet.worker()
+    run(*TUNE_DIABETES, *fleet.session("d"))
+    # Enough for several parts, and with an undefined lambda.
+    weights = np.random.default_rng(0).dirichlet([9, 1, 1], 5000)
+    weights[0] = [0, 1, 0]
+    plain = call(fleet, "BatchQuery", session="d", weights=weights.ravel().tolist())
+    packed = base64.b64encode(weights.tobytes()).decode()
+    expected = call(fleet, "BatchQuery", session="d", packedWeights=packed)
+    assert "NaN" in plain["values"]
+    assert (plain["columns"], expected["values"]) == (expected["columns"], [])
+    np.testing.assert_array_equal(
+        [float(value) for value in plain["values"]],
+        np.frombuffer(base64.b64decode(expected["packedValues"])),
+    )
 
 
 def test_json_predicts_from_text_and_offsets(fleet, tmp_path):

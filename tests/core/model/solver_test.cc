@@ -231,6 +231,16 @@ TEST_P(SolverTest, RoughSolvesAreNearExactOnes) {
   }
 }
 
+TEST(SmoothLassoTest, ConvergesOnWideDataUnderAStiffChain) {
+  const Builtin builtin = MakeBuiltin(PlantedData(50, 400, 1), "smooth-lasso");
+  const Task task{.weight = WeightOfRatios(Eigen::Vector2d(0.02, 6e4)),
+                  .cross_validate = false};
+  const absl::StatusOr<Sample> sample = builtin.regression->Solve(task, {});
+  ASSERT_THAT(sample, IsOk());
+  EXPECT_GT(sample->solution.norm(), 0);
+  EXPECT_LT(sample->residual, 1e-8);
+}
+
 INSTANTIATE_TEST_SUITE_P(All, SolverTest, testing::ValuesIn(AllCases(true)));
 INSTANTIATE_TEST_SUITE_P(All, NumericTargetTest,
                          testing::ValuesIn(AllCases(false)));
