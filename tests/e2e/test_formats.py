@@ -8,6 +8,7 @@ import pytest
 from harness import run, run_csv, run_json
 
 VERSIONS = sorted(Path(__file__).with_name("formats").iterdir())
+MAPS = sorted(Path(__file__).with_name("maps").glob("*.bezmap"))
 
 
 def assert_answers(rows, path):
@@ -39,3 +40,9 @@ def test_old_files_open_whole(folder, idle_fleet):
 
     run("worker", *idle_fleet.session("waiting"), "--until-finished")
     assert run_json("status", *idle_fleet.session("waiting"))["converged"]
+
+
+@pytest.mark.parametrize("path", MAPS, ids=lambda path: path.stem)
+def test_old_maps_give_the_same_answers(path):
+    answers = path.with_suffix(".csv")
+    assert_answers(run_csv("query", path, "--weights", answers), answers)

@@ -1,153 +1,11 @@
-#include "server/service.h"
-
-#include <google/protobuf/text_format.h>
-
 #include <future>
 #include <set>
 
 #include "client/worker.h"
-#include "tests/server/stores.h"
+#include "tests/server/service_fixture.h"
 
 namespace bezmap {
 namespace {
-
-// The solution at a weight is the weight itself.
-v1::Sample Pair(const std::string& id, const Vector& weight) {
-  v1::Sample sample;
-  sample.set_id(id);
-  Assign(weight, sample.mutable_weight());
-  Assign(weight, sample.mutable_solution());
-  return sample;
-}
-
-v1::Sample Solve(const v1::Task& task) {
-  return Pair(task.id(), ViewOf(task.weight()));
-}
-
-class ServiceTest : public OnEachStore {
- protected:
-  void SetUp() override {
-    OnEachStore::SetUp();
-    if (HasFatalFailure()) return;
-    Restart();
-    ASSERT_THAT(Create("s", CustomSpec(3, 3)), IsOk());
-  }
-
-  void Restart() {
-    replicas_.clear();
-    for (int i = 0; i < (GetParam() == "postgres" ? 2 : 1); ++i) {
-      replicas_.push_back(std::make_unique<Service>(
-          Open(), ServiceOptions{.lease = 10000,
-                                 .now = [this] { return now_.load(); }}));
-    }
-  }
-
-  // Replicas take turns, so that no test can lean on what one of them
-  // remembers.
-  Service& service() { return *replicas_[turn_++ % replicas_.size()]; }
-
-  absl::StatusOr<v1::Session> Update(const std::string& text) {
-    v1::UpdateSessionRequest request;
-    EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(
-        "name: 's' " + text, &request));
-    return service().UpdateSession(request, {});
-  }
-
-  absl::StatusOr<v1::Alias> Point(const std::string& session,
-                                  bool force = false) {
-    v1::SetAliasRequest request;
-    request.set_name("live");
-    request.set_session(session);
-    request.set_force(force);
-    return service().SetAlias(request, {});
-  }
-
-  absl::StatusOr<v1::Session> Create(const std::string& name,
-                                     const v1::SessionSpec& spec) {
-    v1::CreateSessionRequest request;
-    request.mutable_session()->set_name(name);
-    *request.mutable_session()->mutable_spec() = spec;
-    return service().CreateSession(request, {});
-  }
-
-  v1::LeaseTasksResponse Lease(const std::string& worker, int most,
-                               double wait = 0) {
-    v1::LeaseTasksRequest request;
-    request.set_session("s");
-    request.set_worker(worker);
-    request.set_max_tasks(most);
-    request.set_wait_seconds(wait);
-    return service().LeaseTasks(request, {}).value();
-  }
-
-  absl::StatusOr<v1::SubmitSamplesResponse> Submit(
-      const std::vector<v1::Sample>& samples, bool await = true) {
-    v1::SubmitSamplesRequest request;
-    request.set_session("s");
-    request.set_await_refit(await);
-    Assign(samples, request.mutable_samples());
-    return service().SubmitSamples(request, {});
-  }
-
-  void SubmitPairs(int count) {
-    std::vector<v1::Sample> samples(count);
-    for (v1::Sample& sample : samples) sample = Pair("", random_.OnSimplex(3));
-    ASSERT_THAT(Submit(samples), IsOk());
-  }
-
-  void WorkToEnd() {
-    while (Status().phase() != v1::PHASE_FINISHED) {
-      const v1::LeaseTasksResponse lease = Lease("w", 100, 0.001);
-      for (const v1::Task& task : lease.tasks())
-        ASSERT_THAT(Submit({Solve(task)}), IsOk());
-    }
-  }
-
-  absl::StatusOr<v1::QueryResponse> Query(const Vector& weight,
-                                          bool exact = false) {
-    v1::QueryRequest request;
-    request.set_session("s");
-    request.set_exact(exact);
-    Assign(weight, request.mutable_weight());
-    return service().Query(request, {});
-  }
-
-  absl::Status DeleteSample(const std::string& id) {
-    v1::DeleteSampleRequest request;
-    request.set_session("s");
-    request.set_id(id);
-    return service().DeleteSample(request, {}).status();
-  }
-
-  v1::SessionStatus Status() { return service().FindSession("s")->status(); }
-  void Pass(Millis seconds) { now_ += 1000 * seconds; }
-  double Miss() {
-    return (ViewOf(Query(probe_)->answer().solution()) - probe_).norm();
-  }
-
-  Random random_{1};
-  Vector probe_ = Eigen::Vector3d(0.9, 0.06, 0.04);
-  std::atomic<Millis> now_ = SystemMillis();
-  std::atomic<size_t> turn_ = 0;
-  std::vector<std::unique_ptr<Service>> replicas_;
-};
-
-class DurableServiceTest : public ServiceTest {
- protected:
-  // Makes writes to a table fail, or work again.
-  void Break(const std::string& table, bool broken) {
-    const bool postgres = GetParam() == "postgres";
-    const std::string make =
-        postgres ? "ALTER TABLE " + table +
-                       " ADD CONSTRAINT disk_full CHECK (false) NOT VALID"
-                 : "CREATE TRIGGER disk_full BEFORE INSERT ON " + table +
-                       " BEGIN SELECT RAISE(FAIL, 'disk_full'); END";
-    const std::string drop =
-        postgres ? "ALTER TABLE " + table + " DROP CONSTRAINT disk_full"
-                 : "DROP TRIGGER disk_full";
-    ASSERT_THAT(RunSql(broken ? make : drop), IsOk());
-  }
-};
 
 TEST_P(ServiceTest, CreatingAgainReturnsTheSessionUnlessTheSpecDiffers) {
   v1::SessionSpec spec = CustomSpec(3, 3);
@@ -241,27 +99,6 @@ TEST_P(ServiceTest, RefusesAWholeBatchForOneBadSample) {
   EXPECT_THAT(service().SubmitSamples(request, {}),
               FailsWith("for the data 'other'"));
   EXPECT_EQ(Status().samples(), 0);
-}
-
-TEST_P(DurableServiceTest, AcknowledgesNothingThatTheStoreRefused) {
-  Break("samples", true);
-  EXPECT_THAT(Submit({Pair("a", probe_)}), FailsWith("disk_full"));
-  EXPECT_EQ(Status().samples(), 0);
-  Break("samples", false);
-  EXPECT_EQ(Submit({Pair("a", probe_)})->stored(), 1);
-}
-
-TEST_P(DurableServiceTest, KeepsServingTheLastMapWhileARefitCannotBeStored) {
-  SubmitPairs(10);
-  Break("maps", true);
-  ASSERT_THAT(Submit({Pair("more", probe_)}, /*await=*/false), IsOk());
-  std::string notice;
-  while ((notice = Status().notice()).empty()) std::this_thread::yield();
-  EXPECT_THAT(notice, testing::HasSubstr("disk_full"));
-  EXPECT_EQ(Query(probe_)->map_version(), 1);
-  Break("maps", false);
-  ASSERT_THAT(Submit({}), IsOk());
-  EXPECT_EQ(Query(probe_)->map_version(), 2);
 }
 
 TEST_P(ServiceTest, PairsAloneGiveAMapAnErrorAndAChoice) {
@@ -394,60 +231,6 @@ TEST_P(ServiceTest, ACallThatWaitsEndsWhenItsCallerLeaves) {
       FailsWith("gone"));
 }
 
-TEST_P(DurableServiceTest, AnAliasMovesWhenItsSessionConvergesAndMovesBack) {
-  SubmitPairs(10);
-  ASSERT_THAT(Create("t", CustomSpec(3, 3)), IsOk());
-  EXPECT_THAT(Point("t", /*force=*/true), FailsWith("has no map yet"));
-  v1::SubmitSamplesRequest pairs;
-  pairs.set_session("t");
-  pairs.set_await_refit(true);
-  for (int i = 0; i < 5; ++i)
-    *pairs.add_samples() = Pair("", random_.OnSimplex(3));
-  ASSERT_THAT(service().SubmitSamples(pairs, {}), IsOk());
-  EXPECT_EQ(Point("s")->pending(), "s");
-  EXPECT_THAT(service().FindSession("live"), FailsWith("until 's' converges"));
-  ASSERT_THAT(Point("t", /*force=*/true), IsOk());
-  ASSERT_THAT(Point("s"), IsOk());
-  EXPECT_EQ(service().FindSession("live")->name(), "t");
-  WorkToEnd();
-  EXPECT_EQ(service().FindSession("live")->name(), "s");
-
-  pairs.set_session("live");
-  EXPECT_THAT(service().SubmitSamples(pairs, {}),
-              FailsWith("only for reading"));
-  EXPECT_THAT(Create("live", CustomSpec(3, 3)), FailsWith("is taken"));
-  v1::DeleteSessionRequest deletion;
-  deletion.set_name("s");
-  EXPECT_THAT(service().DeleteSession(deletion, {}),
-              FailsWith("'live' points to this session"));
-  EXPECT_EQ(Point(service().ListAliases({}, {})->aliases(0).previous(), true)
-                ->previous(),
-            "s");
-  EXPECT_THAT(service().DeleteSession(deletion, {}), IsOk());
-  EXPECT_EQ(service().FindSession("live")->name(), "t");
-  EXPECT_THAT(Query(probe_), FailsWith("NOT_FOUND"));
-}
-
-TEST_P(DurableServiceTest, LoadsASessionOnlyWhileItIsInUse) {
-  SubmitPairs(10);
-  const v1::Task held = Lease("w", 1).tasks(0);
-  Restart();
-  Service& one = *replicas_[0];
-  const auto is_loaded = [&] {
-    return one.metrics().Scrape(one, {})->find("bezmap_loaded_sessions 1") !=
-           std::string::npos;
-  };
-  EXPECT_EQ(one.ListSessions({}, {})->sessions(0).status().samples(), 10);
-  EXPECT_FALSE(is_loaded());
-  ASSERT_THAT(one.FindSession("s"), IsOk());
-  EXPECT_TRUE(is_loaded());
-  EXPECT_NE(Lease("other", 1).tasks(0).id(), held.id());
-  Pass(61);
-  while (is_loaded())
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  EXPECT_LT(Miss(), 1e-12);
-}
-
 TEST_P(ServiceTest, ManyWorkersAndReadersGiveOneWorkersMap) {
   const auto map_of = [&](const std::string& name, int workers) {
     const Builtin builtin = MakeBuiltin(PlantedData(40, 5, 2));
@@ -504,8 +287,6 @@ TEST_P(ServiceTest, PagesCoverEverythingOnce) {
 INSTANTIATE_TEST_SUITE_P(All, ServiceTest,
                          testing::Values("memory", "sqlite", "postgres"),
                          NameOfStore);
-INSTANTIATE_TEST_SUITE_P(All, DurableServiceTest,
-                         testing::Values("sqlite", "postgres"), NameOfStore);
 
 }  // namespace
 
