@@ -1,17 +1,15 @@
 FROM debian:bookworm-slim AS build
 WORKDIR /src
 COPY . .
-RUN ./dev build && strip build/bezmap
+RUN ./dev package
 
 FROM debian:bookworm-slim
+COPY --from=build /src/build/packages/bezmap_*.deb /tmp/
 RUN apt-get update \
- && apt-get install -y --no-install-recommends ca-certificates libcsv3 libgrpc++1.51 \
-      libhwy1 libmicrohttpd12 libpq5 libprometheus-cpp-core1.0 libprotobuf32 \
-      libspdlog1.10 libsqlite3-0 libssl3 libyaml-cpp0.7 \
- && rm -rf /var/lib/apt/lists/* \
+ && apt-get install -y --no-install-recommends ca-certificates /tmp/bezmap_*.deb \
+ && rm -rf /var/lib/apt/lists/* /tmp/bezmap_*.deb \
  && useradd --uid 10001 --user-group --no-create-home bezmap \
  && install -d -o bezmap -g bezmap /data
-COPY --from=build /src/build/bezmap /usr/bin/bezmap
 USER 10001:10001
 WORKDIR /data
 VOLUME /data

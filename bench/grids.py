@@ -109,9 +109,9 @@ def compare_errors() -> None:
 
 def time_grid_search() -> None:
     table = with_folds(read(RED_WINE))
-    grid = {"alpha": np.geomspace(1e-4, 1, 102), "l1_ratio": np.linspace(0, 1, 102)}
+    grid = {"alpha": np.geomspace(1e-4, 1, 102), "l1_ratio": np.linspace(0.01, 1, 102)}
     search = GridSearchCV(
-        ElasticNet(),
+        ElasticNet(precompute=True),
         grid,
         scoring="neg_mean_squared_error",
         cv=PredefinedSplit(table[:, -1]),

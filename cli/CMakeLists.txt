@@ -4,10 +4,12 @@ find_package(nlohmann_json CONFIG REQUIRED)
 add_library(bezmap_commands
   alias.cc
   backup.cc
+  completion.cc
   daemon.cc
   delete.cc
   export.cc
   fit.cc
+  flag_values.cc
   health.cc
   json.cc
   map_files.cc

@@ -6,6 +6,7 @@
 #include "CLI/CLI.hpp"
 #include "absl/synchronization/mutex.h"
 #include "cli/command.h"
+#include "cli/completion.h"
 #include "spdlog/sinks/stdout_sinks.h"
 #include "spdlog/spdlog.h"
 
@@ -65,7 +66,23 @@ void AddFlag(CLI::App& app, const Flag& flag) {
   option->allow_extra_args(false)->required(flag.need == kRequired);
 }
 
+// For the scripts in completions/. The last word is the one being typed.
+void PrintCompletions(const std::vector<std::string>& words) {
+  for (const Entry& entry : kCommands) {
+    if (words.size() == 1 && std::string(entry.name).starts_with(words[0]))
+      std::cout << entry.name << '\n';
+    if (words.size() == 1 || words[0] != entry.name) continue;
+    for (const std::string& word :
+         Complete(entry.make()->Flags(), words.end()[-2], words.back()))
+      std::cout << word << '\n';
+  }
+}
+
 int Main(int argc, char** argv) {
+  if (argc > 2 && argv[1] == std::string("--complete")) {
+    PrintCompletions({argv + 2, argv + argc});
+    return 0;
+  }
   // Some systems build Abseil with this check on, which slows every gRPC call.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   CLI::App app("Multi-objective hyperparameter tuning with Bezier simplices.",

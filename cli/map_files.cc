@@ -5,8 +5,7 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_split.h"
+#include "cli/flag_values.h"
 #include "client/control_points.h"
 #include "client/files.h"
 #include "core/base/status.h"
@@ -41,13 +40,6 @@ std::string MapFileOf(const NamedSimplex& named) {
 }
 
 }  // namespace
-
-std::vector<std::string> SplitList(const std::string& text) {
-  if (text.empty()) return {};
-  std::vector<std::string> parts = absl::StrSplit(text, ',');
-  for (std::string& part : parts) absl::StripAsciiWhitespace(&part);
-  return parts;
-}
 
 absl::StatusOr<std::string> LoadMap(const std::string& path) {
   if (!IsControlPointFile(path)) return ReadFile(path);

@@ -41,9 +41,6 @@ absl::Status SaveSimplex(const std::string& path, const NamedSimplex& named);
 absl::Status SaveMap(const std::string& path, const std::string& map_file,
                      const Flattening& how = {});
 
-// The parts of "a, b", without their spaces.
-std::vector<std::string> SplitList(const std::string& text);
-
 }  // namespace bezmap
 
 #endif  // BEZMAP_CLI_MAP_FILES_H_

@@ -2,10 +2,8 @@
 
 #include <map>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "cli/flag_values.h"
 #include "client/control_points.h"
 #include "client/weights.h"
 #include "core/base/status.h"
@@ -132,21 +130,6 @@ absl::StatusOr<std::vector<v1::SubmitSamplesRequest>> ReadBatches(
 }
 
 }  // namespace
-
-absl::StatusOr<int> ParseChoice(const google::protobuf::EnumDescriptor& choices,
-                                const std::string& prefix,
-                                const std::string& text) {
-  if (text.empty()) return 0;
-  std::vector<std::string> names;
-  for (int i = 1; i < choices.value_count(); ++i) {
-    names.push_back(absl::StrReplaceAll(absl::AsciiStrToLower(absl::StripPrefix(
-                                            choices.value(i)->name(), prefix)),
-                                        {{"_", "-"}}));
-    if (names.back() == absl::AsciiStrToLower(text))
-      return choices.value(i)->number();
-  }
-  return Invalid("'", text, "' is not one of ", absl::StrJoin(names, ", "));
-}
 
 std::vector<Flag> PairFiles::Flags(std::vector<Flag> more) {
   more.insert(

@@ -11,11 +11,6 @@
 
 namespace bezmap {
 
-// The enum value whose name is `prefix` and then `text`, as in "all-at-once".
-absl::StatusOr<int> ParseChoice(const google::protobuf::EnumDescriptor& choices,
-                                const std::string& prefix,
-                                const std::string& text);
-
 // What `fit` and `submit` share: files of weights and solutions, and the custom
 // session that they go to.
 struct PairFiles {

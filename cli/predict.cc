@@ -20,6 +20,9 @@ class Predict final : public Command {
         {"--rule", &rule_,
          "Use the model that min (the default), 1se or aicc picks"},
         {"--weight", &weight_, "Use the model at this weight, as a,b,c"},
+        {"--lambda", &lambda_, "Use the model at this strength of the penalty"},
+        {"--alpha", &alpha_,
+         "With --lambda, the first of two penalties' share of it"},
     });
   }
 
@@ -27,8 +30,8 @@ class Predict final : public Command {
     // With a server, the one positional argument is the data.
     if (!remote_.session.empty() && data_.empty()) std::swap(map_, data_);
     if (data_.empty()) return Invalid("give the file of rows to predict");
-    if (!rule_.empty() && !weight_.empty())
-      return Invalid("give --rule or --weight, not both");
+    if (!rule_.empty() && names_weight())
+      return Invalid("give --rule, or --weight or --lambda, not both");
     BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
                             Source::OpenMap(map_, remote_));
     const Problem& problem = *source->spec().problem;
@@ -45,12 +48,16 @@ class Predict final : public Command {
   }
 
  private:
+  bool names_weight() const { return !weight_.empty() || lambda_ || alpha_; }
+
   absl::StatusOr<v1::Answer> Model(Source& source) const {
-    if (weight_.empty())
+    if (!names_weight())
       return SelectModel(source, rule_.empty() ? "min" : rule_, {});
     v1::QueryRequest request;
     request.set_session(source.name());
     BEZMAP_RETURN_IF_ERROR(ParseWeightFlag(weight_, request));
+    if (lambda_) request.set_lambda(*lambda_);
+    if (alpha_) request.set_alpha(*alpha_);
     BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
                             source.api().Query(request, {}));
     BEZMAP_RETURN_IF_ERROR(source.CheckAnswerer(response.session()));
@@ -65,6 +72,8 @@ class Predict final : public Command {
   std::string data_;
   std::string rule_;
   std::string weight_;
+  std::optional<double> lambda_;
+  std::optional<double> alpha_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "cli/command.h"
+#include "cli/flag_values.h"
 #include "cli/map_files.h"
 #include "cli/print.h"
 #include "cli/requests.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "cli/flag_values.h"
 #include "cli/map_files.h"
 #include "client/number.h"
 #include "core/base/status.h"

@@ -2,6 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "cli/command.h"
+#include "cli/flag_values.h"
 #include "cli/json.h"
 #include "cli/map_files.h"
 #include "cli/print.h"

@@ -3,7 +3,6 @@
 #include <cstdlib>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "cli/map_files.h"
 #include "client/client.h"
 #include "core/base/status.h"

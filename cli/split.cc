@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/command.h"
+#include "cli/flag_values.h"
 #include "cli/map_files.h"
 #include "cli/source.h"
 #include "core/base/status.h"

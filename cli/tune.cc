@@ -4,10 +4,10 @@
 
 #include "absl/strings/match.h"
 #include "cli/command.h"
+#include "cli/flag_values.h"
 #include "cli/json.h"
 #include "cli/map_files.h"
 #include "cli/outputs.h"
-#include "cli/pairs.h"
 #include "cli/print.h"
 #include "cli/source.h"
 #include "client/control_points.h"
@@ -47,8 +47,11 @@ class Tune final : public Command {
         {"--weight-column", recipe().mutable_weight_column(),
          "The column that gives each row's weight"},
         {"--offset-column", recipe().mutable_offset_column(),
-         "A column to add to the linear predictor"},
+         "A column to add to the linear predictor, such as the log of an "
+         "exposure"},
         {"--exclude", &excluded_, "Columns to leave out, as a,b"},
+        {"--drop-missing", &drop_missing_,
+         "Leave out rows with a missing value, such as NA"},
         {"--categorical", &categorical_,
          "Columns to read as text, whatever they look like"},
         {"--penalty", &options_.penalties.penalty,
@@ -150,6 +153,7 @@ class Tune final : public Command {
     if (huber_delta_ == 0.0) return Invalid("--huber-delta must be positive");
     problem.set_huber_delta(huber_delta_.value_or(0));
     problem.set_standardize(!raw_);
+    recipe().set_drop_missing(drop_missing_);
     recipe().set_folds(folds_.value_or(kDefaultFolds));
     options_.columns = {SplitList(excluded_), SplitList(categorical_)};
     options_.penalties.unpenalized = SplitList(unpenalized_);
@@ -195,6 +199,7 @@ class Tune final : public Command {
   Outputs outputs_;
   std::optional<int> folds_;
   std::optional<double> alpha_;
+  bool drop_missing_ = false;
   bool raw_ = false;
   bool json_ = false;
   bool no_upload_ = false;

@@ -1,5 +1,5 @@
 find_library(CSV_LIBRARY csv REQUIRED)
-find_package(yaml-cpp CONFIG REQUIRED)
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 add_library(bezmap_client
   client.cc
@@ -19,7 +19,8 @@ add_library(bezmap_client
   tuning.cc
   weights.cc
   worker.cc)
+bezmap_publish(client)
 target_link_libraries(bezmap_client
   PUBLIC bezmap_proto
-  PRIVATE bezmap_stubs ${CSV_LIBRARY} ${YAML_CPP_LIBRARIES})
+  PRIVATE bezmap_stubs ${CSV_LIBRARY} ${UNISTRING_LIBRARY} ${YAML_CPP_LIBRARIES})
 bezmap_share_precompiled_headers(bezmap_client)

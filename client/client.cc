@@ -1,6 +1,7 @@
 #include "client/client.h"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -78,11 +79,13 @@ class Client final : public Api {
 
   std::unique_ptr<grpc::ClientContext> NewContext() const {
     // A call on a broken channel fails without driving its reconnection, which
-    // gRPC would then finish only every five seconds.
-    if (channel_->GetState(/*try_to_connect=*/true) ==
-        GRPC_CHANNEL_TRANSIENT_FAILURE) {
+    // gRPC would then finish only every five seconds. At first, the server may
+    // have been started along with this process.
+    const bool first = !tried_.exchange(true);
+    if (first || channel_->GetState(/*try_to_connect=*/true) ==
+                     GRPC_CHANNEL_TRANSIENT_FAILURE) {
       channel_->WaitForConnected(std::chrono::system_clock::now() +
-                                 std::chrono::milliseconds(500));
+                                 std::chrono::milliseconds(first ? 2000 : 500));
     }
     auto context = std::make_unique<grpc::ClientContext>();
     if (!token_.empty())
@@ -126,6 +129,7 @@ class Client final : public Api {
   const std::string token_;
   const std::shared_ptr<grpc::Channel> channel_;
   const std::unique_ptr<Stub> stub_;
+  mutable std::atomic<bool> tried_ = false;
 };
 
 }  // namespace

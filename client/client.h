@@ -27,7 +27,7 @@ absl::StatusOr<std::string> ReadSecret(const std::string& name);
 
 // An Api that calls the server at `address` (HOST:PORT). It connects on first
 // use and after every break; while the server is away, calls fail with
-// Unavailable.
+// Unavailable, the first of them after two seconds.
 absl::StatusOr<std::unique_ptr<Api>> Connect(
     const std::string& address, const Credentials& credentials = {});
 

@@ -4,10 +4,9 @@
 #include <limits>
 #include <map>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/strip.h"
 #include "client/csv.h"
 #include "client/header.h"
+#include "client/labels.h"
 #include "client/number.h"
 #include "core/base/status.h"
 
@@ -98,8 +97,7 @@ absl::StatusOr<Groups> ReadGroups(const std::string& path,
     if (!column) return Invalid(place, " is not a feature of the data");
     if (group.empty() || group == "NA") return Invalid(place, " has no group");
     const auto [entry, added] = numbers.try_emplace(
-        absl::AsciiStrToLower(absl::StripSuffix(group, ".")),
-        static_cast<int>(numbers.size()));
+        SpellingKey(group), static_cast<int>(numbers.size()));
     if (added) groups.names.push_back(group);
     if (const std::string& known = groups.names[entry->second];
         known != group) {

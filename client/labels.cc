@@ -1,9 +1,14 @@
 #include "client/labels.h"
 
+#include <unicase.h>
+
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
+#include <memory>
 #include <tuple>
 
+#include "absl/strings/strip.h"
 #include "client/number.h"
 #include "core/base/names.h"
 
@@ -24,6 +29,16 @@ void LabelCollector::Add(const std::string& text) {
     found = positions_.try_emplace(text, position).first;
   }
   labels_.of_row.push_back(found->second);
+}
+
+std::string SpellingKey(const std::string& label) {
+  size_t size = 0;
+  const std::unique_ptr<uint8_t, void (*)(void*)> folded(
+      u8_casefold(reinterpret_cast<const uint8_t*>(label.data()), label.size(),
+                  nullptr, UNINORM_NFKC, nullptr, &size),
+      std::free);
+  return std::string(
+      absl::StripSuffix(Loosen({folded.get(), folded.get() + size}), "."));
 }
 
 std::vector<std::string> SortedLevels(const Labels& labels) {

@@ -22,6 +22,10 @@ class LabelCollector {
   std::unordered_map<std::string, int> positions_;  // By any spelling seen.
 };
 
+// Labels with one key may be meant as one. They differ only in letter case or
+// width, Unicode form, spaces, or a final period.
+std::string SpellingKey(const std::string& label);
+
 // The distinct labels in order: numbers by value, and then text in any letter
 // case.
 std::vector<std::string> SortedLevels(const Labels& labels);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
@@ -17,9 +18,6 @@ using Mark = Number::Mark;
 
 constexpr size_t kPieceBytes = size_t{1} << 20U;
 
-constexpr const char* kMissing =
-    " is a missing value; fill it in or remove the row";
-
 // Something to say about a line.
 struct Remark {
   int64_t line;
@@ -33,6 +31,7 @@ struct Piece {
   std::vector<double> numbers;  // Row by row.
   std::vector<std::string> labels;
   std::vector<int64_t> lines;
+  int64_t dropped = 0;
   std::optional<Remark> fault;
   std::array<std::optional<Remark>, 4> first_with_mark;
 };
@@ -71,7 +70,8 @@ bool IsMissing(const std::string& cell) {
 // False at a fault.
 bool ReadRecord(const Header& header, const Record& record,
                 const std::vector<int>& numeric,
-                const std::vector<int>& labelled, Piece& piece) {
+                const std::vector<int>& labelled, const Faults& faults,
+                Piece& piece) {
   const auto fail = [&](const auto&... parts) {
     piece.fault = {record.line, absl::StrCat(parts...)};
     return false;
@@ -81,20 +81,34 @@ bool ReadRecord(const Header& header, const Record& record,
     return fail(": the row has ", record.cells.size(), " cells but ",
                 header.present ? "the header has " : "the others have ", width);
   }
+  const auto refuse = [&](int column) {
+    const bool feature = std::ranges::count(faults.features, column) > 0;
+    if (IsMissing(record.cells[column])) {
+      return fail(
+          Describe(header, record, column), " is a missing value; fill it in",
+          feature ? ", name the column in --exclude, or give --drop-missing"
+                  : " or remove the row");
+    }
+    return fail(Describe(header, record, column), " is not a finite number",
+                feature ? kAdviceForText : "");
+  };
+  const auto is_missing = [&](int column) {
+    return IsMissing(record.cells[column]);
+  };
+  if (faults.drop_missing && (std::ranges::any_of(numeric, is_missing) ||
+                              std::ranges::any_of(labelled, is_missing))) {
+    ++piece.dropped;
+    return true;
+  }
   for (const int column : numeric) {
     const std::optional<Number> number = ParseNumber(record.cells[column]);
-    if (!number) {
-      return fail(Describe(header, record, column),
-                  IsMissing(record.cells[column]) ? kMissing
-                                                  : " is not a finite number");
-    }
+    if (!number) return refuse(column);
     piece.numbers.push_back(number->value);
     auto& first = piece.first_with_mark[static_cast<size_t>(number->mark)];
     if (!first) first = {record.line, Describe(header, record, column)};
   }
   for (const int column : labelled) {
-    if (IsMissing(record.cells[column]))
-      return fail(Describe(header, record, column), kMissing);
+    if (is_missing(column)) return refuse(column);
     piece.labels.push_back(record.cells[column]);
   }
   piece.lines.push_back(record.line);
@@ -182,26 +196,33 @@ absl::StatusOr<std::vector<int>> Table::DataColumns() const {
 }
 
 std::vector<bool> Table::BeginsWithText() const {
-  std::vector<bool> is_text;
-  for (const Record& first : LeadingRecords(
-           absl::string_view(text_.content).substr(header_.body_offset),
-           text_.separator, 1)) {
-    for (const std::string& cell : first.cells)
-      is_text.push_back(!IsMissing(cell) && !ParseNumber(cell));
-  }
-  is_text.resize(header_.names.size());
+  std::vector<bool> is_text(header_.names.size());
+  std::vector<int> unseen(is_text.size());
+  std::iota(unseen.begin(), unseen.end(), 0);
+  ForEachRecord(absl::string_view(text_.content).substr(header_.body_offset),
+                text_.separator, [&](const Record& record) {
+                  std::erase_if(unseen, [&](int column) {
+                    if (column >= std::ssize(record.cells) ||
+                        IsMissing(record.cells[column]))
+                      return false;
+                    is_text[column] = !ParseNumber(record.cells[column]);
+                    return true;
+                  });
+                  return !unseen.empty();
+                });
   return is_text;
 }
 
 absl::StatusOr<Columns> Table::Read(const std::vector<int>& numeric,
-                                    const std::vector<int>& labelled) const {
+                                    const std::vector<int>& labelled,
+                                    const Faults& faults) const {
   std::vector<Piece> pieces = CutIntoPieces(
       absl::string_view(text_.content).substr(header_.body_offset));
   ParallelFor(std::ssize(pieces), 1, [&](Index i, Index /*end*/) {
     Piece& piece = pieces[i];
     piece.line_count =
         ForEachRecord(piece.text, text_.separator, [&](const Record& record) {
-          return ReadRecord(header_, record, numeric, labelled, piece);
+          return ReadRecord(header_, record, numeric, labelled, faults, piece);
         });
   });
 
@@ -226,11 +247,14 @@ absl::StatusOr<Columns> Table::Read(const std::vector<int>& numeric,
     for (size_t i = 0; i < piece.labels.size(); ++i)
       collectors[i % labelled.size()].Add(piece.labels[i]);
     lines += piece.line_count;
+    columns.dropped += piece.dropped;
   }
   for (LabelCollector& collector : collectors)
     columns.labels.push_back(std::move(collector).Finish());
   BEZMAP_RETURN_IF_ERROR(At(CheckMarks(first_with_mark), path_));
-  if (columns.lines.empty()) return Invalid(path_, " has no rows of data");
+  if (columns.lines.empty())
+    return Invalid(path_, " has no rows of data",
+                   columns.dropped > 0 ? " without a missing value" : "");
   columns.numbers.resize(std::ssize(numeric), std::ssize(columns.lines));
   if (numeric.empty()) return columns;
   ParallelFor(std::ssize(pieces), 1, [&](Index i, Index /*end*/) {

@@ -20,11 +20,22 @@ struct Columns {
   Matrix numbers;  // A row for each column that was asked for.
   std::vector<Labels> labels;
   std::vector<int64_t> lines;  // Where each row is in the file.
+  int64_t dropped = 0;
+};
+
+inline constexpr const char* kAdviceForText =
+    "; mend it, or name the column in --categorical or --exclude";
+
+// What to do about cells that cannot be read.
+struct Faults {
+  bool drop_missing = false;  // Leaves out rows with a missing value.
+  // Messages about these columns name the flags of `tune` that would help.
+  std::vector<int> features;
 };
 
 // A separated file of named columns, as people save it. Errors give the file,
-// the line, the column and the text found. No row is ever dropped unless it is
-// blank, and no cell is ever made up.
+// the line, the column and the text found. No row is dropped unasked unless it
+// is blank, and no cell is ever made up.
 class Table {
  public:
   // `expected` is the name of a column that it should have, or empty.
@@ -50,11 +61,12 @@ class Table {
   // Every column but a first one with no name, which is a row index.
   absl::StatusOr<std::vector<int>> DataColumns() const;
 
-  // For each column, whether its first cell is neither a number nor missing.
+  // For each column, whether its first cell that is not missing is no number.
   std::vector<bool> BeginsWithText() const;
 
   absl::StatusOr<Columns> Read(const std::vector<int>& numeric,
-                               const std::vector<int>& labelled = {}) const;
+                               const std::vector<int>& labelled = {},
+                               const Faults& faults = {}) const;
 
  private:
   Table(std::string path, CsvText text, Header header)

@@ -8,7 +8,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
-#include "absl/strings/strip.h"
 #include "client/labels.h"
 #include "client/number.h"
 #include "core/base/status.h"
@@ -76,10 +75,9 @@ absl::Status CheckIsText(const Table& table, const std::string& name,
                          const Labels& labels,
                          const std::vector<int64_t>& lines) {
   const auto refuse = [&](int text, const auto&... cause) {
-    return Invalid(
-        table.path(), ", line ", lines[labels.FirstRowOf(text)], ", column '",
-        name, "': '", Shorten(labels.texts[text]), "' ", cause...,
-        "; mend it, or name the column in --categorical or --exclude");
+    return Invalid(table.path(), ", line ", lines[labels.FirstRowOf(text)],
+                   ", column '", name, "': '", Shorten(labels.texts[text]),
+                   "' ", cause..., kAdviceForText);
   };
   const std::vector<std::string>& texts = labels.texts;
   if (std::ranges::any_of(
@@ -91,8 +89,7 @@ absl::Status CheckIsText(const Table& table, const std::string& name,
   }
   std::map<std::string, int> seen;
   for (int text = 0; text < std::ssize(texts); ++text) {
-    const auto [entry, added] =
-        seen.emplace(absl::StripSuffix(Loosen(texts[text]), "."), text);
+    const auto [entry, added] = seen.emplace(SpellingKey(texts[text]), text);
     if (!added)
       return refuse(text, "may be meant as '", Shorten(texts[entry->second]),
                     "'");
@@ -186,7 +183,18 @@ absl::StatusOr<RawData> ReadTableData(const Table& table,
   if (roles.unit) labelled.push_back(*roles.unit);
   if (roles.weight) numeric.push_back(*roles.weight);
   if (roles.offset) numeric.push_back(*roles.offset);
-  BEZMAP_ASSIGN_OR_RETURN(Columns columns, table.Read(numeric, labelled));
+  Faults faults{problem.recipe().drop_missing() &&
+                purpose != Purpose::kPrediction};
+  for (const Source& source : sources) {
+    if (purpose == Purpose::kNewProblem)
+      faults.features.push_back(source.column);
+  }
+  BEZMAP_ASSIGN_OR_RETURN(Columns columns,
+                          table.Read(numeric, labelled, faults));
+  if (columns.dropped > 0 && purpose == Purpose::kNewProblem) {
+    spdlog::warn("{} of {} rows have a missing value, and are left out",
+                 columns.dropped, columns.dropped + std::ssize(columns.lines));
+  }
 
   Index row = columns.numbers.rows();
   if (roles.offset) raw.data.offsets = columns.numbers.row(--row);

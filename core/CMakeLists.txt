@@ -22,6 +22,7 @@ add_library(bezmap_core
   map/columns.cc
   map/coverage.cc
   map/draws.cc
+  map/effort.cc
   map/fit.cc
   map/indication.cc
   map/map.cc
@@ -64,11 +65,13 @@ add_library(bezmap_core
   model/sparse_features.cc
   model/wide_solver.cc
   model/working_set.cc)
-target_include_directories(bezmap_core PUBLIC ${PROJECT_SOURCE_DIR})
+bezmap_publish(core)
+target_compile_features(bezmap_core PUBLIC cxx_std_20)
+target_include_directories(bezmap_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(bezmap_core
   PUBLIC Eigen3::Eigen absl::function_ref absl::statusor absl::str_format
          absl::strings Threads::Threads
-  PRIVATE absl::flat_hash_map Boost::headers hwy::hwy)
+  PRIVATE absl::flat_hash_map $<BUILD_INTERFACE:Boost::headers> hwy::hwy)
 target_precompile_headers(bezmap_core PRIVATE
   base/matrix.h base/status.h <algorithm> <memory> <optional> <random> <span>)
 set_source_files_properties(base/float_kernels.cc base/kernels.cc PROPERTIES

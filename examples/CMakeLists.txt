@@ -1,2 +1,5 @@
-add_executable(location_worker location_worker.cc)
-target_link_libraries(location_worker PRIVATE bezmap_client)
+add_executable(fit_curve library/fit_curve.cc)
+target_link_libraries(fit_curve PRIVATE bezmap::core)
+
+add_executable(location_worker library/location_worker.cc)
+target_link_libraries(location_worker PRIVATE bezmap::client)

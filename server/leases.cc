@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/map/effort.h"
 #include "proto/fields.h"
 #include "proto/records.h"
 
@@ -12,32 +13,16 @@ namespace bezmap {
 namespace {
 
 constexpr Store::Durability kUnsynced = Store::Durability::kUnsynced;
-// A node's error, as a share of the map's tolerance. Audits are solved exactly,
-// so whatever it adds is measured.
-constexpr double kNodeAccuracy = 0.1;
 // Keeps a lease and its samples under gRPC's default message limit.
 constexpr Index kLeaseValues = 200'000;
-// The map's ratio of degrees of freedom is smooth, so these nodes decide it.
-constexpr int kCoarseNodesPerAxis = 25;
 constexpr int kMaxLeaseTasks = 1000;
 constexpr int kMaxExactTasks = 10 * kMaxExactWeights;
-
-double AccuracyOf(const Task& task, double tolerance) {
-  if (task.role == Role::kNode) return kNodeAccuracy * tolerance;
-  // A sample without folds is never reported as a model.
-  const bool steers =
-      task.role == Role::kAudit || task.role == Role::kSelection;
-  return steers && !task.cross_validate ? std::min(1e-5, 1e-3 * tolerance) : 0;
-}
 
 void AddTask(const Session& session, const State& state, TaskId id,
              const Task& task, v1::LeaseTasksResponse& response) {
   v1::Task& message = *response.add_tasks();
   message.set_id(id.Text(session.uid()));
-  message.set_skip_freedom(
-      task.role == Role::kNode
-          ? task.index >= kCoarseNodesPerAxis * (task.weight.size() - 1)
-          : task.role == Role::kAudit && !task.cross_validate);
+  message.set_skip_freedom(!NeedsFreedom(task));
   message.set_cross_validate(task.cross_validate);
   Assign(task.weight, message.mutable_weight());
   Answer named{task.weight};

@@ -74,7 +74,7 @@ absl::StatusOr<v1::Session> Describe(Session& session) {
 }
 
 // For a creator that uploaded its data and left the summary to the server.
-absl::Status Summarize(Store& store, v1::SessionSpec& spec) {
+absl::Status AddDataSummary(Store& store, v1::SessionSpec& spec) {
   BEZMAP_ASSIGN_OR_RETURN(const Regression::Options options,
                           ParseRegression(spec.builtin()));
   std::string content;
@@ -143,7 +143,7 @@ absl::StatusOr<v1::Session> Service::CreateSession(
   v1::SessionSpec message = request.session().spec();
   if (message.has_builtin() && !message.builtin().has_summary() &&
       !message.builtin().stays_with_workers()) {
-    BEZMAP_RETURN_IF_ERROR(Summarize(*host_.store, message));
+    BEZMAP_RETURN_IF_ERROR(AddDataSummary(*host_.store, message));
   }
   BEZMAP_ASSIGN_OR_RETURN(const Spec spec, ParseSpec(std::move(message)));
   absl::Status created =

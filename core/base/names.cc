@@ -30,7 +30,8 @@ std::optional<int> NameIndex::Find(const std::string& name) const {
   return found == loose_.end() ? std::nullopt : found->second;
 }
 
-std::string ListSome(const std::vector<std::string>& names) {
+std::string ListSome(std::vector<std::string> names) {
+  std::erase(names, "");
   constexpr size_t kShown = 20;
   return absl::StrJoin(std::span(names).first(std::min(names.size(), kShown)),
                        ", ") +

@@ -25,8 +25,8 @@ class NameIndex {
   std::map<std::string, std::optional<int>> loose_;
 };
 
-// The first few names, separated by commas.
-std::string ListSome(const std::vector<std::string>& names);
+// The first few names that are not empty, separated by commas.
+std::string ListSome(std::vector<std::string> names);
 
 }  // namespace bezmap
 

@@ -66,6 +66,14 @@ absl::Status CheckValues(const Dataset& data, Family family) {
     return Invalid(
         "the data holds a value that is not finite or exceeds 1e150");
   }
+  // No real ratio of exposures or odds is e^100, and the losses would overflow.
+  if (!HasIdentityLink(family) && data.offsets.size() > 0 &&
+      data.offsets.maxCoeff() - data.offsets.minCoeff() > 100) {
+    return Invalid(
+        "the offsets run from ", data.offsets.minCoeff(), " to ",
+        data.offsets.maxCoeff(),
+        ", but they are added to a logarithm; for an exposure, give its log");
+  }
   if ((data.weights.array() < 0).any())
     return Invalid("a row's weight is negative");
   for (Index i = 0; i < data.rows(); ++i) {

@@ -121,6 +121,8 @@ TEST_F(ReadersTest, OnlyColumnsThatAreClearlyTextBecomeDummies) {
             "'2026-01-02' is not a finite number"},
            {"a,y\nmale,1\nMale,2\n",
             "line 3, column 'a': 'Male' may be meant as 'male'"},
+           {"a,y\ncaf\u00e9,1\nCAFE\u0301,2\n", "may be meant as 'caf"},
+           {"a,y\nab,1\n\uff41\uff42,2\n", "may be meant as 'ab'"},
            {"a,y\nred,1\nN/A,2\n",
             "line 3, column 'a': 'N/A' is a missing value"},
            {"a,y\nann,1\nbob,2\ncy,3\n",

@@ -1,5 +1,6 @@
 """The command line on files, with no server."""
 
+import json
 import os
 import pty
 import subprocess
@@ -54,6 +55,11 @@ def test_predict_takes_columns_in_any_order(diabetes_map, tmp_path):
     np.testing.assert_allclose(columns(rows, "prediction")[:, 0], expected, rtol=1e-12)
     approximate = attempt("predict", diabetes_map, file, "--weight", "0.9,0.1,0")
     assert "read off the map" in approximate.stderr
+    place = ("--lambda", 2, "--alpha", 0.5)
+    (model,) = answer = run_csv("query", diabetes_map, *place)
+    expected = float(model["intercept"]) + x @ columns(answer, "coef.")[0]
+    rows = run_csv("predict", diabetes_map, file, *place)
+    np.testing.assert_allclose(columns(rows, "prediction")[:, 0], expected, rtol=1e-12)
 
 
 def test_a_terminal_shows_progress_and_a_pipe_does_not():
@@ -134,3 +140,29 @@ def test_exact_answers_refuse_other_data(diabetes_map, tmp_path):
     assert "has one column" in refusal("query", other, "--weight", "1,0")
     tune = ("tune", other, "--target", "progression", "--out", other)
     assert "is one of the input files" in refusal(*tune)
+
+
+def test_rows_with_missing_values_are_dropped_only_when_asked(tmp_path):
+    random = np.random.default_rng(0)
+    rows = [f"{random.normal()},{'ab'[i % 2]},NA,{random.normal()}" for i in range(40)]
+    gaps = ["1,NA,1,1", ",a,1,1", "1,b,1,nan"]
+    clean, holed, saved = (tmp_path / name for name in ("a.csv", "b.csv", "b.bezmap"))
+    clean.write_text("\n".join(["x,kind,unused,y", *rows]))
+    holed.write_text("\n".join(["x,kind,unused,y", gaps[0], *rows, *gaps[1:]]))
+    flags = ("--target", "y", "--exclude", "unused")
+    assert "--drop-missing" in refusal("tune", holed, *flags)
+    done = attempt("tune", holed, *flags, "--drop-missing", "--json", "--out", saved)
+    assert "3 of 43 rows" in done.stderr
+    assert (
+        json.loads(done.stdout)["selected"]
+        == run_json("tune", clean, *flags)["selected"]
+    )
+    assert run_json("select", saved, "--alpha", 0.5, "--data", holed)["exact"]
+    assert "line 2, column 'kind'" in refusal("predict", saved, holed)
+
+
+def test_an_exposure_is_not_taken_for_its_logarithm(tmp_path):
+    rows = [[i % 3, 10 + 90 * i, i] for i in range(20)]
+    data = write_table(tmp_path / "a.csv", rows, ["x", "holders", "y"])
+    flags = ("--target", "y", "--family", "poisson", "--offset-column", "holders")
+    assert "for an exposure, give its log" in refusal("tune", data, *flags)
