@@ -88,7 +88,8 @@ std::string EncodeMapFile(const v1::MapFile& file) {
   content.reserve(file.ByteSizeLong() + 2 * kDigestBytes);
   content.append(reinterpret_cast<const char*>(&kFormatVersion),
                  sizeof kFormatVersion);
-  file.AppendToString(&content);
+  // It fails only past 2 GiB, which the limits on a map rule out.
+  static_cast<void>(file.AppendToString(&content));
   content += Sha256({content});
   return content;
 }
