@@ -63,6 +63,7 @@ add_library(bezmap_core
   model/solver.cc
   model/span.cc
   model/sparse_features.cc
+  model/twins.cc
   model/wide_solver.cc
   model/working_set.cc)
 bezmap_publish(core)

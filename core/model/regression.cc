@@ -107,6 +107,7 @@ absl::StatusOr<std::shared_ptr<const Regression>> Regression::Create(
   }
   regression->Prepare(*folded, options, std::move(loss));
   BEZMAP_RETURN_IF_ERROR(regression->FindLambdaMax());
+  regression->twins_ = Twins(*folded, regression->trainings_[0].penalties);
   regression->summary_.span =
       FindSpan(*regression->loss_, *folded, regression->trainings_[0].null,
                regression->summary_.curvature);
@@ -230,6 +231,15 @@ Descent Regression::StartDescent(int training, const Vector& weight,
       {1 / summary_.curvature, has_loss ? own.gradient_scale : 0, accuracy}};
 }
 
+void Regression::Approach(std::span<Descent> descents,
+                          const Vector& hint) const {
+  if (!wide_solver_) return;
+  Descent::Approach(*wide_solver_, descents, hint);
+  for (Descent& descent : descents) {
+    if (twins_.has_lookalikes()) descent.Doubt();
+  }
+}
+
 absl::Status Regression::SolveFolds(
     const Vector& weight, const Descent& whole, double accuracy,
     absl::FunctionRef<void(const Iterate&)> visit) const {
@@ -242,8 +252,7 @@ absl::Status Regression::SolveFolds(
       if (trainings_[t].varies == trainings_[0].varies)
         batch.back().Borrow(whole);
     }
-    if (wide_solver_)
-      Descent::Approach(*wide_solver_, batch, whole.point().gradient);
+    Approach(batch, whole.point().gradient);
     BEZMAP_RETURN_IF_ERROR(Descent::Run(batch));
     for (const Descent& descent : batch) visit(descent.point());
   }
@@ -257,7 +266,7 @@ absl::StatusOr<Sample> Regression::Solve(const Task& task, const Vector& start,
       start.size() == all.varies.size() ? start : all.null.beta;
   Descent whole =
       StartDescent(0, task.weight, beta, all.null.intercept, accuracy);
-  if (wide_solver_) Descent::Approach(*wide_solver_, {&whole, 1}, {});
+  Approach({&whole, 1}, {});
   BEZMAP_RETURN_IF_ERROR(Descent::Run({&whole, 1}));
   const Iterate& point = whole.point();
   const bool held_at_zero =
@@ -274,6 +283,7 @@ absl::StatusOr<Sample> Regression::Solve(const Task& task, const Vector& start,
                         (point.beta.array() != 0).count() <= kCheapFreedom)) {
     sample.freedom = whole.Freedom();
   }
+  if (accuracy > 0) twins_.Balance(sample.solution);
   sample.objectives[0] = point.value + loss_constant_;
   for (Index m = 1; const PenaltyTerm& term : all.penalties.terms) {
     sample.objectives[m++] = TermValue(all.penalties, term, sample.solution);

@@ -12,6 +12,7 @@
 #include "core/model/problem.h"
 #include "core/model/sample.h"
 #include "core/model/solver.h"
+#include "core/model/twins.h"
 
 namespace bezmap {
 
@@ -70,6 +71,8 @@ class Regression {
 
   Descent StartDescent(int training, const Vector& weight, const Vector& beta,
                        double intercept, double accuracy) const;
+  // As Descent::Approach, where that suits the data.
+  void Approach(std::span<Descent> descents, const Vector& hint) const;
   // Calls visit with the solution without each fold.
   absl::Status SolveFolds(const Vector& weight, const Descent& whole,
                           double accuracy,
@@ -78,6 +81,7 @@ class Regression {
   std::unique_ptr<const Loss> loss_;
   std::shared_ptr<const WideSolver> wide_solver_;  // Null unless it suits.
   std::vector<Training> trainings_;                // As numbered in FoldedData.
+  Twins twins_;
   DataSummary summary_;
   double loss_constant_ = 0;  // What RowLoss leaves out.
 };

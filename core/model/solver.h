@@ -36,6 +36,9 @@ class Descent {
   static void Approach(const WideSolver& solver, std::span<Descent> descents,
                        const Vector& hint);
 
+  // Has Run finish the descent, however settled Approach found it.
+  void Doubt() { settled_ = false; }
+
   // Runs descents on one loss together, since they can share passes over the
   // data. Internal: the residual of one did not get small enough.
   static absl::Status Run(std::span<Descent> descents);

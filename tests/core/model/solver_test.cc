@@ -231,6 +231,22 @@ TEST_P(SolverTest, RoughSolvesAreNearExactOnes) {
   }
 }
 
+TEST(TwinsTest, RoughLassoSolvesShareACoefficientAsExactOnesDo) {
+  Dataset data = PlantedData(40, 120, 1);
+  for (Index j = 0; j < 60; j += 2)
+    data.columns.row(60 + j) =
+        (j % 4 == 0 ? 3 : -0.1) * data.columns.row(j).array() + 1;
+  const Builtin builtin = MakeBuiltin(data, "lasso");
+  for (const double ratio : {0.2, 0.01}) {
+    const Task task{WeightOfRatios(Vector::Constant(1, ratio))};
+    const Vector exact = builtin.regression->Solve(task, {})->solution;
+    EXPECT_NE(exact[60], 0);
+    EXPECT_TRUE(builtin.regression->Solve(task, {}, 1e-3)
+                    ->solution.isApprox(exact, 3e-3))
+        << ratio;
+  }
+}
+
 TEST(SmoothLassoTest, ConvergesOnWideDataUnderAStiffChain) {
   const Builtin builtin = MakeBuiltin(PlantedData(50, 400, 1), "smooth-lasso");
   const Task task{.weight = WeightOfRatios(Eigen::Vector2d(0.02, 6e4)),
