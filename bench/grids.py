@@ -3,7 +3,6 @@
 import io
 import itertools
 import tempfile
-import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -109,18 +108,16 @@ def compare_errors() -> None:
 
 def time_grid_search() -> None:
     table = with_folds(read(RED_WINE))
-    grid = {"alpha": np.geomspace(1e-4, 1, 102), "l1_ratio": np.linspace(0.01, 1, 102)}
-    search = GridSearchCV(
-        ElasticNet(precompute=True),
-        grid,
-        scoring="neg_mean_squared_error",
-        cv=PredefinedSplit(table[:, -1]),
-        n_jobs=-1,
-    )
-    with warnings.catch_warnings(action="ignore"):
-        peer = median_seconds(
-            partial(search.fit, scale(table[:, :-2]), table[:, -2]), 1
-        )
+    x, y, folds = scale(table[:, :-2]), table[:, -2], PredefinedSplit(table[:, -1])
+
+    # In parts, since a search's own overhead grows with the square of its size.
+    def search() -> None:
+        for ratios in np.split(np.linspace(LEAST_ALPHA, 1, 102), 34):
+            grid = {"alpha": np.geomspace(1e-4, 1, 102), "l1_ratio": ratios}
+            options = {"scoring": "neg_mean_squared_error", "cv": folds, "n_jobs": -1}
+            GridSearchCV(ElasticNet(precompute=True), grid, **options).fit(x, y)
+
+    peer = median_seconds(search, 1)
     with tempfile.TemporaryDirectory() as folder:
         own = median_seconds(partial(run, *write(table, Path(folder, "d.csv"))), 11)
     row = [
