@@ -108,8 +108,8 @@ void FloatSweep::StepGroup(Block& block, const Feature* next, Vector& beta) {
     Move(&block.members[k], &read_[k],
          {scratch_[members[k]], k + 1 < size ? scratch_[members[k + 1]] : 0});
   }
-  if (++block.steps > kStepsPerCheck && block.steps % kStepsPerCheck != 0)
-    return;
+  ++block.steps;
+  if (block.steps > kStepsPerCheck && block.steps % kStepsPerCheck != 0) return;
   double energy = 0;
   for (size_t k = 0; k < size; ++k) {
     const auto& [values, scaling, j] = block.members[k];

@@ -16,7 +16,6 @@ namespace {
 constexpr int kFoldBatch = 12;
 // Empirical: held-out errors change little with a fold's coefficients.
 constexpr double kFoldSlack = 10;
-
 // The nonzeros up to which degrees of freedom cost little.
 constexpr Index kCheapFreedom = 200;
 

@@ -12,6 +12,7 @@ constexpr double kLeastOfNewton = 0.03;
 constexpr double kLeastOfBefore = 0.5;
 // A row's least weight, of the mean. Predictors are read back through it.
 constexpr double kLeastWeight = 0.05;
+// How far a row's Newton step may go, in units of its loss's reach.
 constexpr double kMostReaches = 3;
 constexpr int kMaxNewtonSteps = 6;
 
@@ -68,7 +69,7 @@ bool RowMultipliers::Soften(double nonzeros, double freedom) {
   // The weights sum to less than rows / t.
   double low = freedom / (curvatures_.sum() + ridge) / 2;
   double high = rows_ / least;
-  while (high > 1.1 * low) {
+  for (int halving = 0; halving < 20 && high > 1.1 * low; ++halving) {
     const double middle = std::sqrt(low * high);
     (is_too_soft(middle) ? high : low) = middle;
   }

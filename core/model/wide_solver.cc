@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <utility>
 
 #include "core/model/float_sweep.h"
@@ -70,7 +69,8 @@ class Attempt {
       }
     }
     features_ = ChooseWorkingSet(excess);
-    part_ = job_.regularizer->Restrict(features_);
+    part_ =
+        std::make_unique<Regularizer>(job_.regularizer->Restrict(features_));
     sweep_.SetFeatures(features_, scaling_(features_), *part_);
     Advance();
   }
@@ -160,8 +160,8 @@ class Attempt {
   RowMultipliers rows_;
   FloatSweep sweep_;
   Vector beta_;
-  std::vector<int> features_;        // The working set.
-  std::optional<Regularizer> part_;  // On those.
+  std::vector<int> features_;          // The working set.
+  std::unique_ptr<Regularizer> part_;  // On those.
   double first_objective_;
   double least_size_;
   std::vector<double> moves_;  // The length of each sweep's.

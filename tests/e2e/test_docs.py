@@ -7,9 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import bezmap
 import pytest
 from harness import BINARY, ROOT, run
+
+import bezmap
 
 # Keeps the pages' servers off the default port, which something else may have.
 SHIM = """#!/bin/sh
