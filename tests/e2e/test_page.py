@@ -1,5 +1,6 @@
 """The page and the report, in headless Chromium."""
 
+import contextlib
 import csv
 import http.server
 import os
@@ -20,6 +21,7 @@ from harness import (
     write_table,
 )
 from selenium import webdriver
+from selenium.common import StaleElementReferenceException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.support.select import Select
@@ -225,13 +227,15 @@ def test_more_objectives_are_shown_a_slice_at_a_time(browser, fleet, tmp_path):
     assert report.stat().st_size < 10_000_000
 
     def pointed():
-        browser.point(10, 10).perform()
+        # The plots are replaced when a new slice arrives.
+        with contextlib.suppress(StaleElementReferenceException):
+            browser.point(10, 10).perform()
         return browser.model()
 
     for address in (report.as_uri(), f"{fleet.page}/#many"):
         browser.get(address)
         browser.choose("Corner 3", "fused")
-        wait_for(lambda: pointed()["w.fused"] > 0)
+        wait_for(lambda: pointed().get("w.fused", 0) > 0)
         assert browser.model()["w.l2"] == 0
         assert_is_query(browser.model(), *remote)
     browser.one("input[name=l2]").send_keys(Keys.CONTROL, "a", Keys.NULL, "0.25\n")
