@@ -70,6 +70,10 @@ void SumRowsEach(const MatrixView& rows, const MatrixView& factors,
   for (int j = 0; j < rows.rows(); ++j) {
     if (!factors.col(j).isZero(0)) used.push_back(j);
   }
+  if (used.empty()) {
+    sums.setZero();
+    return;
+  }
   Matrix basis(used.size(), kernels::kBlock);
   std::vector<const double*> starts(used.size());
   for (Index first = 0; first < factors.rows(); first += kernels::kBlock) {
