@@ -61,8 +61,9 @@ Matrix SumOverTiles(const MatrixView& a, Index height, Index width,
 
 Matrix Multiply(const MatrixView& a, const MatrixView& b) {
   Matrix product(a.rows(), b.cols());
+  // Only the tiles are wanted, and the sum of one row stays zero.
   SumOverTiles(
-      a, 0, b.cols(), [&](Tile tile, const Eigen::Ref<Matrix>& /*sum*/) {
+      a, 1, b.cols(), [&](Tile tile, const Eigen::Ref<Matrix>& /*sum*/) {
         SumRowsEach(
             b.middleCols(tile.column, tile.columns),
             a.middleRows(tile.row, tile.rows),
