@@ -187,6 +187,7 @@ WideSolver::WideSolver(std::shared_ptr<const FoldedData> data, RowLoss loss)
 
 void WideSolver::Run(std::span<Job> jobs, double accuracy,
                      const Vector& hint) const {
+  if (jobs.empty()) return;
   std::vector<Iterate*> points(jobs.size());
   std::ranges::transform(jobs, points.begin(), &Job::point);
   const Matrix combined = CombineCentred(*data_, points);
