@@ -4,7 +4,7 @@
 
 #include "client/worker.h"
 #include "server/http_routes.h"
-#include "server/page.h"
+#include "server/json.h"
 #include "server/service.h"
 #include "spdlog/spdlog.h"
 #include "tests/fuzz/seeds.h"
