@@ -100,14 +100,13 @@ class DataHessian final : public Hessian {
       if (whole_.size() == 0) whole_ = Whole();
       return Hessian::SolveNewton(curvature, right, tolerance);
     }
-    if (!curvature.starts.empty() && !is_sparse() &&
-        PrefersRowSystem(curvature, kMaxFactored))
-      return SolveOnBlocks(curvature, right);
-    if (!curvature.starts.empty() ||
+    const bool fused = !curvature.starts.empty();
+    if ((fused && is_sparse()) ||
         !PrefersRowSystem(curvature,
                           is_sparse() ? kMaxFactoredIfSparse : kMaxFactored)) {
       return Hessian::SolveNewton(curvature, right, tolerance);
     }
+    if (fused) return SolveOnBlocks(curvature, right);
     const std::optional<Cholesky> factor = FactorRowSystem(curvature);
     if (!factor) return std::nullopt;
     // The Woodbury identity.
