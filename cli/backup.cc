@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/daemon.h"
 #include "core/base/status.h"
-#include "server/store.h"
+#include "server/store/store.h"
 
 namespace bezmap {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "client/files.h"
 #include "core/base/status.h"
-#include "server/page.h"
+#include "server/transport/page.h"
 
 namespace bezmap {
 

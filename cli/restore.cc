@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/daemon.h"
-#include "server/store.h"
+#include "server/store/store.h"
 
 namespace bezmap {
 namespace {

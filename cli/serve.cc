@@ -9,7 +9,7 @@
 #include "client/files.h"
 #include "client/worker.h"
 #include "core/base/status.h"
-#include "server/listener.h"
+#include "server/transport/listener.h"
 #include "spdlog/spdlog.h"
 
 namespace bezmap {

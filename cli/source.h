@@ -13,7 +13,7 @@
 #include "client/worker.h"
 #include "proto/api.h"
 #include "proto/spec.h"
-#include "server/service.h"
+#include "server/calls/service.h"
 
 namespace bezmap {
 

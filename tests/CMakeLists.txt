@@ -14,7 +14,10 @@ add_executable(bezmap_tests
 target_link_libraries(bezmap_tests PRIVATE bezmap_client GTest::gmock_main)
 target_precompile_headers(bezmap_tests PRIVATE support.h)
 
-add_executable(bezmap_service_tests server/durability_test.cc server/service_test.cc server/store_test.cc)
+add_executable(bezmap_service_tests
+  server/calls/durability_test.cc
+  server/calls/service_test.cc
+  server/store/store_test.cc)
 target_link_libraries(bezmap_service_tests PRIVATE bezmap_client bezmap_service GTest::gmock_main)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer)

@@ -3,7 +3,7 @@
 #include "client/penalty_options.h"
 #include "client/training_data.h"
 #include "client/weights.h"
-#include "server/gate.h"
+#include "server/transport/gate.h"
 #include "spdlog/spdlog.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/support.h"

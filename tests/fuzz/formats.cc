@@ -1,7 +1,7 @@
 // Map files and uploaded data, and the use of those that are accepted.
 #include "proto/data.h"
 #include "proto/map_file.h"
-#include "server/service.h"
+#include "server/calls/service.h"
 #include "spdlog/spdlog.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/support.h"

@@ -3,9 +3,9 @@
 #include <google/protobuf/text_format.h>
 
 #include "client/worker.h"
-#include "server/http_routes.h"
-#include "server/json.h"
-#include "server/service.h"
+#include "server/calls/service.h"
+#include "server/transport/http_routes.h"
+#include "server/transport/json.h"
 #include "spdlog/spdlog.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/support.h"

@@ -1,0 +1,57 @@
+#include "server/calls/map_transfer.h"
+
+#include "core/base/status.h"
+#include "proto/map_file.h"
+#include "server/calls/queries.h"
+
+namespace bezmap {
+
+absl::StatusOr<std::string> ExportMapFile(Session& session) {
+  BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, session.ReadEntry());
+  BEZMAP_ASSIGN_OR_RETURN(const auto state,
+                          session.StateAt(entry.ledger.revision()));
+  BEZMAP_RETURN_IF_ERROR(CheckHasMap(session, *state));
+  v1::MapFile file;
+  *file.mutable_spec() = SpecOf(session.spec(), *state);
+  if (file.spec().has_builtin())
+    file.mutable_spec()->mutable_builtin()->clear_stays_with_workers();
+  *file.mutable_status() = SummaryOf(session.spec(), *state);
+  file.mutable_status()->set_samples(entry.ledger.samples());
+  *file.mutable_status()->mutable_selected() = state->selected;
+  *file.mutable_map() = ToProto(*state->map);
+  return EncodeMapFile(file);
+}
+
+absl::StatusOr<std::pair<Spec, State>> ImportMapFile(
+    absl::string_view content) {
+  BEZMAP_ASSIGN_OR_RETURN(v1::MapFile file, DecodeMapFile(content));
+  if (file.spec().has_builtin())
+    file.mutable_spec()->mutable_builtin()->set_stays_with_workers(true);
+  BEZMAP_ASSIGN_OR_RETURN(Spec spec,
+                          ParseSpec(std::move(*file.mutable_spec())));
+  const v1::SessionStatus& status = file.status();
+  for (const v1::Answer* model :
+       {&status.selected().min(), &status.selected().one_se(),
+        &status.selected().aicc()}) {
+    if (model->ByteSizeLong() > 0 &&
+        (model->solution_size() != spec.problem->outputs() ||
+         (model->weight_size() != 0 &&
+          model->weight_size() != spec.problem->objectives()) ||
+         (model->objectives_size() != 0 &&
+          model->objectives_size() != spec.problem->objectives()))) {
+      return Invalid("the selected models do not fit the map");
+    }
+  }
+  State state{
+      .plan = {.phase = Phase::kFinished,
+               .stop_reason = static_cast<StopReason>(status.stop_reason())},
+      .map_version = status.map_version(),
+      .error = status.has_error() ? status.error() : kInfinity,
+      .selected = status.selected(),
+      .notice = status.notice(),
+      .imported_samples = status.samples()};
+  BEZMAP_ASSIGN_OR_RETURN(state.map, FromProto(file.map(), spec.problem));
+  return std::pair(std::move(spec), std::move(state));
+}
+
+}  // namespace bezmap

@@ -1,0 +1,118 @@
+// Predict.
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "core/base/names.h"
+#include "core/base/status.h"
+#include "core/model/dataset.h"
+#include "proto/coding.h"
+#include "proto/fields.h"
+#include "server/calls/queries.h"
+
+namespace bezmap {
+namespace {
+
+using Column = v1::PredictRequest::Column;
+
+Labels LabelsOf(const Column& column) {
+  Labels labels;
+  std::map<absl::string_view, int> positions;
+  for (const std::string& text : column.texts()) {
+    const auto [entry, added] =
+        positions.try_emplace(text, static_cast<int>(positions.size()));
+    if (added) labels.texts.push_back(text);
+    labels.of_row.push_back(entry->second);
+  }
+  return labels;
+}
+
+absl::StatusOr<Dataset> ParseRows(const v1::BuiltinProblem& coding,
+                                  const v1::PredictRequest& request) {
+  BEZMAP_ASSIGN_OR_RETURN(std::vector<Input> inputs, InputsOf(coding));
+  const bool has_offset = !coding.recipe().offset_column().empty();
+  // It takes the place of the target.
+  if (has_offset) inputs.push_back({coding.recipe().offset_column()});
+  std::vector<std::string> names(request.columns_size());
+  std::ranges::transform(request.columns(), names.begin(),
+                         [](const Column& column) { return column.name(); });
+  const NameIndex index(names);
+  std::vector<const Column*> numeric;
+  std::vector<Labels> labels;
+  int rows = -1;
+  for (const Input& input : inputs) {
+    const std::optional<int> found = index.Find(input.name);
+    if (!found)
+      return Invalid("there is no column '", input.name, "' among ",
+                     ListSome(names));
+    const Column& column = request.columns(*found);
+    const bool is_text = !input.levels.empty();
+    const int size = is_text ? column.texts_size() : column.numbers_size();
+    if (rows < 0) rows = size;
+    if (size != rows || size == 0) {
+      return Invalid("the column '", input.name, "' has ", size,
+                     is_text ? " texts" : " numbers",
+                     ", but needs one for each row");
+    }
+    if (!ViewOf(column.numbers()).allFinite())
+      return Invalid("the column '", input.name,
+                     "' holds a missing or infinite value");
+    is_text ? labels.push_back(LabelsOf(column)) : numeric.push_back(&column);
+  }
+  if (Index{rows} * coding.features_size() > Index{10} * kMaxBatchValues)
+    return Invalid("there are too many rows; split them");
+  Matrix numbers =
+      Matrix::Zero(std::ssize(numeric) + (has_offset ? 0 : 1), rows);
+  for (Index j = 0; const Column* column : numeric)
+    numbers.row(j++) = ViewOf(column->numbers());
+  Dataset data;
+  BEZMAP_ASSIGN_OR_RETURN(
+      data.columns,
+      EncodeInputs(inputs, std::move(numbers), labels,
+                   [](Index row) { return absl::StrCat("row ", row + 1); }));
+  if (has_offset) data.offsets = data.target();
+  return data;
+}
+
+absl::StatusOr<v1::QueryResponse> FindModel(Session& session,
+                                            const v1::PredictRequest& request,
+                                            const Caller& caller) {
+  if (request.weight().empty() && !request.has_lambda()) {
+    v1::SelectModelRequest selection;
+    selection.set_rule(request.rule() ==
+                               v1::SelectModelRequest::RULE_UNSPECIFIED
+                           ? v1::SelectModelRequest::RULE_MIN
+                           : request.rule());
+    if (request.has_alpha()) selection.set_alpha(request.alpha());
+    return Respond(session, selection, caller);
+  }
+  if (request.rule() != v1::SelectModelRequest::RULE_UNSPECIFIED)
+    return Invalid("give a rule or a weight, not both");
+  v1::QueryRequest query;
+  *query.mutable_weight() = request.weight();
+  if (request.has_lambda()) query.set_lambda(request.lambda());
+  if (request.has_alpha()) query.set_alpha(request.alpha());
+  return Respond(session, query, caller);
+}
+
+}  // namespace
+
+absl::StatusOr<v1::PredictResponse> Respond(Session& session,
+                                            const v1::PredictRequest& request,
+                                            const Caller& caller) {
+  BEZMAP_ASSIGN_OR_RETURN(const v1::BuiltinProblem coding,
+                          CodingOf(session.spec()));
+  BEZMAP_ASSIGN_OR_RETURN(const Dataset rows, ParseRows(coding, request));
+  v1::PredictResponse response;
+  BEZMAP_ASSIGN_OR_RETURN(*response.mutable_model(),
+                          FindModel(session, request, caller));
+  const v1::Answer& model = response.model().answer();
+  const Vector predictors =
+      LinearPredictors(rows, model.intercept(), ViewOf(model.solution()));
+  Assign(ExpectedTargets(session.spec().problem->family, predictors),
+         response.mutable_predictions());
+  *response.mutable_classes() = coding.classes();
+  return response;
+}
+
+}  // namespace bezmap

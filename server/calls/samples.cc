@@ -1,0 +1,186 @@
+#include "server/calls/samples.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/status.h"
+#include "proto/fields.h"
+#include "proto/records.h"
+#include "proto/samples.h"
+
+namespace bezmap {
+namespace {
+
+// A page stays under gRPC's default limit, unless one sample alone exceeds it.
+constexpr size_t kPageBytes = size_t{3} << 20U;
+
+// A checked sample, whose task is yet to be found.
+struct Arrival {
+  std::string id;
+  std::optional<TaskId> task_id;
+  std::shared_ptr<Sample> sample;
+
+  bool is_exact() const { return task_id && task_id->exact; }
+};
+
+absl::StatusOr<Task> TaskFor(const State& state, const Arrival& arrival) {
+  Task task{arrival.sample->task.weight};
+  task.round = state.plan.round;
+  if (!arrival.task_id) return task;
+  if (const Task* issued = state.FindTask(arrival.task_id->number)) {
+    // A client in another language may have passed the weight through floats.
+    if (task.weight.size() == 0 ||
+        (issued->weight - task.weight).lpNorm<Eigen::Infinity>() > 1e-6) {
+      return Invalid("weight is not the weight of the task ", arrival.id);
+    }
+    Task answered = *issued;
+    answered.weight = std::move(task.weight);
+    return answered;
+  }
+  // A task that an earlier round gave up on still makes a useful sample.
+  if (arrival.task_id->number >= 0 &&
+      arrival.task_id->number < state.first_task)
+    return task;
+  return NotReady("this session issued no task ", arrival.id);
+}
+
+absl::Status Keep(const std::vector<Arrival>& arrivals, const State& state,
+                  Transaction& transaction,
+                  v1::SubmitSamplesResponse& response) {
+  if (state.imported_samples)
+    return NotReady("the session was made of a map file, and takes no samples");
+  response.Clear();
+  for (size_t i = 0; i < arrivals.size(); ++i) {
+    if (arrivals[i].is_exact()) continue;
+    BEZMAP_ASSIGN_OR_RETURN(
+        arrivals[i].sample->task,
+        At(TaskFor(state, arrivals[i]), "samples[", i, "]"));
+  }
+  for (const Arrival& arrival : arrivals) {
+    if (arrival.is_exact()) continue;
+    BEZMAP_ASSIGN_OR_RETURN(
+        const bool added, transaction.AddSample({arrival.id, arrival.sample}));
+    added ? response.set_stored(response.stored() + 1)
+          : response.set_duplicates(response.duplicates() + 1);
+    if (added) CountSample(arrival.sample->task.role, 1, transaction.ledger());
+    if (arrival.task_id) Close(*arrival.task_id, transaction.ledger());
+  }
+  return absl::OkStatus();
+}
+
+// Passes on the answers to exact queries that are still awaited.
+absl::Status Deliver(const std::vector<Arrival>& arrivals, Millis now,
+                     Transaction& transaction) {
+  for (const Arrival& arrival : arrivals) {
+    const TaskId id = arrival.task_id.value_or(TaskId());
+    const auto* entry =
+        id.exact ? FindEntry(transaction.ledger(), id) : nullptr;
+    if (entry == nullptr || !std::ranges::equal(entry->task().weight(),
+                                                arrival.sample->task.weight))
+      continue;
+    arrival.sample->task = FromRecord(entry->task());
+    BEZMAP_RETURN_IF_ERROR(transaction.Deliver(id.number, arrival.sample, now));
+    Close(id, transaction.ledger());
+  }
+  return absl::OkStatus();
+}
+
+// Until the map has taken in all the unrequested samples that there are now.
+absl::Status AwaitRefit(Session& session, const Caller& caller) {
+  for (int64_t wanted = kNever;;) {
+    const uint64_t seen = session.changed().count();
+    BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, session.ReadEntry());
+    wanted = std::min(wanted, entry.ledger.unrequested());
+    if (entry.ledger.fitted_unrequested() >= wanted)
+      return session.StateAt(entry.ledger.revision()).status();
+    BEZMAP_RETURN_IF_ERROR(caller.CheckWaiting());
+    session.changed().Await(seen);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<v1::SubmitSamplesResponse> Submit(
+    Session& session, const v1::SubmitSamplesRequest& request,
+    const Caller& caller) {
+  const Spec& spec = session.spec();
+  if (request.data_version() != spec.message.data_version()) {
+    return NotReady("the samples are for the data '", request.data_version(),
+                    "' but the session is for '", spec.message.data_version(),
+                    "'");
+  }
+  std::vector<Arrival> arrivals;
+  for (const v1::Sample& sample : request.samples()) {
+    BEZMAP_RETURN_IF_ERROR(At(CheckSample(*spec.problem, sample), "samples[",
+                              arrivals.size(), "]"));
+    arrivals.push_back({IdOf(sample), TaskId::Parse(session.uid(), sample.id()),
+                        std::make_shared<Sample>(FromProto(sample, {}))});
+  }
+  v1::SubmitSamplesResponse response;
+  if (!std::ranges::all_of(arrivals, &Arrival::is_exact)) {
+    BEZMAP_RETURN_IF_ERROR(session.Revise(
+        [&](Transaction& transaction,
+            const State& state) -> absl::StatusOr<std::shared_ptr<State>> {
+          BEZMAP_RETURN_IF_ERROR(Keep(arrivals, state, transaction, response));
+          return nullptr;
+        }));
+  }
+  if (std::ranges::any_of(arrivals, &Arrival::is_exact)) {
+    BEZMAP_RETURN_IF_ERROR(session.Update(
+        Store::Durability::kUnsynced, [&](Transaction& transaction) {
+          return Deliver(arrivals, session.host().options.now(), transaction);
+        }));
+    session.changed().Raise();
+  }
+  if (request.await_refit())
+    BEZMAP_RETURN_IF_ERROR(AwaitRefit(session, caller));
+  return response;
+}
+
+absl::StatusOr<v1::ListSamplesResponse> ListSamplesOf(Session& session,
+                                                      const std::string& after,
+                                                      int most) {
+  v1::ListSamplesResponse page;
+  size_t bytes = 0;
+  BEZMAP_RETURN_IF_ERROR(session.host().store->ReadSamples(
+      session.uid(), after, [&](const StoredSample& stored) {
+        v1::Sample sample = ToProto(*stored.sample, stored.id);
+        bytes += sample.ByteSizeLong();
+        if (page.samples_size() == most ||
+            (bytes > kPageBytes && page.samples_size() > 0)) {
+          page.set_next_page_token(page.samples().rbegin()->id());
+          return false;
+        }
+        *page.add_samples() = std::move(sample);
+        return true;
+      }));
+  return page;
+}
+
+absl::Status DeleteSampleOf(Session& session, const std::string& id) {
+  return session.Revise([&](Transaction& transaction, const State& state)
+                            -> absl::StatusOr<std::shared_ptr<State>> {
+    BEZMAP_ASSIGN_OR_RETURN(const auto sample, transaction.DeleteSample(id));
+    if (!sample)
+      return NotFound("session '", session.name(), "' has no sample '", id,
+                      "'");
+    CountSample(sample->task.role, -1, transaction.ledger());
+    // Even an unchanged state is stored anew, which voids a fit in progress.
+    auto next = std::make_shared<State>(state);
+    if (const int64_t number =
+            TaskId::Parse(session.uid(), id).value_or(TaskId()).number;
+        state.FindTask(number) != nullptr) {
+      Reopen(number, transaction.ledger());
+      return next;
+    }
+    next->stale = true;
+    next->selected.Clear();
+    if (sample->task.role != Role::kUnrequested) {
+      next->plan.tasks.push_back(sample->task);
+      next->plan.Reopen();
+    }
+    return next;
+  });
+}
+
+}  // namespace bezmap

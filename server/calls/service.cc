@@ -1,0 +1,301 @@
+// The calls that manage sessions, aliases and data. service_calls.cc has the
+// rest.
+#include "server/calls/service.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "core/base/status.h"
+#include "core/map/planner.h"
+#include "proto/data.h"
+#include "proto/digest.h"
+#include "proto/fields.h"
+#include "proto/problem.h"
+#include "server/calls/map_transfer.h"
+#include "server/session/rounds.h"
+#include "spdlog/spdlog.h"
+
+namespace bezmap {
+namespace {
+
+using google::protobuf::Empty;
+
+absl::Status CheckAllowed(const std::string& name, const Caller& caller) {
+  if (name.starts_with(caller.prefix)) return absl::OkStatus();
+  return absl::PermissionDeniedError(absl::StrCat(
+      "the token is only for names that begin with '", caller.prefix, "'"));
+}
+
+absl::Status CheckNewName(const std::string& name, const Caller& caller) {
+  BEZMAP_RETURN_IF_ERROR(CheckAllowed(name, caller));
+  const auto allowed = [](char c) {
+    return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-';
+  };
+  if (!name.empty() && name.size() <= 128 && std::ranges::all_of(name, allowed))
+    return absl::OkStatus();
+  return Invalid("a name is 1 to 128 letters, digits, '.', '_' or '-', and '",
+                 name, "' is not");
+}
+
+// One more than the page holds, to show whether another follows.
+template <typename Request>
+absl::StatusOr<NameRange> RangeOf(const Request& request,
+                                  const Caller& caller) {
+  BEZMAP_ASSIGN_OR_RETURN(const int size, PageSize(request.page_size()));
+  return NameRange{caller.prefix, request.page_token(), size + 1};
+}
+
+template <typename Items, typename Page>
+void EndPage(const NameRange& range, Items& items, Page& page) {
+  if (items.size() < range.most) return;
+  items.RemoveLast();
+  page.set_next_page_token(items.rbegin()->name());
+}
+
+v1::Session Summarize(const Host& host, const SessionEntry& entry) {
+  v1::Session message;
+  message.set_name(entry.name);
+  message.set_uid(entry.uid);
+  message.set_builtin(entry.ledger.builtin());
+  message.set_paused(entry.ledger.paused());
+  *message.mutable_status() = StatusOf(host, entry);
+  return message;
+}
+
+absl::StatusOr<v1::Session> Describe(Session& session) {
+  BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, session.ReadEntry());
+  v1::Session message = Summarize(session.host(), entry);
+  BEZMAP_ASSIGN_OR_RETURN(*message.mutable_status(), session.ReadStatus());
+  *message.mutable_spec() = SpecOf(session.spec(), *session.state());
+  Assign(session.spec().problem->objective_names, message.mutable_objectives());
+  Assign(session.spec().problem->output_names, message.mutable_outputs());
+  return message;
+}
+
+// For a creator that uploaded its data and left the summary to the server.
+absl::Status AddDataSummary(Store& store, v1::SessionSpec& spec) {
+  BEZMAP_ASSIGN_OR_RETURN(const Regression::Options options,
+                          ParseRegression(spec.builtin()));
+  std::string content;
+  const absl::Status read =
+      store.ReadData(spec.data_version(), AppendTo(content));
+  if (absl::IsNotFound(read))
+    return NotReady("the data ", spec.data_version(),
+                    " must be uploaded first");
+  BEZMAP_RETURN_IF_ERROR(read);
+  BEZMAP_ASSIGN_OR_RETURN(Dataset data, DecodeData(std::exchange(content, {})));
+  BEZMAP_ASSIGN_OR_RETURN(const auto regression,
+                          Regression::Create(std::move(data), options));
+  SetSummary(regression->summary(), *spec.mutable_builtin());
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Service::Service(std::unique_ptr<Store> store, ServiceOptions options)
+    : host_{std::move(store), std::move(options)},
+      sessions_(host_),
+      background_(host_, sessions_) {}
+
+void Service::Stop() {
+  stopped_ = true;
+  host_.tasks.Raise();
+}
+
+Caller Service::UntilStopped(const Caller& caller) const {
+  return {[this, &caller] {
+            return stopped_ ? absl::UnavailableError("the server is stopping")
+                            : caller.CheckWaiting();
+          },
+          caller.prefix};
+}
+
+absl::StatusOr<std::shared_ptr<Session>> Service::FindToRead(
+    const std::string& name, const Caller& caller) {
+  BEZMAP_RETURN_IF_ERROR(CheckAllowed(name, caller));
+  return sessions_.Find(name);
+}
+
+absl::StatusOr<std::shared_ptr<Session>> Service::FindToChange(
+    const std::string& name, const Caller& caller) {
+  BEZMAP_ASSIGN_OR_RETURN(auto session, FindToRead(name, caller));
+  if (session->name() != name)
+    return NotReady("'", name, "' is an alias, which is only for reading");
+  return session;
+}
+
+absl::Status Service::Create(const std::string& name, const Spec& spec,
+                             State state) {
+  SessionEntry entry{name, NewUid()};
+  Adopt(spec, state, entry.ledger);
+  BEZMAP_RETURN_IF_ERROR(host_.store->Create(
+      entry, spec.message, std::make_shared<State>(std::move(state))));
+  spdlog::info("session {}: created", name);
+  host_.tasks.Raise();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Session> Service::CreateSession(
+    const v1::CreateSessionRequest& request, const Caller& caller) {
+  const std::string& name = request.session().name();
+  BEZMAP_RETURN_IF_ERROR(CheckNewName(name, caller));
+  v1::SessionSpec message = request.session().spec();
+  if (message.has_builtin() && !message.builtin().has_summary() &&
+      !message.builtin().stays_with_workers()) {
+    BEZMAP_RETURN_IF_ERROR(AddDataSummary(*host_.store, message));
+  }
+  BEZMAP_ASSIGN_OR_RETURN(const Spec spec, ParseSpec(std::move(message)));
+  absl::Status created =
+      Create(name, spec, {Planner(spec.problem, spec.settings).Start()});
+  if (!absl::IsAlreadyExists(created)) BEZMAP_RETURN_IF_ERROR(created);
+  const auto found = FindToRead(name, caller);
+  if (!created.ok() && (found.ok() ? (*found)->name() != name
+                                   : absl::IsNotFound(found.status())))
+    return created;
+  BEZMAP_ASSIGN_OR_RETURN(const auto session, found);
+  // It may be asked for as it was first made, or as it has been tightened.
+  const std::string differences =
+      Differences(SpecOf(session->spec(), *session->state()), spec.message);
+  if (differences.empty() ||
+      Differences(session->spec().message, spec.message).empty())
+    return Describe(*session);
+  return absl::AlreadyExistsError(absl::StrCat(
+      "session '", name, "' exists with another spec (it differs in ",
+      differences, "); update it, delete it or pick another name"));
+}
+
+absl::StatusOr<v1::Session> Service::ImportMap(const std::string& name,
+                                               absl::string_view content,
+                                               const Caller& caller) {
+  BEZMAP_RETURN_IF_ERROR(CheckNewName(name, caller));
+  BEZMAP_ASSIGN_OR_RETURN(auto imported, ImportMapFile(content));
+  BEZMAP_RETURN_IF_ERROR(
+      Create(name, imported.first, std::move(imported.second)));
+  BEZMAP_ASSIGN_OR_RETURN(const auto session, FindToChange(name, caller));
+  return Describe(*session);
+}
+
+absl::StatusOr<v1::Session> Service::GetSession(
+    const v1::GetSessionRequest& request, const Caller& caller) {
+  BEZMAP_ASSIGN_OR_RETURN(const auto session,
+                          FindToRead(request.name(), caller));
+  return Describe(*session);
+}
+
+absl::StatusOr<v1::Session> Service::UpdateSession(
+    const v1::UpdateSessionRequest& request, const Caller& caller) {
+  BEZMAP_ASSIGN_OR_RETURN(const auto session,
+                          FindToChange(request.name(), caller));
+  BEZMAP_RETURN_IF_ERROR(ChangeSettings(*session, request));
+  return Describe(*session);
+}
+
+absl::StatusOr<v1::ListSessionsResponse> Service::ListSessions(
+    const v1::ListSessionsRequest& request, const Caller& caller) {
+  BEZMAP_ASSIGN_OR_RETURN(const NameRange range, RangeOf(request, caller));
+  BEZMAP_ASSIGN_OR_RETURN(const std::vector<SessionEntry> entries,
+                          host_.store->List(range));
+  v1::ListSessionsResponse page;
+  for (const SessionEntry& entry : entries)
+    *page.add_sessions() = Summarize(host_, entry);
+  EndPage(range, *page.mutable_sessions(), page);
+  return page;
+}
+
+absl::StatusOr<Empty> Service::DeleteSession(
+    const v1::DeleteSessionRequest& request, const Caller& caller) {
+  BEZMAP_RETURN_IF_ERROR(CheckAllowed(request.name(), caller));
+  BEZMAP_RETURN_IF_ERROR(host_.store->Delete(request.name()));
+  sessions_.Forget(request.name());
+  spdlog::info("session {}: deleted", request.name());
+  return Empty();
+}
+
+absl::Status Service::WatchSession(const v1::WatchSessionRequest& request,
+                                   const Caller& caller,
+                                   const Sink<v1::SessionStatus>& sink) {
+  BEZMAP_ASSIGN_OR_RETURN(const auto session,
+                          FindToRead(request.name(), caller));
+  const auto has_finished = [&] {
+    return session->state()->plan.phase == Phase::kFinished;
+  };
+  for (std::string sent;;) {
+    BEZMAP_ASSIGN_OR_RETURN(const v1::SessionStatus status,
+                            session->ReadStatus());
+    const bool changed =
+        std::exchange(sent, status.SerializeAsString()) != sent;
+    if ((changed && !sink(status)) || status.phase() == v1::PHASE_FINISHED)
+      return absl::OkStatus();
+    BEZMAP_RETURN_IF_ERROR(UntilStopped(caller).CheckWaiting());
+    const auto next = std::chrono::steady_clock::now() + Signal::kPoll;
+    for (uint64_t seen = session->changed().count();
+         !has_finished() && std::chrono::steady_clock::now() < next;
+         seen = session->changed().count()) {
+      session->changed().Await(seen);
+    }
+  }
+}
+
+absl::StatusOr<v1::Alias> Service::SetAlias(const v1::SetAliasRequest& request,
+                                            const Caller& caller) {
+  BEZMAP_RETURN_IF_ERROR(CheckNewName(request.name(), caller));
+  BEZMAP_RETURN_IF_ERROR(CheckAllowed(request.session(), caller));
+  return host_.store->SetAlias(request);
+}
+
+absl::StatusOr<v1::ListAliasesResponse> Service::ListAliases(
+    const v1::ListAliasesRequest& request, const Caller& caller) {
+  BEZMAP_ASSIGN_OR_RETURN(const NameRange range, RangeOf(request, caller));
+  BEZMAP_ASSIGN_OR_RETURN(const std::vector<v1::Alias> aliases,
+                          host_.store->ListAliases(range));
+  v1::ListAliasesResponse page;
+  Assign(aliases, page.mutable_aliases());
+  EndPage(range, *page.mutable_aliases(), page);
+  return page;
+}
+
+absl::StatusOr<Empty> Service::DeleteAlias(
+    const v1::DeleteAliasRequest& request, const Caller& caller) {
+  BEZMAP_RETURN_IF_ERROR(CheckAllowed(request.name(), caller));
+  BEZMAP_RETURN_IF_ERROR(host_.store->DeleteAlias(request.name()));
+  return Empty();
+}
+
+absl::StatusOr<v1::UploadDataResponse> Service::UploadData(
+    absl::string_view content, const Caller& /*caller*/) {
+  BEZMAP_RETURN_IF_ERROR(CheckEncodedData(content));
+  v1::UploadDataResponse response;
+  response.set_data_version(HexSha256({content}));
+  BEZMAP_RETURN_IF_ERROR(
+      host_.store->PutData(response.data_version(), content));
+  return response;
+}
+
+absl::Status Service::DownloadData(const v1::DownloadDataRequest& request,
+                                   const Caller& caller,
+                                   const Sink<v1::Chunk>& sink) {
+  BEZMAP_ASSIGN_OR_RETURN(const auto session,
+                          FindToChange(request.session(), caller));
+  const v1::SessionSpec& spec = session->spec().message;
+  if (!spec.has_builtin() || spec.builtin().stays_with_workers()) {
+    return NotReady("its data was not uploaded; give the file with --data");
+  }
+  return host_.store->ReadData(spec.data_version(), sink);
+}
+
+absl::Status Service::ExportMap(const v1::ExportMapRequest& request,
+                                const Caller& caller,
+                                const Sink<v1::Chunk>& sink) {
+  BEZMAP_ASSIGN_OR_RETURN(const auto session,
+                          FindToRead(request.session(), caller));
+  BEZMAP_ASSIGN_OR_RETURN(const std::string content, ExportMapFile(*session));
+  v1::Chunk chunk;
+  for (size_t at = 0; at < content.size(); at += kChunkBytes) {
+    chunk.set_content(content.substr(at, kChunkBytes));
+    if (!sink(chunk)) return absl::CancelledError("the export was cut short");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace bezmap

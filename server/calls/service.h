@@ -1,0 +1,58 @@
+#ifndef BEZMAP_SERVER_CALLS_SERVICE_H_
+#define BEZMAP_SERVER_CALLS_SERVICE_H_
+
+#include <atomic>
+#include <memory>
+#include <string>
+
+#include "proto/api.h"
+#include "server/session/background.h"
+#include "server/session/session.h"
+#include "server/session/session_cache.h"
+#include "server/store/store.h"
+
+namespace bezmap {
+
+// Answers the API in this process. It knows nothing of gRPC or HTTP, and loads
+// no session until a call or a fit needs it.
+class Service final : public Api {
+ public:
+  explicit Service(std::unique_ptr<Store> store, ServiceOptions options = {});
+
+  Metrics& metrics() { return host_.metrics; }
+
+  // Makes calls that wait return Unavailable, now and from now on.
+  void Stop();
+
+  BEZMAP_FOR_EACH_UNARY_CALL(BEZMAP_OVERRIDE_CALL)
+  BEZMAP_FOR_EACH_STREAMED_CALL(BEZMAP_OVERRIDE_STREAMED_CALL)
+  absl::StatusOr<v1::UploadDataResponse> UploadData(
+      absl::string_view content, const Caller& caller) override;
+  absl::StatusOr<v1::Session> ImportMap(const std::string& name,
+                                        absl::string_view content,
+                                        const Caller& caller) override;
+
+ private:
+  // Every call that names a session finds it through one of these, which hold
+  // it to the caller's prefix. Only the first follows an alias.
+  absl::StatusOr<std::shared_ptr<Session>> FindToRead(const std::string& name,
+                                                      const Caller& caller);
+  absl::StatusOr<std::shared_ptr<Session>> FindToChange(const std::string& name,
+                                                        const Caller& caller);
+
+  absl::Status Create(const std::string& name, const Spec& spec, State state);
+  // Leases from the first session that has a task for the worker.
+  absl::Status TryLease(const v1::LeaseTasksRequest& request,
+                        const Caller& caller, v1::LeaseTasksResponse& response);
+  // The same caller, who also stops waiting when the service stops.
+  Caller UntilStopped(const Caller& caller) const;
+
+  Host host_;
+  std::atomic<bool> stopped_ = false;
+  SessionCache sessions_;
+  Background background_;  // Last, so that it stops first.
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_SERVER_CALLS_SERVICE_H_

@@ -1,0 +1,116 @@
+#include "server/session/background.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/parallel.h"
+#include "server/session/rounds.h"
+#include "spdlog/spdlog.h"
+
+namespace bezmap {
+namespace {
+
+constexpr int kMaxFits = 8;
+constexpr int kFitNiceness = 12;
+// For this long after a query, fits leave a core to the next.
+constexpr Millis kQueriesLikely = 1000;
+// While unrequested samples pour in, refits rest this many times as long as
+// they ran, unless the samples pause or another fit is waiting.
+constexpr int kRestPerRefit = 9;
+constexpr std::chrono::milliseconds kPause{10};
+constexpr std::chrono::milliseconds kChoreInterval{250};
+
+void Sleep(const std::stop_token& stop, std::chrono::milliseconds time) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, time,
+                                         [] { return false; });
+}
+
+}  // namespace
+
+Background::Background(Host& host, SessionCache& sessions)
+    : host_(host), sessions_(sessions) {
+  host.on_due = [this](const std::string& name) { Schedule(name); };
+  for (int i = 0; i < std::clamp(CoreCount(), 2, kMaxFits); ++i) {
+    threads_.emplace_back(
+        [this](const std::stop_token& stop) { RunFits(stop); });
+  }
+  threads_.emplace_back(
+      [this](const std::stop_token& stop) { RunChores(stop); });
+}
+
+Background::~Background() {
+  for (std::jthread& thread : threads_) thread.request_stop();
+}
+
+void Background::Schedule(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, added] = calls_.try_emplace(name, 0);
+  ++entry->second;
+  if (!added) return;
+  queue_.push_back(name);
+  queued_.notify_one();
+}
+
+void Background::RunFits(const std::stop_token& stop) {
+  if (host_.options.background_fits)
+    setpriority(PRIO_PROCESS, gettid(), kFitNiceness);
+  std::unique_lock lock(mutex_);
+  while (queued_.wait(lock, stop, [&] { return !queue_.empty(); }) &&
+         !stop.stop_requested()) {
+    const std::string name = std::move(queue_.front());
+    queue_.pop_front();
+    int64_t& calls = calls_[name] = 0;
+    lock.unlock();
+    const absl::StatusOr<std::shared_ptr<Session>> session =
+        sessions_.Find(name);
+    LeaveCoresIdle(host_.options.now() < host_.last_query + kQueriesLikely ? 1
+                                                                           : 0);
+    const auto start = std::chrono::steady_clock::now();
+    const absl::StatusOr<bool> refitted =
+        session.ok() ? FitIfDue(**session) : session.status();
+    const absl::Status& status = refitted.status();
+    const auto end = std::chrono::steady_clock::now();
+    if (!status.ok() && !absl::IsAborted(status) && !absl::IsNotFound(status)) {
+      spdlog::error("session {}: {}", name, status.ToString());
+      // The store may recover, as when a full disk is cleared.
+      Sleep(stop, std::chrono::seconds(1));
+    }
+    lock.lock();
+    for (int64_t seen = 0; refitted.value_or(false) &&
+                           std::exchange(seen, calls) < calls &&
+                           std::chrono::steady_clock::now() <
+                               end + kRestPerRefit * (end - start);) {
+      if (queued_.wait_for(lock, stop, kPause, [&] { return !queue_.empty(); }))
+        break;
+    }
+    if (calls == 0) {
+      calls_.erase(name);
+    } else {
+      queue_.push_back(name);
+    }
+  }
+}
+
+void Background::RunChores(const std::stop_token& stop) {
+  for (bool was_ok = true; !stop.stop_requested();
+       Sleep(stop, kChoreInterval)) {
+    sessions_.EvictIdle();
+    absl::Status status =
+        host_.roster.Refresh(*host_.store, host_.options.now());
+    const absl::StatusOr<std::vector<std::string>> due = host_.store->ListDue();
+    status.Update(due.status());
+    if (std::exchange(was_ok, status.ok()) != status.ok()) {
+      status.ok() ? spdlog::info("the store is back")
+                  : spdlog::error("{}", std::string(status.message()));
+    }
+    for (const std::string& name : due.value_or(std::vector<std::string>()))
+      Schedule(name);
+  }
+}
+
+}  // namespace bezmap

@@ -1,0 +1,44 @@
+#ifndef BEZMAP_SERVER_SESSION_BACKGROUND_H_
+#define BEZMAP_SERVER_SESSION_BACKGROUND_H_
+
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "server/session/session_cache.h"
+
+namespace bezmap {
+
+// A service's own threads. They fit the sessions that are due, in turns, away
+// from the calls that made them so. Several times a second they also look for
+// fits that another server left undone, and evict idle sessions. Thread-safe.
+class Background {
+ public:
+  Background(Host& host, SessionCache& sessions);
+
+  ~Background();
+
+  void Schedule(const std::string& name);
+
+ private:
+  void RunFits(const std::stop_token& stop);
+  void RunChores(const std::stop_token& stop);
+
+  Host& host_;
+  SessionCache& sessions_;
+  std::mutex mutex_;  // Guards the next two.
+  std::deque<std::string> queue_;
+  // For each session that is queued or being fitted, the calls of Schedule
+  // since its fit began.
+  std::map<std::string, int64_t> calls_;
+  std::condition_variable_any queued_;
+  std::vector<std::jthread> threads_;  // Last, so that they stop first.
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_SERVER_SESSION_BACKGROUND_H_

@@ -1,0 +1,84 @@
+#include "server/session/roster.h"
+
+#include <algorithm>
+#include <random>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "core/base/status.h"
+
+namespace bezmap {
+namespace {
+
+// A waiting worker shows itself several times in the first span. News of it
+// reaches other replicas within the second.
+constexpr Millis kPresence = 1000;
+constexpr Millis kRemotePresence = 2000;
+// A lone server has only litter to clear.
+constexpr Millis kLoneExchange = Millis{3600} * 1000;
+
+bool WouldServe(const v1::RosterRecord::Worker& worker,
+                const SessionEntry& entry) {
+  if (std::ranges::count(worker.skip_sessions(), entry.uid) > 0) return false;
+  if (!worker.session().empty()) return worker.session() == entry.name;
+  return entry.ledger.builtin() && entry.name.starts_with(worker.prefix());
+}
+
+}  // namespace
+
+std::string NewUid() {
+  std::random_device device;
+  return absl::StrFormat("%08x%08x", device(), device());
+}
+
+Roster::Roster() : server_(NewUid()) {}
+
+void Roster::Note(const v1::LeaseTasksRequest& request,
+                  const std::string& prefix, Millis now) {
+  const std::scoped_lock lock(mutex_);
+  v1::RosterRecord::Worker& worker =
+      own_[request.worker() + '\0' + request.session()];
+  worker.set_name(request.worker());
+  worker.set_session(request.session());
+  worker.set_prefix(prefix);
+  *worker.mutable_skip_sessions() = request.skip_sessions();
+  worker.set_seen(now);
+}
+
+int Roster::CountFor(const SessionEntry& entry, Millis now) const {
+  std::set<std::string> names;
+  AddHolders(entry.ledger, now, names);
+  const auto add = [&](const v1::RosterRecord::Worker& worker,
+                       Millis presence) {
+    if (worker.seen() + presence >= now && WouldServe(worker, entry))
+      names.insert(worker.name());
+  };
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [key, worker] : own_) add(worker, kPresence);
+  for (const v1::RosterRecord& other : others_) {
+    for (const auto& worker : other.workers()) add(worker, kRemotePresence);
+  }
+  return static_cast<int>(names.size());
+}
+
+absl::Status Roster::Refresh(Store& store, Millis now) {
+  std::unique_lock lock(mutex_);
+  std::erase_if(own_, [&](const auto& item) {
+    return item.second.seen() + kPresence < now;
+  });
+  if (exchanged_ == 0) exchanged_ = now;
+  if (!store.is_shared() && now < exchanged_ + kLoneExchange)
+    return absl::OkStatus();
+  exchanged_ = now;
+  v1::RosterRecord record;
+  for (const auto& [key, worker] : own_) *record.add_workers() = worker;
+  lock.unlock();
+  BEZMAP_ASSIGN_OR_RETURN(
+      auto others,
+      store.ExchangeRosters(server_, record, now, now - kRemotePresence));
+  lock.lock();
+  others_ = std::move(others);
+  return absl::OkStatus();
+}
+
+}  // namespace bezmap

@@ -1,0 +1,42 @@
+#ifndef BEZMAP_SERVER_SESSION_ROSTER_H_
+#define BEZMAP_SERVER_SESSION_ROSTER_H_
+
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "server/store/store.h"
+
+namespace bezmap {
+
+// The workers that have lately asked for tasks, here or at another replica.
+// Thread-safe.
+class Roster {
+ public:
+  Roster();
+
+  void Note(const v1::LeaseTasksRequest& request, const std::string& prefix,
+            Millis now);
+
+  // Those that would take this session's tasks, and those that hold some.
+  int CountFor(const SessionEntry& entry, Millis now) const;
+
+  // Forgets who has left and, through a shared store, trades news.
+  absl::Status Refresh(Store& store, Millis now);
+
+ private:
+  const std::string server_;
+  mutable std::mutex mutex_;  // Guards all that follows.
+  std::map<std::string, v1::RosterRecord::Worker> own_;
+  std::vector<v1::RosterRecord> others_;
+  Millis exchanged_ = 0;
+};
+
+// Sixteen random hexadecimal digits.
+std::string NewUid();
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_SERVER_SESSION_ROSTER_H_

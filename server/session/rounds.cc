@@ -1,0 +1,154 @@
+#include "server/session/rounds.h"
+
+#include <chrono>
+#include <utility>
+
+#include "core/base/status.h"
+#include "core/map/planner.h"
+#include "proto/answers.h"
+#include "spdlog/spdlog.h"
+
+namespace bezmap {
+namespace {
+
+State Fit(const Spec& spec, const State& before, const Ledger& ledger,
+          const Samples& samples) {
+  const bool close_round = IsRoundOver(ledger);
+  const Planner planner(spec.problem, SettingsOf(spec, before));
+  absl::StatusOr<Progress> progress =
+      close_round ? planner.Advance(before.plan, before.map, samples)
+                  : planner.Refit(before.plan, before.map.get(), samples);
+  State next = before;
+  next.notice = std::string(progress.status().message());
+  if (close_round) next.first_task += std::ssize(before.plan.tasks);
+  if (progress.ok()) {
+    next.plan = std::move(progress->plan);
+    next.selected = ToProto(progress->selection);
+    if (progress->map != before.map) {
+      next.map = std::move(progress->map);
+      next.error = progress->error;
+      ++next.map_version;
+    }
+  } else if (close_round) {
+    ++next.plan.round;
+    next.plan.tasks.clear();
+    next.plan.phase = Phase::kFinished;
+    next.plan.stop_reason = StopReason::kFailedSolves;
+  } else if (before.stale) {
+    // No map is better than one that rests on a sample known to be wrong.
+    next.map = nullptr;
+    next.error = kInfinity;
+  }
+  if (close_round && next.plan.stop_reason == StopReason::kFailedSolves) {
+    if (progress.ok()) next.notice = "some weights could not be solved";
+    if (!ledger.round().last_failure().empty())
+      next.notice += ": " + ledger.round().last_failure();
+  }
+  // A round of the selection fits nothing, so a refit may still be owed.
+  if (next.map != before.map || !close_round) {
+    next.fitted_unrequested = ledger.unrequested();
+    next.stale = false;
+  }
+  return next;
+}
+
+absl::Status FitAndStore(Session& session, bool& refit) {
+  BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, session.ReadEntry());
+  const Ledger& ledger = entry.ledger;
+  if (!IsDue(ledger)) return absl::OkStatus();
+  refit = !IsRoundOver(ledger);
+  const auto start = std::chrono::steady_clock::now();
+  BEZMAP_ASSIGN_OR_RETURN(const auto before,
+                          session.StateAt(ledger.revision()));
+  // In order of id, so that the order of arrival makes no difference.
+  Samples samples;
+  BEZMAP_RETURN_IF_ERROR(session.host().store->ReadSamples(
+      session.uid(), "", [&](StoredSample stored) {
+        const int64_t number =
+            TaskId::Parse(session.uid(), stored.id).value_or(TaskId()).number;
+        if (IsRoundOver(ledger) || before->FindTask(number) == nullptr)
+          samples.push_back(std::move(stored.sample));
+        return true;
+      }));
+  const auto next =
+      std::make_shared<State>(Fit(session.spec(), *before, ledger, samples));
+  samples.clear();
+  absl::Status stored = session.Revise(
+      [&](Transaction& /*transaction*/,
+          const State& state) -> absl::StatusOr<std::shared_ptr<State>> {
+        if (state.revision == ledger.revision()) return next;
+        return absl::AbortedError("the session changed during the fit");
+      });
+  session.host().metrics.CountFit(
+      stored.ok(),
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start)
+          .count());
+  BEZMAP_RETURN_IF_ERROR(stored);
+  const bool finished = next->plan.phase == Phase::kFinished &&
+                        before->plan.phase != Phase::kFinished;
+  spdlog::log(finished ? spdlog::level::info : spdlog::level::debug,
+              "session {}: {} with {} samples, map {}, error {:.3g}",
+              session.name(), finished ? "finished" : "fitted",
+              ledger.samples(), next->map_version, next->error);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::shared_ptr<State>> Tighten(
+    const Spec& spec, const State& state,
+    const v1::UpdateSessionRequest& request) {
+  const v1::SessionSpec old = SpecOf(spec, state);
+  v1::SessionSpec wanted = old;
+  if (request.has_tolerance()) wanted.set_tolerance(request.tolerance());
+  if (request.has_max_samples()) wanted.set_max_samples(request.max_samples());
+  if (wanted.tolerance() == old.tolerance() &&
+      wanted.max_samples() == old.max_samples())
+    return nullptr;
+  if (spec.settings.design || state.imported_samples)
+    return NotReady("the session's weights are fixed, so it cannot be refined");
+  BEZMAP_ASSIGN_OR_RETURN(const Spec checked, ParseSpec(wanted));
+  if (wanted.tolerance() > old.tolerance() ||
+      wanted.max_samples() < old.max_samples()) {
+    return Invalid("tolerance can only go down from ", old.tolerance(),
+                   ", and max_samples up from ", old.max_samples());
+  }
+  if (Planner(spec.problem, checked.settings).is_meshed() !=
+      Planner(spec.problem, SettingsOf(spec, state)).is_meshed()) {
+    return NotReady(
+        "the first budget was too small for a mesh; start a new session");
+  }
+  auto next = std::make_shared<State>(state);
+  next->tolerance = wanted.tolerance();
+  next->max_samples = wanted.max_samples();
+  if (state.plan.stop_reason != StopReason::kNone) next->plan.Reopen();
+  return next;
+}
+
+}  // namespace
+
+absl::StatusOr<bool> FitIfDue(Session& session) {
+  bool refit = false;
+  absl::Status status;
+  try {
+    status = session.host().store->WithFitLock(
+        session.uid(), [&] { return FitAndStore(session, refit); });
+  } catch (const std::bad_alloc&) {
+    status =
+        absl::ResourceExhaustedError("the server is out of memory for a fit");
+  }
+  if (!absl::IsAborted(status)) session.SetTrouble(status);
+  BEZMAP_RETURN_IF_ERROR(status);
+  return refit;
+}
+
+absl::Status ChangeSettings(Session& session,
+                            const v1::UpdateSessionRequest& request) {
+  return session.Revise([&](Transaction& transaction, const State& state) {
+    absl::StatusOr<std::shared_ptr<State>> next =
+        Tighten(session.spec(), state, request);
+    if (next.ok() && request.has_paused())
+      transaction.ledger().set_paused(request.paused());
+    return next;
+  });
+}
+
+}  // namespace bezmap

@@ -1,0 +1,22 @@
+#ifndef BEZMAP_SERVER_SESSION_ROUNDS_H_
+#define BEZMAP_SERVER_SESSION_ROUNDS_H_
+
+#include "server/session/session.h"
+
+namespace bezmap {
+
+// What moves a session from one state to the next.
+
+// Closes the round if it is over, or refits to unrequested samples. If that
+// cannot be stored, the last map stays, and the work is still due. Aborted if
+// the state changed meanwhile, or another replica is at it.
+// True if it was a refit.
+absl::StatusOr<bool> FitIfDue(Session& session);
+
+// As UpdateSession in service.proto.
+absl::Status ChangeSettings(Session& session,
+                            const v1::UpdateSessionRequest& request);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_SERVER_SESSION_ROUNDS_H_

@@ -1,0 +1,138 @@
+#include "server/session/session.h"
+
+#include <utility>
+
+#include "core/base/status.h"
+
+namespace bezmap {
+
+Millis SystemMillis() {
+  return std::chrono::duration_cast<std::chrono::milliseconds>(
+             std::chrono::system_clock::now().time_since_epoch())
+      .count();
+}
+
+v1::SessionStatus StatusOf(const Host& host, const SessionEntry& entry) {
+  const Ledger& ledger = entry.ledger;
+  v1::SessionStatus status = ledger.summary();
+  status.set_samples(ledger.samples());
+  status.set_open_tasks(static_cast<int>(CountUnsolved(ledger)));
+  status.set_workers(host.roster.CountFor(entry, host.options.now()));
+  if (status.notice().empty() && !ledger.round().last_failure().empty() &&
+      status.phase() != v1::PHASE_FINISHED) {
+    status.set_notice("a task failed: " + ledger.round().last_failure());
+  }
+  if (status.notice().empty() && ledger.paused())
+    status.set_notice("the session is paused");
+  return status;
+}
+
+Session::Session(Host& host, const SessionEntry& entry, Spec spec,
+                 std::shared_ptr<const State> state)
+    : host_(host),
+      name_(entry.name),
+      uid_(entry.uid),
+      spec_(std::move(spec)),
+      state_(std::move(state)) {}
+
+std::shared_ptr<const State> Session::state() const {
+  const std::scoped_lock lock(mutex_);
+  return state_;
+}
+
+void Session::Publish(std::shared_ptr<const State> state) {
+  const std::scoped_lock lock(mutex_);
+  if (state->revision <= state_->revision) return;
+  // Swapped, so that the old map is freed after the lock is.
+  state_.swap(state);
+  trouble_ = absl::OkStatus();
+}
+
+absl::StatusOr<std::shared_ptr<const State>> Session::StateAt(
+    int64_t revision) {
+  if (std::shared_ptr<const State> known = state(); known->revision >= revision)
+    return known;
+  const std::scoped_lock lock(load_mutex_);
+  if (const std::shared_ptr<const State> known = state();
+      known->revision < revision) {
+    BEZMAP_ASSIGN_OR_RETURN(auto loaded,
+                            host_.store->LoadState(uid_, spec_, known.get()));
+    Publish(std::move(loaded));
+  }
+  return state();
+}
+
+absl::StatusOr<SessionEntry> Session::ReadEntry() const {
+  absl::StatusOr<SessionEntry> entry = host_.store->Find(name_);
+  if (entry.ok() ? entry->uid != uid_ : absl::IsNotFound(entry.status())) {
+    return NotFound("session '", name_, "' has been deleted");
+  }
+  return entry;
+}
+
+absl::StatusOr<v1::SessionStatus> Session::ReadStatus() {
+  BEZMAP_ASSIGN_OR_RETURN(SessionEntry entry, ReadEntry());
+  BEZMAP_ASSIGN_OR_RETURN(const auto latest, StateAt(entry.ledger.revision()));
+  // The state may be the newer, and the selected models must go with its phase.
+  *entry.ledger.mutable_summary() = SummaryOf(spec_, *latest);
+  v1::SessionStatus status = StatusOf(host_, entry);
+  *status.mutable_selected() = latest->selected;
+  const std::scoped_lock lock(mutex_);
+  if (!trouble_.ok()) status.set_notice(std::string(trouble_.message()));
+  return status;
+}
+
+absl::Status Session::Update(Store::Durability durability,
+                             Store::Change change) {
+  bool due = false;
+  bool offers = false;
+  BEZMAP_RETURN_IF_ERROR(
+      host_.store->Update(uid_, durability, [&](Transaction& transaction) {
+        const Millis before = OfferTime(transaction.ledger());
+        BEZMAP_RETURN_IF_ERROR(change(transaction));
+        offers = OfferTime(transaction.ledger()) < before;
+        due = IsDue(transaction.ledger());
+        return absl::OkStatus();
+      }));
+  if (offers) host_.tasks.Raise();
+  if (due) host_.on_due(name_);
+  return absl::OkStatus();
+}
+
+absl::Status Session::Revise(Revision change) {
+  for (int64_t revision = 0;;) {
+    BEZMAP_ASSIGN_OR_RETURN(const auto known, StateAt(revision));
+    std::shared_ptr<State> next;
+    BEZMAP_RETURN_IF_ERROR(
+        Update(Store::Durability::kSynced,
+               [&](Transaction& transaction) -> absl::Status {
+                 next = nullptr;
+                 revision = transaction.ledger().revision();
+                 if (revision > known->revision) return absl::OkStatus();
+                 if (revision < known->revision)
+                   return absl::DataLossError(
+                       "the store has gone back in time; restart the server");
+                 BEZMAP_ASSIGN_OR_RETURN(next, change(transaction, *known));
+                 if (!next) return absl::OkStatus();
+                 next->revision = revision + 1;
+                 Adopt(spec_, *next, transaction.ledger());
+                 BEZMAP_RETURN_IF_ERROR(
+                     transaction.PutState(next, next->map != known->map));
+                 return HasConverged(transaction.ledger())
+                            ? transaction.PromoteAliases()
+                            : absl::OkStatus();
+               }));
+    if (next) {
+      Publish(std::move(next));
+      changed_.Raise();
+    }
+    if (revision == known->revision) return absl::OkStatus();
+  }
+}
+
+void Session::SetTrouble(const absl::Status& trouble) {
+  const std::scoped_lock lock(mutex_);
+  trouble_ = trouble;
+}
+
+}  // namespace bezmap

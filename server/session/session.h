@@ -1,0 +1,98 @@
+#ifndef BEZMAP_SERVER_SESSION_SESSION_H_
+#define BEZMAP_SERVER_SESSION_SESSION_H_
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "proto/spec.h"
+#include "server/session/metrics.h"
+#include "server/session/roster.h"
+#include "server/session/signal.h"
+#include "server/store/store.h"
+
+namespace bezmap {
+
+Millis SystemMillis();
+
+struct ServiceOptions {
+  // How long a silent worker keeps its tasks.
+  Millis lease = 15000;
+  // How long an unused session stays in memory.
+  Millis idle = 60000;
+  // Whether fits yield the processor to calls.
+  bool background_fits = false;
+  std::function<Millis()> now = SystemMillis;
+};
+
+// What a service's sessions share.
+struct Host {
+  const std::unique_ptr<Store> store;
+  const ServiceOptions options;
+  Roster roster;
+  Metrics metrics;
+  Signal tasks;  // Raised when there may be some to lease.
+  // Called with a session's name when it is due for a fit.
+  std::function<void(const std::string&)> on_due;
+  std::atomic<Millis> last_query = 0;
+};
+
+// A server's view of one stored session: its spec, and the latest state seen.
+// Nothing becomes visible before the store has it. Thread-safe.
+class Session {
+ public:
+  Session(Host& host, const SessionEntry& entry, Spec spec,
+          std::shared_ptr<const State> state);
+
+  Host& host() const { return host_; }
+  const std::string& name() const { return name_; }
+  const std::string& uid() const { return uid_; }
+  const Spec& spec() const { return spec_; }
+  // Raised after each change of state that this server makes, and each
+  // delivery.
+  Signal& changed() { return changed_; }
+
+  std::shared_ptr<const State> state() const;
+  // The state, loaded again if it is older than `revision`.
+  absl::StatusOr<std::shared_ptr<const State>> StateAt(int64_t revision);
+  // From the store. NotFound once the session is deleted.
+  absl::StatusOr<SessionEntry> ReadEntry() const;
+  absl::StatusOr<v1::SessionStatus> ReadStatus();
+
+  // Store::Update, which then wakes whoever has new work.
+  absl::Status Update(Store::Durability durability, Store::Change change);
+
+  // A synced update that depends on the state. `change` gets the latest, and
+  // returns the next one, or null to leave it.
+  using Revision = absl::FunctionRef<absl::StatusOr<std::shared_ptr<State>>(
+      Transaction&, const State&)>;
+  absl::Status Revise(Revision change);
+
+  // Why the last fit could not be made or stored, until one is.
+  void SetTrouble(const absl::Status& trouble);
+
+ private:
+  void Publish(std::shared_ptr<const State> state);
+
+  Host& host_;
+  const std::string name_;
+  const std::string uid_;
+  const Spec spec_;
+  Signal changed_;
+
+  std::mutex load_mutex_;  // Held while a state is loaded. Taken before mutex_.
+  mutable std::mutex mutex_;  // Guards all that follows.
+  std::shared_ptr<const State> state_;
+  absl::Status trouble_;
+};
+
+// The status that a ledger gives, which lacks only the selected models.
+v1::SessionStatus StatusOf(const Host& host, const SessionEntry& entry);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_SERVER_SESSION_SESSION_H_

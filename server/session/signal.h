@@ -1,0 +1,43 @@
+#ifndef BEZMAP_SERVER_SESSION_SIGNAL_H_
+#define BEZMAP_SERVER_SESSION_SIGNAL_H_
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+
+namespace bezmap {
+
+// Wakes calls that wait for a change in this process. Those of other replicas
+// are found by looking again every so often. Thread-safe.
+class Signal {
+ public:
+  static constexpr std::chrono::milliseconds kPoll{100};
+
+  // Read it before looking for the change.
+  uint64_t count() const {
+    const std::scoped_lock lock(mutex_);
+    return count_;
+  }
+
+  void Raise() {
+    const std::scoped_lock lock(mutex_);
+    ++count_;
+    raised_.notify_all();
+  }
+
+  // Returns once the count has passed `seen`, or after kPoll.
+  void Await(uint64_t seen) const {
+    std::unique_lock lock(mutex_);
+    raised_.wait_for(lock, kPoll, [&] { return count_ != seen; });
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::condition_variable raised_;
+  uint64_t count_ = 0;  // Guarded by mutex_.
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_SERVER_SESSION_SIGNAL_H_

@@ -1,0 +1,154 @@
+#ifndef BEZMAP_SERVER_STORE_STORE_H_
+#define BEZMAP_SERVER_STORE_STORE_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "bezmap/v1/records.pb.h"
+#include "core/model/sample.h"
+#include "proto/api.h"
+#include "server/store/ledger.h"
+#include "server/store/state.h"
+
+namespace bezmap {
+
+struct SessionEntry {
+  std::string name;
+  std::string uid;
+  Ledger ledger;
+};
+
+struct StoredSample {
+  std::string id;
+  std::shared_ptr<const Sample> sample;
+};
+
+// The names after `after` that begin with `prefix`, in order.
+struct NameRange {
+  std::string prefix;
+  std::string after;
+  int most = 0;
+};
+
+// Changes to one session, which no other can interleave with.
+class Transaction {
+ public:
+  virtual ~Transaction() = default;
+
+  // Stored as it is left.
+  virtual Ledger& ledger() = 0;
+  // False if the id is stored already.
+  virtual absl::StatusOr<bool> AddSample(const StoredSample& sample) = 0;
+  // Null if there is none.
+  virtual absl::StatusOr<std::shared_ptr<const Sample>> DeleteSample(
+      const std::string& id) = 0;
+  virtual absl::Status PutState(std::shared_ptr<const State> state,
+                                bool map_changed) = 0;
+  // Moves the aliases that were waiting for this session.
+  virtual absl::Status PromoteAliases() = 0;
+  // Keeps an exact query's answer until it is taken.
+  virtual absl::Status Deliver(int64_t number,
+                               std::shared_ptr<const Sample> sample,
+                               Millis now) = 0;
+  // Those from `first` to before `end`, in order.
+  virtual absl::StatusOr<Samples> TakeDeliveries(int64_t first,
+                                                 int64_t end) = 0;
+};
+
+// Where sessions live. Servers only cache what it holds, so several may share
+// one. Each write happens whole or not at all. Thread-safe.
+//
+// NotFound, in any call, means that the session or the data is gone.
+class Store {
+ public:
+  // Whether a write must outlast a power cut once it has returned.
+  enum class Durability { kSynced, kUnsynced };
+  using Change = absl::FunctionRef<absl::Status(Transaction&)>;
+
+  virtual ~Store() = default;
+
+  // Whether other processes may be changing it.
+  virtual bool is_shared() const = 0;
+
+  // A session by its name or by an alias's.
+  virtual absl::StatusOr<SessionEntry> Find(const std::string& name) = 0;
+  virtual absl::StatusOr<std::vector<SessionEntry>> List(
+      const NameRange& range) = 0;
+  // Built-in sessions whose OfferTime has come, the earliest first.
+  virtual absl::StatusOr<std::vector<SessionEntry>> ListOffering(
+      const std::string& prefix, Millis now, int most) = 0;
+  // The names of sessions that are due for a fit.
+  virtual absl::StatusOr<std::vector<std::string>> ListDue() = 0;
+
+  virtual absl::StatusOr<v1::SessionSpec> LoadSpec(const std::string& uid) = 0;
+  // Shares the map of `known`, which may be null, if that is still the latest.
+  virtual absl::StatusOr<std::shared_ptr<const State>> LoadState(
+      const std::string& uid, const Spec& spec, const State* known) = 0;
+  // Visits the samples with ids after `after`, in order, until `visit` is
+  // false.
+  virtual absl::Status ReadSamples(
+      const std::string& uid, const std::string& after,
+      absl::FunctionRef<bool(StoredSample)> visit) = 0;
+
+  // AlreadyExists if a session or an alias has the name. FailedPrecondition if
+  // it needs data that is not stored.
+  virtual absl::Status Create(const SessionEntry& entry,
+                              const v1::SessionSpec& spec,
+                              std::shared_ptr<const State> state) = 0;
+  // `change` may run more than once, and on another thread. The last run
+  // counts.
+  virtual absl::Status Update(const std::string& uid, Durability durability,
+                              Change change) = 0;
+  // Also deletes the session's data, unless another session needs it.
+  // FailedPrecondition while an alias points to it.
+  virtual absl::Status Delete(const std::string& name) = 0;
+
+  // Runs `fit` unless another process is fitting this session.
+  virtual absl::Status WithFitLock(const std::string& /*uid*/,
+                                   absl::FunctionRef<absl::Status()> fit) {
+    return fit();
+  }
+
+  // The rest needs a database, and fails with FailedPrecondition without.
+
+  virtual absl::Status PutData(const std::string& version,
+                               absl::string_view content) = 0;
+  virtual absl::Status ReadData(const std::string& version,
+                                const Sink<v1::Chunk>& sink) = 0;
+
+  virtual absl::StatusOr<v1::Alias> SetAlias(
+      const v1::SetAliasRequest& request) = 0;
+  virtual absl::StatusOr<std::vector<v1::Alias>> ListAliases(
+      const NameRange& range) = 0;
+  virtual absl::Status DeleteAlias(const std::string& name) = 0;
+
+  // Publishes one server's workers, and returns what other servers have
+  // published since `since`. Also drops answers that nobody came for.
+  virtual absl::StatusOr<std::vector<v1::RosterRecord>> ExchangeRosters(
+      const std::string& server, const v1::RosterRecord& roster, Millis now,
+      Millis since) = 0;
+};
+
+// Keeps sessions for as long as its process lives, and copies nothing.
+std::unique_ptr<Store> MakeMemoryStore();
+
+// `address` is a postgresql:// URI, or the path of an SQLite file, which is
+// then held against other servers. Creates the store if need be, and brings an
+// older one up to date.
+//
+// FailedPrecondition, with nothing touched: it is in use, is something else, or
+// has a newer format. No error repeats a URI, which may hold a password.
+absl::StatusOr<std::unique_ptr<Store>> OpenStore(const std::string& address);
+
+// Copies one moment of a store, which may be in use, to one that is new or
+// empty. Either may be of either kind.
+absl::Status CopyStore(const std::string& from, const std::string& to);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_SERVER_STORE_STORE_H_
