@@ -23,7 +23,7 @@ add_library(bezmap_commands
   restore.cc
   select.cc
   serve.cc
-  source.cc
+  session_handle.cc
   split.cc
   status.cc
   submit.cc

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 #include "core/base/status.h"
 
 namespace bezmap {
@@ -14,17 +14,17 @@ class Delete final : public Command {
   }
 
   absl::Status Run() override {
-    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
-                            Source::Open(remote_));
+    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
+                            SessionHandle::Open(remote_));
     if (sample_.empty()) {
       v1::DeleteSessionRequest request;
       request.set_name(remote_.session);
-      return source->api().DeleteSession(request, {}).status();
+      return handle->api().DeleteSession(request, {}).status();
     }
     v1::DeleteSampleRequest request;
     request.set_session(remote_.session);
     request.set_id(sample_);
-    return source->api().DeleteSample(request, {}).status();
+    return handle->api().DeleteSample(request, {}).status();
   }
 
  private:

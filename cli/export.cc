@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/map_files.h"
 #include "cli/outputs.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 #include "core/base/status.h"
 
 namespace bezmap {
@@ -26,9 +26,9 @@ class Export final : public Command {
       return Invalid("give --out, or only --report");
     }
     BEZMAP_RETURN_IF_ERROR(outputs_.Check({map_}));
-    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
-                            Source::OpenMap(map_, remote_));
-    return outputs_.Save(*source, map_, how_);
+    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
+                            SessionHandle::OpenMap(map_, remote_));
+    return outputs_.Save(*handle, map_, how_);
   }
 
  private:

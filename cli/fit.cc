@@ -7,7 +7,7 @@
 #include "cli/pairs.h"
 #include "cli/print.h"
 #include "cli/requests.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 #include "client/control_points.h"
 #include "client/weights.h"
 #include "core/base/status.h"
@@ -34,14 +34,14 @@ class Fit final : public Command {
         outputs_.Check({files_.params, files_.values, meshgrid_}));
     files_.settings.set_design(v1::FitSettings::DESIGN_NONE);
     files_.settings.set_one_simplex(IsControlPointFile(outputs_.map));
-    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
-                            Source::Open({}));
-    BEZMAP_RETURN_IF_ERROR(files_.Send(*source).status());
+    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
+                            SessionHandle::Open({}));
+    BEZMAP_RETURN_IF_ERROR(files_.Send(*handle).status());
     BEZMAP_ASSIGN_OR_RETURN(const v1::Session session,
-                            source->api().FindSession(source->name()));
+                            handle->api().FindSession(handle->name()));
     if (session.status().map_version() == 0)
       return NotReady(session.status().notice());
-    BEZMAP_RETURN_IF_ERROR(outputs_.Save(*source, files_.values));
+    BEZMAP_RETURN_IF_ERROR(outputs_.Save(*handle, files_.values));
     if (meshgrid_.empty()) {
       json_ ? PrintJson(session) : PrintSummary(session);
       return absl::OkStatus();
@@ -52,7 +52,7 @@ class Fit final : public Command {
     BEZMAP_ASSIGN_OR_RETURN(const Table table,
                             Table::OpenNumbers(meshgrid_, files_.header));
     BEZMAP_ASSIGN_OR_RETURN(const Matrix weights, ReadWeights(table, problem));
-    return QueryInBatches(*source, problem, weights, /*exact=*/false,
+    return QueryInBatches(*handle, problem, weights, /*exact=*/false,
                           [&](const v1::BatchQueryResponse& answers) {
                             PrintCsvRows(answers, problem.objectives(),
                                          problem.outputs());

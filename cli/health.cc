@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 #include "core/base/status.h"
 
 namespace bezmap {

@@ -21,18 +21,18 @@ absl::Status Outputs::Check(const std::vector<std::string>& inputs) const {
   return absl::OkStatus();
 }
 
-absl::Status Outputs::Save(Source& source, const std::string& origin,
+absl::Status Outputs::Save(SessionHandle& handle, const std::string& origin,
                            const Flattening& how) const {
   if (!map.empty()) {
-    BEZMAP_ASSIGN_OR_RETURN(const std::string map_file, source.Download());
+    BEZMAP_ASSIGN_OR_RETURN(const std::string map_file, handle.Download());
     BEZMAP_RETURN_IF_ERROR(SaveMap(map, map_file, how));
   }
   if (report.empty()) return absl::OkStatus();
-  const std::string title = source.is_local()
+  const std::string title = handle.is_local()
                                 ? std::filesystem::path(origin).stem().string()
-                                : source.name();
+                                : handle.name();
   BEZMAP_ASSIGN_OR_RETURN(const std::string page,
-                          MakeReport(source.api(), source.name(), title));
+                          MakeReport(handle.api(), handle.name(), title));
   return WriteFile(report, page);
 }
 

@@ -6,7 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/map_files.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 
 namespace bezmap {
 
@@ -23,7 +23,7 @@ struct Outputs {
   // Fails if one cannot be written, or is one of the `inputs`.
   absl::Status Check(const std::vector<std::string>& inputs) const;
   // A local session's report is named after the file `origin`.
-  absl::Status Save(Source& source, const std::string& origin,
+  absl::Status Save(SessionHandle& handle, const std::string& origin,
                     const Flattening& how = {}) const;
 };
 

@@ -153,7 +153,7 @@ std::vector<Flag> PairFiles::Flags(std::vector<Flag> more) {
 }
 
 absl::StatusOr<v1::SubmitSamplesResponse> PairFiles::Send(
-    Source& source) const {
+    SessionHandle& handle) const {
   BEZMAP_ASSIGN_OR_RETURN(Table solutions, Table::OpenNumbers(values, header));
   Tables tables{std::nullopt, std::move(solutions)};
   if (!params.empty()) {
@@ -161,9 +161,9 @@ absl::StatusOr<v1::SubmitSamplesResponse> PairFiles::Send(
   }
   v1::CreateSessionRequest creation;
   v1::Session& session = *creation.mutable_session();
-  if (auto existing = source.api().FindSession(source.name());
+  if (auto existing = handle.api().FindSession(handle.name());
       absl::IsNotFound(existing.status())) {
-    session.set_name(source.name());
+    session.set_name(handle.name());
     session.mutable_spec()->set_data_version(data_version);
     BEZMAP_ASSIGN_OR_RETURN(*session.mutable_spec()->mutable_custom(),
                             DescribeProblem(*this, tables));
@@ -171,7 +171,7 @@ absl::StatusOr<v1::SubmitSamplesResponse> PairFiles::Send(
     BEZMAP_ASSIGN_OR_RETURN(session, std::move(existing));
   }
   if (session.spec().has_builtin()) {
-    return NotReady("session '", source.name(),
+    return NotReady("session '", handle.name(),
                     "' has a built-in problem, which `bezmap worker` solves");
   }
   // Settings that an existing session does not have make the creation fail.
@@ -185,16 +185,16 @@ absl::StatusOr<v1::SubmitSamplesResponse> PairFiles::Send(
   }
   BEZMAP_ASSIGN_OR_RETURN(const Spec spec, ParseSpec(session.spec()));
   BEZMAP_ASSIGN_OR_RETURN(
-      auto batches, ReadBatches(tables, *spec.problem, source.is_local()));
-  BEZMAP_RETURN_IF_ERROR(source.api().CreateSession(creation, {}).status());
+      auto batches, ReadBatches(tables, *spec.problem, handle.is_local()));
+  BEZMAP_RETURN_IF_ERROR(handle.api().CreateSession(creation, {}).status());
 
   batches.back().set_await_refit(true);
   v1::SubmitSamplesResponse total;
   for (v1::SubmitSamplesRequest& batch : batches) {
-    batch.set_session(source.name());
+    batch.set_session(handle.name());
     batch.set_data_version(data_version);
     BEZMAP_ASSIGN_OR_RETURN(const auto response,
-                            source.api().SubmitSamples(batch, {}));
+                            handle.api().SubmitSamples(batch, {}));
     total.set_stored(total.stored() + response.stored());
     total.set_duplicates(total.duplicates() + response.duplicates());
   }

@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "cli/command.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 
 namespace bezmap {
 
@@ -32,7 +32,7 @@ struct PairFiles {
 
   // Checks everything, creates the session unless it exists, sends the rows,
   // and waits for the map to take them in.
-  absl::StatusOr<v1::SubmitSamplesResponse> Send(Source& source) const;
+  absl::StatusOr<v1::SubmitSamplesResponse> Send(SessionHandle& handle) const;
 };
 
 }  // namespace bezmap

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/print.h"
 #include "cli/requests.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 #include "client/training_data.h"
 #include "core/base/status.h"
 #include "proto/fields.h"
@@ -32,12 +32,12 @@ class Predict final : public Command {
     if (data_.empty()) return Invalid("give the file of rows to predict");
     if (!rule_.empty() && names_weight())
       return Invalid("give --rule, or --weight or --lambda, not both");
-    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
-                            Source::OpenMap(map_, remote_));
-    const Problem& problem = *source->spec().problem;
+    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
+                            SessionHandle::OpenMap(map_, remote_));
+    const Problem& problem = *handle->spec().problem;
     BEZMAP_ASSIGN_OR_RETURN(const v1::BuiltinProblem coding,
-                            CodingOf(source->spec()));
-    BEZMAP_ASSIGN_OR_RETURN(const v1::Answer model, Model(*source));
+                            CodingOf(handle->spec()));
+    BEZMAP_ASSIGN_OR_RETURN(const v1::Answer model, Model(*handle));
     BEZMAP_ASSIGN_OR_RETURN(const Dataset rows, ReadNewRows(data_, coding));
     PrintPredictions(
         ExpectedTargets(problem.family,
@@ -50,17 +50,17 @@ class Predict final : public Command {
  private:
   bool names_weight() const { return !weight_.empty() || lambda_ || alpha_; }
 
-  absl::StatusOr<v1::Answer> Model(Source& source) const {
+  absl::StatusOr<v1::Answer> Model(SessionHandle& handle) const {
     if (!names_weight())
-      return SelectModel(source, rule_.empty() ? "min" : rule_, {});
+      return SelectModel(handle, rule_.empty() ? "min" : rule_, {});
     v1::QueryRequest request;
-    request.set_session(source.name());
+    request.set_session(handle.name());
     BEZMAP_RETURN_IF_ERROR(ParseWeightFlag(weight_, request));
     if (lambda_) request.set_lambda(*lambda_);
     if (alpha_) request.set_alpha(*alpha_);
     BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
-                            source.api().Query(request, {}));
-    BEZMAP_RETURN_IF_ERROR(source.CheckAnswerer(response.session()));
+                            handle.api().Query(request, {}));
+    BEZMAP_RETURN_IF_ERROR(handle.CheckAnswerer(response.session()));
     spdlog::warn(
         "this model is read off the map, with an estimated error of {:.2g}%",
         100 * response.answer().error());

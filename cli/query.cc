@@ -5,7 +5,7 @@
 #include "cli/map_files.h"
 #include "cli/print.h"
 #include "cli/requests.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 #include "client/weights.h"
 #include "core/base/status.h"
 #include "proto/answers.h"
@@ -32,18 +32,18 @@ class Query final : public Command {
 
   absl::Status Run() override {
     if (!data_.empty() && !exact_) return Invalid("--data goes with --exact");
-    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
-                            Source::OpenMap(map_, remote_));
-    const Problem& problem = *source->spec().problem;
+    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
+                            SessionHandle::OpenMap(map_, remote_));
+    const Problem& problem = *handle->spec().problem;
     BEZMAP_ASSIGN_OR_RETURN(const Matrix weights, WeightsOnFace(problem));
     if (!data_.empty()) {
-      BEZMAP_RETURN_IF_ERROR(source->StartWorkers(data_));
-    } else if (exact_ && source->is_local()) {
+      BEZMAP_RETURN_IF_ERROR(handle->StartWorkers(data_));
+    } else if (exact_ && handle->is_local()) {
       return Invalid(
           "--exact on a map file needs the training data; give --data");
     }
     bool first = true;
-    return QueryInBatches(*source, problem, weights, exact_,
+    return QueryInBatches(*handle, problem, weights, exact_,
                           [&](const v1::BatchQueryResponse& table) {
                             if (std::exchange(first, false))
                               PrintCsvHeader(table);

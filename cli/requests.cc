@@ -15,11 +15,12 @@
 namespace bezmap {
 
 absl::Status QueryInBatches(
-    Source& source, const Problem& problem, const Matrix& weights, bool exact,
+    SessionHandle& handle, const Problem& problem, const Matrix& weights,
+    bool exact,
     const std::function<void(const v1::BatchQueryResponse&)>& visit) {
   constexpr Index kBatchValues = 1'000'000;
   v1::BatchQueryRequest request;
-  request.set_session(source.name());
+  request.set_session(handle.name());
   request.set_exact(exact);
   const Index batch =
       std::clamp<Index>(kBatchValues / MaxColumns(problem), 1,
@@ -29,8 +30,8 @@ absl::Status QueryInBatches(
     const Index rows = std::min(batch, weights.rows() - first);
     Assign(weights.middleRows(first, rows), request.mutable_weights());
     BEZMAP_ASSIGN_OR_RETURN(const v1::BatchQueryResponse table,
-                            source.api().BatchQuery(request, {}));
-    BEZMAP_RETURN_IF_ERROR(source.CheckAnswerer(table.session()));
+                            handle.api().BatchQuery(request, {}));
+    BEZMAP_RETURN_IF_ERROR(handle.CheckAnswerer(table.session()));
     if (*table.columns().rbegin() == "far") {
       far += Eigen::Map<const Matrix>(table.values().data(), rows,
                                       table.columns_size())
@@ -56,7 +57,8 @@ absl::Status ParseWeightFlag(const std::string& text,
   return absl::OkStatus();
 }
 
-absl::StatusOr<v1::Answer> SelectModel(Source& source, const std::string& rule,
+absl::StatusOr<v1::Answer> SelectModel(SessionHandle& handle,
+                                       const std::string& rule,
                                        std::optional<double> alpha) {
   const auto* known = std::ranges::find_if(kRules, [&](Rule each) {
     return absl::EqualsIgnoreCase(rule, RuleName(each));
@@ -65,12 +67,12 @@ absl::StatusOr<v1::Answer> SelectModel(Source& source, const std::string& rule,
     return Invalid("--rule is '", rule, "' but must be min, 1se or aicc");
   }
   v1::SelectModelRequest request;
-  request.set_session(source.name());
+  request.set_session(handle.name());
   request.set_rule(ToProto(*known));
   if (alpha) request.set_alpha(*alpha);
   BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
-                          source.api().SelectModel(request, {}));
-  BEZMAP_RETURN_IF_ERROR(source.CheckAnswerer(response.session()));
+                          handle.api().SelectModel(request, {}));
+  BEZMAP_RETURN_IF_ERROR(handle.CheckAnswerer(response.session()));
   if (!response.answer().exact()) {
     spdlog::warn(
         "this model is read off the map, not solved; a worker or "

@@ -6,16 +6,17 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 
-// What several commands ask of a source.
+// What several commands ask of a session.
 
 namespace bezmap {
 
 // Passes on the answers at `weights`, a batch at a time. Says on standard error
 // how many are far from any sample.
 absl::Status QueryInBatches(
-    Source& source, const Problem& problem, const Matrix& weights, bool exact,
+    SessionHandle& handle, const Problem& problem, const Matrix& weights,
+    bool exact,
     const std::function<void(const v1::BatchQueryResponse&)>& visit);
 
 // Reads "a,b,c".
@@ -24,7 +25,8 @@ absl::Status ParseWeightFlag(const std::string& text,
 
 // Asks for the model that the rule of this name picks. Says so on standard
 // error if it is not exact.
-absl::StatusOr<v1::Answer> SelectModel(Source& source, const std::string& rule,
+absl::StatusOr<v1::Answer> SelectModel(SessionHandle& handle,
+                                       const std::string& rule,
                                        std::optional<double> alpha);
 
 }  // namespace bezmap

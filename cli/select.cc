@@ -7,7 +7,7 @@
 #include "cli/map_files.h"
 #include "cli/print.h"
 #include "cli/requests.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 #include "client/number.h"
 #include "core/base/status.h"
 #include "proto/fields.h"
@@ -101,34 +101,34 @@ class Select final : public Command {
           "--where and --face go with --minimize, --maximize or --nearest, "
           "and --rule and --alpha do not");
     }
-    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
-                            Source::OpenMap(map_, remote_));
-    if (!data_.empty()) BEZMAP_RETURN_IF_ERROR(source->StartWorkers(data_));
+    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
+                            SessionHandle::OpenMap(map_, remote_));
+    if (!data_.empty()) BEZMAP_RETURN_IF_ERROR(handle->StartWorkers(data_));
     if (rule_.empty()) rule_ = by_rule ? "min" : "best";
     BEZMAP_ASSIGN_OR_RETURN(
         const v1::Answer model,
-        by_rule ? SelectModel(*source, rule_, alpha_) : FindTradeOff(*source));
+        by_rule ? SelectModel(*handle, rule_, alpha_) : FindTradeOff(*handle));
     const std::vector<std::string>& outputs =
-        source->spec().problem->output_names;
+        handle->spec().problem->output_names;
     json_ ? PrintJson(model, outputs) : PrintModel(rule_, model, outputs);
     return absl::OkStatus();
   }
 
  private:
-  absl::StatusOr<v1::Answer> FindTradeOff(Source& source) const {
+  absl::StatusOr<v1::Answer> FindTradeOff(SessionHandle& handle) const {
     v1::FindTradeOffRequest request;
-    request.set_session(source.name());
+    request.set_session(handle.name());
     request.set_minimize(minimize_);
     request.set_maximize(maximize_);
     Assign(SplitList(face_), request.mutable_face());
     BEZMAP_RETURN_IF_ERROR(
-        At(AddTargets(nearest_, *source.spec().problem, request), "--nearest"));
+        At(AddTargets(nearest_, *handle.spec().problem, request), "--nearest"));
     for (const std::string& bound : bounds_) {
       BEZMAP_RETURN_IF_ERROR(At(AddBound(bound, request), "--where"));
     }
     BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
-                            source.api().FindTradeOff(request, {}));
-    BEZMAP_RETURN_IF_ERROR(source.CheckAnswerer(response.session()));
+                            handle.api().FindTradeOff(request, {}));
+    BEZMAP_RETURN_IF_ERROR(handle.CheckAnswerer(response.session()));
     return response.answer();
   }
 

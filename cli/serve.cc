@@ -5,7 +5,7 @@
 #include "absl/strings/match.h"
 #include "cli/command.h"
 #include "cli/daemon.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 #include "client/files.h"
 #include "client/worker.h"
 #include "core/base/status.h"

@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "cli/flag_values.h"
 #include "cli/map_files.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 #include "core/base/status.h"
 #include "proto/questions.h"
 
@@ -30,13 +30,13 @@ class SplitCommand final : public Command {
       return Invalid("--first and --second are the same file");
     BEZMAP_RETURN_IF_ERROR(CheckOutput(first_, {map_, second_}));
     BEZMAP_RETURN_IF_ERROR(CheckOutput(second_, {map_}));
-    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
-                            Source::OpenMap(map_, remote_));
+    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
+                            SessionHandle::OpenMap(map_, remote_));
     BEZMAP_ASSIGN_OR_RETURN(
         const std::vector<int> ends,
-        FindObjectives(*source->spec().problem, SplitList(edge_)));
+        FindObjectives(*handle->spec().problem, SplitList(edge_)));
     if (ends.size() != 2) return Invalid("--edge needs two objectives");
-    BEZMAP_ASSIGN_OR_RETURN(const std::string map_file, source->Download());
+    BEZMAP_ASSIGN_OR_RETURN(const std::string map_file, handle->Download());
     BEZMAP_ASSIGN_OR_RETURN(const NamedSimplex whole, Flatten(map_file, {}));
     auto [first, second] = Split(whole.simplex, ends[0], ends[1], at_);
     BEZMAP_RETURN_IF_ERROR(SaveSimplex(

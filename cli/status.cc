@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/print.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 #include "client/client.h"
 #include "client/csv.h"
 #include "client/number.h"

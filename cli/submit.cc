@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "cli/pairs.h"
 #include "cli/print.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 #include "core/base/status.h"
 
 namespace bezmap {
@@ -19,14 +19,14 @@ class Submit final : public Command {
   }
 
   absl::Status Run() override {
-    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
-                            Source::Open(remote_));
+    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
+                            SessionHandle::Open(remote_));
     BEZMAP_ASSIGN_OR_RETURN(const v1::SubmitSamplesResponse sent,
-                            files_.Send(*source));
+                            files_.Send(*handle));
     std::cout << "Stored " << sent.stored() << " samples; " << sent.duplicates()
               << " were there already.\n";
     BEZMAP_ASSIGN_OR_RETURN(const v1::Session session,
-                            source->api().FindSession(source->name()));
+                            handle->api().FindSession(handle->name()));
     PrintSummary(session);
     return absl::OkStatus();
   }

@@ -9,7 +9,7 @@
 #include "cli/map_files.h"
 #include "cli/outputs.h"
 #include "cli/print.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 #include "client/control_points.h"
 #include "client/tuning.h"
 #include "core/base/status.h"
@@ -96,18 +96,18 @@ class Tune final : public Command {
   absl::Status Run() override {
     BEZMAP_RETURN_IF_ERROR(CheckFlags());
     BEZMAP_RETURN_IF_ERROR(CompleteOptions());
-    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
-                            Source::Open(remote_));
+    BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
+                            SessionHandle::Open(remote_));
     BEZMAP_ASSIGN_OR_RETURN(
-        Tuning tuning, StartTuning(source->api(), source->name(), options_));
-    if (source->is_local()) source->StartWorkers(tuning.regression);
+        Tuning tuning, StartTuning(handle->api(), handle->name(), options_));
+    if (handle->is_local()) handle->StartWorkers(tuning.regression);
     tuning.regression.reset();
-    BEZMAP_ASSIGN_OR_RETURN(const v1::Session session, Follow(*source));
+    BEZMAP_ASSIGN_OR_RETURN(const v1::Session session, Follow(*handle));
     if (session.status().map_version() == 0) {
       return absl::AbortedError(session.status().notice());
     }
     // The result is shown even if the map cannot be saved.
-    absl::Status saved = outputs_.Save(*source, options_.data_path);
+    absl::Status saved = outputs_.Save(*handle, options_.data_path);
     json_ ? PrintJson(session) : PrintSummary(session);
     return saved;
   }
@@ -165,12 +165,12 @@ class Tune final : public Command {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<v1::Session> Follow(Source& source) const {
+  absl::StatusOr<v1::Session> Follow(SessionHandle& handle) const {
     const ProgressLine line;
-    bool hinted = source.is_local();
+    bool hinted = handle.is_local();
     std::string notice;
     return AwaitFinish(
-        source.api(), source.name(), [&](const v1::SessionStatus& status) {
+        handle.api(), handle.name(), [&](const v1::SessionStatus& status) {
           line.Show("");
           if (status.workers() == 0 && status.phase() != v1::PHASE_FINISHED &&
               !std::exchange(hinted, true)) {

@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/print.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 #include "core/base/status.h"
 
 namespace bezmap {

@@ -7,7 +7,7 @@
 
 #include "cli/command.h"
 #include "cli/daemon.h"
-#include "cli/source.h"
+#include "cli/session_handle.h"
 #include "client/client.h"
 #include "core/base/status.h"
 

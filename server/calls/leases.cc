@@ -42,14 +42,14 @@ void AddTask(const Session& session, const State& state, TaskId id,
 // for.
 absl::Status AwaitSolves(Session& session, int64_t first, int64_t end,
                          const Caller& caller) {
-  const Host& host = session.host();
+  const ServiceContext& context = session.context();
   while (true) {
     const uint64_t seen = session.changed().count();
     BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, session.ReadEntry());
     while (first < end && FindEntry(entry.ledger, {true, first}) == nullptr)
       ++first;
     if (first == end) return absl::OkStatus();
-    if (host.roster.CountFor(entry, host.options.now()) == 0) {
+    if (context.roster.CountFor(entry, context.options.now()) == 0) {
       return NotReady("an exact answer needs a worker, and none is there");
     }
     BEZMAP_RETURN_IF_ERROR(caller.CheckWaiting());
@@ -62,14 +62,14 @@ absl::Status AwaitSolves(Session& session, int64_t first, int64_t end,
 absl::Status LeaseFrom(Session& session, const SessionEntry& entry,
                        const v1::LeaseTasksRequest& request,
                        v1::LeaseTasksResponse& response) {
-  Host& host = session.host();
-  const Millis now = host.options.now();
+  ServiceContext& context = session.context();
+  const Millis now = context.options.now();
   const Index most =
       std::clamp<Index>(kLeaseValues / session.spec().problem->outputs(), 1,
                         std::clamp(request.max_tasks(), 1, kMaxLeaseTasks));
   const LeaseTerms terms{request.worker(), static_cast<int>(most),
-                         host.roster.CountFor(entry, now), now,
-                         now + host.options.lease};
+                         context.roster.CountFor(entry, now), now,
+                         now + context.options.lease};
   int expired = 0;
   int64_t revision = 0;
   std::vector<std::pair<TaskId, Task>> leased;
@@ -83,7 +83,7 @@ absl::Status LeaseFrom(Session& session, const SessionEntry& entry,
           leased.emplace_back(id, FromRecord(FindEntry(ledger, id)->task()));
         return absl::OkStatus();
       }));
-  host.metrics.CountExpiredLeases(expired);
+  context.metrics.CountExpiredLeases(expired);
   BEZMAP_ASSIGN_OR_RETURN(const auto state, session.StateAt(revision));
   for (const auto& [id, exact_task] : leased) {
     // A late sample may have closed the round meanwhile.
@@ -96,7 +96,7 @@ absl::Status LeaseFrom(Session& session, const SessionEntry& entry,
 absl::StatusOr<v1::RenewLeasesResponse> RenewLeasesOf(
     Session& session, const v1::RenewLeasesRequest& request) {
   const Millis until =
-      session.host().options.now() + session.host().options.lease;
+      session.context().options.now() + session.context().options.lease;
   v1::RenewLeasesResponse response;
   BEZMAP_RETURN_IF_ERROR(
       session.Update(kUnsynced, [&](Transaction& transaction) {

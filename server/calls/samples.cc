@@ -128,7 +128,8 @@ absl::StatusOr<v1::SubmitSamplesResponse> Submit(
   if (std::ranges::any_of(arrivals, &Arrival::is_exact)) {
     BEZMAP_RETURN_IF_ERROR(session.Update(
         Store::Durability::kUnsynced, [&](Transaction& transaction) {
-          return Deliver(arrivals, session.host().options.now(), transaction);
+          return Deliver(arrivals, session.context().options.now(),
+                         transaction);
         }));
     session.changed().Raise();
   }
@@ -142,7 +143,7 @@ absl::StatusOr<v1::ListSamplesResponse> ListSamplesOf(Session& session,
                                                       int most) {
   v1::ListSamplesResponse page;
   size_t bytes = 0;
-  BEZMAP_RETURN_IF_ERROR(session.host().store->ReadSamples(
+  BEZMAP_RETURN_IF_ERROR(session.context().store->ReadSamples(
       session.uid(), after, [&](const StoredSample& stored) {
         v1::Sample sample = ToProto(*stored.sample, stored.id);
         bytes += sample.ByteSizeLong();

@@ -53,19 +53,20 @@ void EndPage(const NameRange& range, Items& items, Page& page) {
   page.set_next_page_token(items.rbegin()->name());
 }
 
-v1::Session Summarize(const Host& host, const SessionEntry& entry) {
+v1::Session Summarize(const ServiceContext& context,
+                      const SessionEntry& entry) {
   v1::Session message;
   message.set_name(entry.name);
   message.set_uid(entry.uid);
   message.set_builtin(entry.ledger.builtin());
   message.set_paused(entry.ledger.paused());
-  *message.mutable_status() = StatusOf(host, entry);
+  *message.mutable_status() = StatusOf(context, entry);
   return message;
 }
 
 absl::StatusOr<v1::Session> Describe(Session& session) {
   BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, session.ReadEntry());
-  v1::Session message = Summarize(session.host(), entry);
+  v1::Session message = Summarize(session.context(), entry);
   BEZMAP_ASSIGN_OR_RETURN(*message.mutable_status(), session.ReadStatus());
   *message.mutable_spec() = SpecOf(session.spec(), *session.state());
   Assign(session.spec().problem->objective_names, message.mutable_objectives());
@@ -94,13 +95,13 @@ absl::Status AddDataSummary(Store& store, v1::SessionSpec& spec) {
 }  // namespace
 
 Service::Service(std::unique_ptr<Store> store, ServiceOptions options)
-    : host_{std::move(store), std::move(options)},
-      sessions_(host_),
-      background_(host_, sessions_) {}
+    : context_{std::move(store), std::move(options)},
+      sessions_(context_),
+      background_(context_, sessions_) {}
 
 void Service::Stop() {
   stopped_ = true;
-  host_.tasks.Raise();
+  context_.tasks.Raise();
 }
 
 Caller Service::UntilStopped(const Caller& caller) const {
@@ -129,10 +130,10 @@ absl::Status Service::Create(const std::string& name, const Spec& spec,
                              State state) {
   SessionEntry entry{name, NewUid()};
   Adopt(spec, state, entry.ledger);
-  BEZMAP_RETURN_IF_ERROR(host_.store->Create(
+  BEZMAP_RETURN_IF_ERROR(context_.store->Create(
       entry, spec.message, std::make_shared<State>(std::move(state))));
   spdlog::info("session {}: created", name);
-  host_.tasks.Raise();
+  context_.tasks.Raise();
   return absl::OkStatus();
 }
 
@@ -143,7 +144,7 @@ absl::StatusOr<v1::Session> Service::CreateSession(
   v1::SessionSpec message = request.session().spec();
   if (message.has_builtin() && !message.builtin().has_summary() &&
       !message.builtin().stays_with_workers()) {
-    BEZMAP_RETURN_IF_ERROR(AddDataSummary(*host_.store, message));
+    BEZMAP_RETURN_IF_ERROR(AddDataSummary(*context_.store, message));
   }
   BEZMAP_ASSIGN_OR_RETURN(const Spec spec, ParseSpec(std::move(message)));
   absl::Status created =
@@ -195,10 +196,10 @@ absl::StatusOr<v1::ListSessionsResponse> Service::ListSessions(
     const v1::ListSessionsRequest& request, const Caller& caller) {
   BEZMAP_ASSIGN_OR_RETURN(const NameRange range, RangeOf(request, caller));
   BEZMAP_ASSIGN_OR_RETURN(const std::vector<SessionEntry> entries,
-                          host_.store->List(range));
+                          context_.store->List(range));
   v1::ListSessionsResponse page;
   for (const SessionEntry& entry : entries)
-    *page.add_sessions() = Summarize(host_, entry);
+    *page.add_sessions() = Summarize(context_, entry);
   EndPage(range, *page.mutable_sessions(), page);
   return page;
 }
@@ -206,7 +207,7 @@ absl::StatusOr<v1::ListSessionsResponse> Service::ListSessions(
 absl::StatusOr<Empty> Service::DeleteSession(
     const v1::DeleteSessionRequest& request, const Caller& caller) {
   BEZMAP_RETURN_IF_ERROR(CheckAllowed(request.name(), caller));
-  BEZMAP_RETURN_IF_ERROR(host_.store->Delete(request.name()));
+  BEZMAP_RETURN_IF_ERROR(context_.store->Delete(request.name()));
   sessions_.Forget(request.name());
   spdlog::info("session {}: deleted", request.name());
   return Empty();
@@ -241,14 +242,14 @@ absl::StatusOr<v1::Alias> Service::SetAlias(const v1::SetAliasRequest& request,
                                             const Caller& caller) {
   BEZMAP_RETURN_IF_ERROR(CheckNewName(request.name(), caller));
   BEZMAP_RETURN_IF_ERROR(CheckAllowed(request.session(), caller));
-  return host_.store->SetAlias(request);
+  return context_.store->SetAlias(request);
 }
 
 absl::StatusOr<v1::ListAliasesResponse> Service::ListAliases(
     const v1::ListAliasesRequest& request, const Caller& caller) {
   BEZMAP_ASSIGN_OR_RETURN(const NameRange range, RangeOf(request, caller));
   BEZMAP_ASSIGN_OR_RETURN(const std::vector<v1::Alias> aliases,
-                          host_.store->ListAliases(range));
+                          context_.store->ListAliases(range));
   v1::ListAliasesResponse page;
   Assign(aliases, page.mutable_aliases());
   EndPage(range, *page.mutable_aliases(), page);
@@ -258,7 +259,7 @@ absl::StatusOr<v1::ListAliasesResponse> Service::ListAliases(
 absl::StatusOr<Empty> Service::DeleteAlias(
     const v1::DeleteAliasRequest& request, const Caller& caller) {
   BEZMAP_RETURN_IF_ERROR(CheckAllowed(request.name(), caller));
-  BEZMAP_RETURN_IF_ERROR(host_.store->DeleteAlias(request.name()));
+  BEZMAP_RETURN_IF_ERROR(context_.store->DeleteAlias(request.name()));
   return Empty();
 }
 
@@ -268,7 +269,7 @@ absl::StatusOr<v1::UploadDataResponse> Service::UploadData(
   v1::UploadDataResponse response;
   response.set_data_version(HexSha256({content}));
   BEZMAP_RETURN_IF_ERROR(
-      host_.store->PutData(response.data_version(), content));
+      context_.store->PutData(response.data_version(), content));
   return response;
 }
 
@@ -281,7 +282,7 @@ absl::Status Service::DownloadData(const v1::DownloadDataRequest& request,
   if (!spec.has_builtin() || spec.builtin().stays_with_workers()) {
     return NotReady("its data was not uploaded; give the file with --data");
   }
-  return host_.store->ReadData(spec.data_version(), sink);
+  return context_.store->ReadData(spec.data_version(), sink);
 }
 
 absl::Status Service::ExportMap(const v1::ExportMapRequest& request,

@@ -19,7 +19,7 @@ class Service final : public Api {
  public:
   explicit Service(std::unique_ptr<Store> store, ServiceOptions options = {});
 
-  Metrics& metrics() { return host_.metrics; }
+  Metrics& metrics() { return context_.metrics; }
 
   // Makes calls that wait return Unavailable, now and from now on.
   void Stop();
@@ -47,7 +47,7 @@ class Service final : public Api {
   // The same caller, who also stops waiting when the service stops.
   Caller UntilStopped(const Caller& caller) const;
 
-  Host host_;
+  ServiceContext context_;
   std::atomic<bool> stopped_ = false;
   SessionCache sessions_;
   Background background_;  // Last, so that it stops first.

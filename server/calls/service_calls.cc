@@ -47,7 +47,7 @@ absl::Status CheckIds(
 absl::Status Service::TryLease(const v1::LeaseTasksRequest& request,
                                const Caller& caller,
                                v1::LeaseTasksResponse& response) {
-  const Millis now = host_.options.now();
+  const Millis now = context_.options.now();
   std::vector<SessionEntry> entries;
   if (!request.session().empty()) {
     BEZMAP_ASSIGN_OR_RETURN(const auto session,
@@ -56,19 +56,19 @@ absl::Status Service::TryLease(const v1::LeaseTasksRequest& request,
   } else {
     BEZMAP_ASSIGN_OR_RETURN(
         entries,
-        host_.store->ListOffering(caller.prefix, now,
-                                  kOffers + request.skip_sessions_size()));
+        context_.store->ListOffering(caller.prefix, now,
+                                     kOffers + request.skip_sessions_size()));
     if (request.preferred_session().starts_with(caller.prefix) &&
         !request.preferred_session().empty()) {
       const absl::StatusOr<SessionEntry> preferred =
-          host_.store->Find(request.preferred_session());
+          context_.store->Find(request.preferred_session());
       if (preferred.ok() && preferred->ledger.builtin() &&
           preferred->name == request.preferred_session()) {
         entries.insert(entries.begin(), *preferred);
       }
     }
   }
-  host_.roster.Note(request, caller.prefix, now);
+  context_.roster.Note(request, caller.prefix, now);
   for (const SessionEntry& entry : entries) {
     if (std::ranges::count(request.skip_sessions(), entry.uid) > 0) continue;
     if (OfferTime(entry.ledger) <= now) {
@@ -93,15 +93,16 @@ absl::StatusOr<v1::LeaseTasksResponse> Service::LeaseTasks(
   const auto deadline = std::chrono::steady_clock::now() +
                         std::chrono::duration<double>(request.wait_seconds());
   v1::LeaseTasksResponse response;
-  response.set_lease_seconds(static_cast<double>(host_.options.lease) / 1000);
+  response.set_lease_seconds(static_cast<double>(context_.options.lease) /
+                             1000);
   while (true) {
-    const uint64_t seen = host_.tasks.count();
+    const uint64_t seen = context_.tasks.count();
     BEZMAP_RETURN_IF_ERROR(UntilStopped(caller).CheckWaiting());
     BEZMAP_RETURN_IF_ERROR(TryLease(request, caller, response));
     if (!response.tasks().empty() ||
         std::chrono::steady_clock::now() >= deadline)
       return response;
-    host_.tasks.Await(seen);
+    context_.tasks.Await(seen);
   }
 }
 
@@ -158,7 +159,7 @@ absl::StatusOr<Empty> Service::DeleteSample(
                                            const Caller& caller) {             \
     BEZMAP_ASSIGN_OR_RETURN(const auto session,                                \
                             FindToRead(request.session(), caller));            \
-    host_.last_query = host_.options.now();                                    \
+    context_.last_query = context_.options.now();                              \
     return Respond(*session, request, UntilStopped(caller));                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)

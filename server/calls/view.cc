@@ -51,7 +51,7 @@ absl::StatusOr<std::vector<Vector>> SampledWeights(Session& session,
   if (!map.problem->weights_known) return weights;
   const Index readable =
       std::min(most, kMaxSampleValues / map.problem->outputs());
-  BEZMAP_RETURN_IF_ERROR(session.host().store->ReadSamples(
+  BEZMAP_RETURN_IF_ERROR(session.context().store->ReadSamples(
       session.uid(), "", [&](const StoredSample& stored) {
         weights.push_back(stored.sample->task.weight);
         return std::ssize(weights) < readable;

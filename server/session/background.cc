@@ -32,9 +32,9 @@ void Sleep(const std::stop_token& stop, std::chrono::milliseconds time) {
 
 }  // namespace
 
-Background::Background(Host& host, SessionCache& sessions)
-    : host_(host), sessions_(sessions) {
-  host.on_due = [this](const std::string& name) { Schedule(name); };
+Background::Background(ServiceContext& context, SessionCache& sessions)
+    : context_(context), sessions_(sessions) {
+  context.on_due = [this](const std::string& name) { Schedule(name); };
   for (int i = 0; i < std::clamp(CoreCount(), 2, kMaxFits); ++i) {
     threads_.emplace_back(
         [this](const std::stop_token& stop) { RunFits(stop); });
@@ -57,7 +57,7 @@ void Background::Schedule(const std::string& name) {
 }
 
 void Background::RunFits(const std::stop_token& stop) {
-  if (host_.options.background_fits)
+  if (context_.options.background_fits)
     setpriority(PRIO_PROCESS, gettid(), kFitNiceness);
   std::unique_lock lock(mutex_);
   while (queued_.wait(lock, stop, [&] { return !queue_.empty(); }) &&
@@ -68,8 +68,8 @@ void Background::RunFits(const std::stop_token& stop) {
     lock.unlock();
     const absl::StatusOr<std::shared_ptr<Session>> session =
         sessions_.Find(name);
-    LeaveCoresIdle(host_.options.now() < host_.last_query + kQueriesLikely ? 1
-                                                                           : 0);
+    LeaveCoresIdle(
+        context_.options.now() < context_.last_query + kQueriesLikely ? 1 : 0);
     const auto start = std::chrono::steady_clock::now();
     const absl::StatusOr<bool> refitted =
         session.ok() ? FitIfDue(**session) : session.status();
@@ -101,8 +101,9 @@ void Background::RunChores(const std::stop_token& stop) {
        Sleep(stop, kChoreInterval)) {
     sessions_.EvictIdle();
     absl::Status status =
-        host_.roster.Refresh(*host_.store, host_.options.now());
-    const absl::StatusOr<std::vector<std::string>> due = host_.store->ListDue();
+        context_.roster.Refresh(*context_.store, context_.options.now());
+    const absl::StatusOr<std::vector<std::string>> due =
+        context_.store->ListDue();
     status.Update(due.status());
     if (std::exchange(was_ok, status.ok()) != status.ok()) {
       status.ok() ? spdlog::info("the store is back")

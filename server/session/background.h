@@ -18,7 +18,7 @@ namespace bezmap {
 // fits that another server left undone, and evict idle sessions. Thread-safe.
 class Background {
  public:
-  Background(Host& host, SessionCache& sessions);
+  Background(ServiceContext& context, SessionCache& sessions);
 
   ~Background();
 
@@ -28,7 +28,7 @@ class Background {
   void RunFits(const std::stop_token& stop);
   void RunChores(const std::stop_token& stop);
 
-  Host& host_;
+  ServiceContext& context_;
   SessionCache& sessions_;
   std::mutex mutex_;  // Guards the next two.
   std::deque<std::string> queue_;

@@ -62,7 +62,7 @@ absl::Status FitAndStore(Session& session, bool& refit) {
                           session.StateAt(ledger.revision()));
   // In order of id, so that the order of arrival makes no difference.
   Samples samples;
-  BEZMAP_RETURN_IF_ERROR(session.host().store->ReadSamples(
+  BEZMAP_RETURN_IF_ERROR(session.context().store->ReadSamples(
       session.uid(), "", [&](StoredSample stored) {
         const int64_t number =
             TaskId::Parse(session.uid(), stored.id).value_or(TaskId()).number;
@@ -79,7 +79,7 @@ absl::Status FitAndStore(Session& session, bool& refit) {
         if (state.revision == ledger.revision()) return next;
         return absl::AbortedError("the session changed during the fit");
       });
-  session.host().metrics.CountFit(
+  session.context().metrics.CountFit(
       stored.ok(),
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start)
           .count());
@@ -129,7 +129,7 @@ absl::StatusOr<bool> FitIfDue(Session& session) {
   bool refit = false;
   absl::Status status;
   try {
-    status = session.host().store->WithFitLock(
+    status = session.context().store->WithFitLock(
         session.uid(), [&] { return FitAndStore(session, refit); });
   } catch (const std::bad_alloc&) {
     status =

@@ -12,12 +12,13 @@ Millis SystemMillis() {
       .count();
 }
 
-v1::SessionStatus StatusOf(const Host& host, const SessionEntry& entry) {
+v1::SessionStatus StatusOf(const ServiceContext& context,
+                           const SessionEntry& entry) {
   const Ledger& ledger = entry.ledger;
   v1::SessionStatus status = ledger.summary();
   status.set_samples(ledger.samples());
   status.set_open_tasks(static_cast<int>(CountUnsolved(ledger)));
-  status.set_workers(host.roster.CountFor(entry, host.options.now()));
+  status.set_workers(context.roster.CountFor(entry, context.options.now()));
   if (status.notice().empty() && !ledger.round().last_failure().empty() &&
       status.phase() != v1::PHASE_FINISHED) {
     status.set_notice("a task failed: " + ledger.round().last_failure());
@@ -27,9 +28,9 @@ v1::SessionStatus StatusOf(const Host& host, const SessionEntry& entry) {
   return status;
 }
 
-Session::Session(Host& host, const SessionEntry& entry, Spec spec,
+Session::Session(ServiceContext& context, const SessionEntry& entry, Spec spec,
                  std::shared_ptr<const State> state)
-    : host_(host),
+    : context_(context),
       name_(entry.name),
       uid_(entry.uid),
       spec_(std::move(spec)),
@@ -55,15 +56,15 @@ absl::StatusOr<std::shared_ptr<const State>> Session::StateAt(
   const std::scoped_lock lock(load_mutex_);
   if (const std::shared_ptr<const State> known = state();
       known->revision < revision) {
-    BEZMAP_ASSIGN_OR_RETURN(auto loaded,
-                            host_.store->LoadState(uid_, spec_, known.get()));
+    BEZMAP_ASSIGN_OR_RETURN(
+        auto loaded, context_.store->LoadState(uid_, spec_, known.get()));
     Publish(std::move(loaded));
   }
   return state();
 }
 
 absl::StatusOr<SessionEntry> Session::ReadEntry() const {
-  absl::StatusOr<SessionEntry> entry = host_.store->Find(name_);
+  absl::StatusOr<SessionEntry> entry = context_.store->Find(name_);
   if (entry.ok() ? entry->uid != uid_ : absl::IsNotFound(entry.status())) {
     return NotFound("session '", name_, "' has been deleted");
   }
@@ -75,7 +76,7 @@ absl::StatusOr<v1::SessionStatus> Session::ReadStatus() {
   BEZMAP_ASSIGN_OR_RETURN(const auto latest, StateAt(entry.ledger.revision()));
   // The state may be the newer, and the selected models must go with its phase.
   *entry.ledger.mutable_summary() = SummaryOf(spec_, *latest);
-  v1::SessionStatus status = StatusOf(host_, entry);
+  v1::SessionStatus status = StatusOf(context_, entry);
   *status.mutable_selected() = latest->selected;
   const std::scoped_lock lock(mutex_);
   if (!trouble_.ok()) status.set_notice(std::string(trouble_.message()));
@@ -87,15 +88,15 @@ absl::Status Session::Update(Store::Durability durability,
   bool due = false;
   bool offers = false;
   BEZMAP_RETURN_IF_ERROR(
-      host_.store->Update(uid_, durability, [&](Transaction& transaction) {
+      context_.store->Update(uid_, durability, [&](Transaction& transaction) {
         const Millis before = OfferTime(transaction.ledger());
         BEZMAP_RETURN_IF_ERROR(change(transaction));
         offers = OfferTime(transaction.ledger()) < before;
         due = IsDue(transaction.ledger());
         return absl::OkStatus();
       }));
-  if (offers) host_.tasks.Raise();
-  if (due) host_.on_due(name_);
+  if (offers) context_.tasks.Raise();
+  if (due) context_.on_due(name_);
   return absl::OkStatus();
 }
 

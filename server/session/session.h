@@ -30,7 +30,7 @@ struct ServiceOptions {
 };
 
 // What a service's sessions share.
-struct Host {
+struct ServiceContext {
   const std::unique_ptr<Store> store;
   const ServiceOptions options;
   Roster roster;
@@ -45,10 +45,10 @@ struct Host {
 // Nothing becomes visible before the store has it. Thread-safe.
 class Session {
  public:
-  Session(Host& host, const SessionEntry& entry, Spec spec,
+  Session(ServiceContext& context, const SessionEntry& entry, Spec spec,
           std::shared_ptr<const State> state);
 
-  Host& host() const { return host_; }
+  ServiceContext& context() const { return context_; }
   const std::string& name() const { return name_; }
   const std::string& uid() const { return uid_; }
   const Spec& spec() const { return spec_; }
@@ -78,7 +78,7 @@ class Session {
  private:
   void Publish(std::shared_ptr<const State> state);
 
-  Host& host_;
+  ServiceContext& context_;
   const std::string name_;
   const std::string uid_;
   const Spec spec_;
@@ -91,7 +91,8 @@ class Session {
 };
 
 // The status that a ledger gives, which lacks only the selected models.
-v1::SessionStatus StatusOf(const Host& host, const SessionEntry& entry);
+v1::SessionStatus StatusOf(const ServiceContext& context,
+                           const SessionEntry& entry);
 
 }  // namespace bezmap
 

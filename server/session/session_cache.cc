@@ -12,17 +12,17 @@ std::shared_ptr<Session> SessionCache::Peek(const std::string& name) {
   const std::scoped_lock lock(mutex_);
   const auto found = slots_.find(name);
   if (found == slots_.end()) return nullptr;
-  found->second.used = host_.options.now();
+  found->second.used = context_.options.now();
   return found->second.session;
 }
 
 absl::StatusOr<std::shared_ptr<Session>> SessionCache::Find(
     const std::string& name) {
   // With a store of its own, every change passes through this one Session.
-  if (!host_.store->is_shared()) {
+  if (!context_.store->is_shared()) {
     if (std::shared_ptr<Session> session = Peek(name)) return session;
   }
-  const absl::StatusOr<SessionEntry> entry = host_.store->Find(name);
+  const absl::StatusOr<SessionEntry> entry = context_.store->Find(name);
   std::unique_lock lock(mutex_);
   if (absl::IsUnavailable(entry.status())) {
     const std::string meant = aliases_.contains(name) ? aliases_[name] : name;
@@ -50,17 +50,17 @@ absl::StatusOr<std::shared_ptr<Session>> SessionCache::Load(
     return session;
   }
   BEZMAP_ASSIGN_OR_RETURN(v1::SessionSpec message,
-                          host_.store->LoadSpec(entry.uid));
+                          context_.store->LoadSpec(entry.uid));
   BEZMAP_ASSIGN_OR_RETURN(
       Spec spec, At(ParseSpec(std::move(message)), "session ", entry.name));
-  BEZMAP_ASSIGN_OR_RETURN(auto state,
-                          At(host_.store->LoadState(entry.uid, spec, nullptr),
-                             "session ", entry.name));
-  session = std::make_shared<Session>(host_, entry, std::move(spec),
+  BEZMAP_ASSIGN_OR_RETURN(
+      auto state, At(context_.store->LoadState(entry.uid, spec, nullptr),
+                     "session ", entry.name));
+  session = std::make_shared<Session>(context_, entry, std::move(spec),
                                       std::move(state));
   const std::scoped_lock lock(mutex_);
-  slots_[entry.name] = {session, host_.options.now()};
-  host_.metrics.SetLoadedSessions(slots_.size());
+  slots_[entry.name] = {session, context_.options.now()};
+  context_.metrics.SetLoadedSessions(slots_.size());
   return session;
 }
 
@@ -71,15 +71,15 @@ void SessionCache::Forget(const std::string& name) {
 
 void SessionCache::EvictIdle() {
   std::unique_lock lock(mutex_);
-  const Millis now = host_.options.now();
+  const Millis now = context_.options.now();
   const size_t evicted = std::erase_if(slots_, [&](const auto& item) {
-    return item.second.used + host_.options.idle < now &&
+    return item.second.used + context_.options.idle < now &&
            item.second.session.use_count() == 1;
   });
   std::erase_if(aliases_, [&](const auto& item) {
     return evicted > 0 && !slots_.contains(item.second);
   });
-  host_.metrics.SetLoadedSessions(slots_.size());
+  context_.metrics.SetLoadedSessions(slots_.size());
   lock.unlock();
   if (evicted > 0) malloc_trim(0);
 }

@@ -13,7 +13,7 @@ namespace bezmap {
 // The sessions that are in use, loaded from the store on demand. Thread-safe.
 class SessionCache {
  public:
-  explicit SessionCache(Host& host) : host_(host) {}
+  explicit SessionCache(ServiceContext& context) : context_(context) {}
 
   // A session by its name or by an alias's, with its latest state. While a
   // shared store is away, the session that the name last meant.
@@ -32,7 +32,7 @@ class SessionCache {
 
   std::shared_ptr<Session> Peek(const std::string& name);
 
-  Host& host_;
+  ServiceContext& context_;
   // Held to load a session, or to forget one. Taken before mutex_.
   std::mutex load_mutex_;
   std::mutex mutex_;

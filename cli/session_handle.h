@@ -1,5 +1,5 @@
-#ifndef BEZMAP_CLI_SOURCE_H_
-#define BEZMAP_CLI_SOURCE_H_
+#ifndef BEZMAP_CLI_SESSION_HANDLE_H_
+#define BEZMAP_CLI_SESSION_HANDLE_H_
 
 #include <future>
 #include <memory>
@@ -41,17 +41,17 @@ struct RemoteFlags {
 
 // The session that a command works on: on a server, or in a service inside this
 // process. Commands cannot tell which.
-class Source {
+class SessionHandle {
  public:
   // A server if `remote` names a session, and otherwise an empty service.
-  static absl::StatusOr<std::unique_ptr<Source>> Open(
+  static absl::StatusOr<std::unique_ptr<SessionHandle>> Open(
       const RemoteFlags& remote);
 
   // An existing session: the map in `file`, or the one that `remote` names.
-  static absl::StatusOr<std::unique_ptr<Source>> OpenMap(
+  static absl::StatusOr<std::unique_ptr<SessionHandle>> OpenMap(
       const std::string& file, const RemoteFlags& remote);
 
-  ~Source();
+  ~SessionHandle();
 
   Api& api() { return *api_; }
   const std::string& name() const { return name_; }
@@ -82,4 +82,4 @@ class Source {
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLI_SOURCE_H_
+#endif  // BEZMAP_CLI_SESSION_HANDLE_H_

@@ -1,4 +1,4 @@
-#include "cli/source.h"
+#include "cli/session_handle.h"
 
 #include <cstdlib>
 #include <utility>
@@ -46,54 +46,54 @@ std::vector<Flag> RemoteFlags::Optional(std::vector<Flag> more) {
   return ServerOnly(std::move(more));
 }
 
-absl::StatusOr<std::unique_ptr<Source>> Source::Open(
+absl::StatusOr<std::unique_ptr<SessionHandle>> SessionHandle::Open(
     const RemoteFlags& remote) {
   if (!remote.server.empty() && remote.session.empty()) {
     return Invalid("--server needs --session");
   }
-  auto source = std::make_unique<Source>();
+  auto handle = std::make_unique<SessionHandle>();
   if (remote.session.empty()) {
     auto service = std::make_unique<Service>(MakeMemoryStore());
-    source->service_ = service.get();
-    source->api_ = std::move(service);
-    source->name_ = "local";
+    handle->service_ = service.get();
+    handle->api_ = std::move(service);
+    handle->name_ = "local";
   } else {
-    BEZMAP_ASSIGN_OR_RETURN(source->api_, remote.Connect());
-    source->name_ = remote.session;
+    BEZMAP_ASSIGN_OR_RETURN(handle->api_, remote.Connect());
+    handle->name_ = remote.session;
   }
-  return source;
+  return handle;
 }
 
-absl::StatusOr<std::unique_ptr<Source>> Source::OpenMap(
+absl::StatusOr<std::unique_ptr<SessionHandle>> SessionHandle::OpenMap(
     const std::string& file, const RemoteFlags& remote) {
   if (file.empty() == remote.session.empty()) {
     return Invalid("give either a map file or --session");
   }
-  BEZMAP_ASSIGN_OR_RETURN(std::unique_ptr<Source> source, Open(remote));
-  if (source->is_local()) {
+  BEZMAP_ASSIGN_OR_RETURN(std::unique_ptr<SessionHandle> handle, Open(remote));
+  if (handle->is_local()) {
     BEZMAP_ASSIGN_OR_RETURN(const std::string content, LoadMap(file));
     BEZMAP_RETURN_IF_ERROR(
-        At(source->api_->ImportMap(source->name_, content, {}).status(), file));
+        At(handle->api_->ImportMap(handle->name_, content, {}).status(), file));
   }
   BEZMAP_ASSIGN_OR_RETURN(const v1::Session session,
-                          source->api_->FindSession(source->name_));
-  source->opened_ = session.name();
-  BEZMAP_ASSIGN_OR_RETURN(source->spec_, ParseSpec(session.spec()));
-  return source;
+                          handle->api_->FindSession(handle->name_));
+  handle->opened_ = session.name();
+  BEZMAP_ASSIGN_OR_RETURN(handle->spec_, ParseSpec(session.spec()));
+  return handle;
 }
 
-absl::Status Source::CheckAnswerer(const std::string& session) const {
+absl::Status SessionHandle::CheckAnswerer(const std::string& session) const {
   if (opened_.empty() || session == opened_) return absl::OkStatus();
   return absl::AbortedError(absl::StrCat(
       "the alias '", name_, "' has just moved; run the command again"));
 }
 
-Source::~Source() {
+SessionHandle::~SessionHandle() {
   stop_workers_.request_stop();
   if (is_local()) service_->Stop();
 }
 
-void Source::StartWorkers(std::shared_ptr<const Regression> regression) {
+void SessionHandle::StartWorkers(std::shared_ptr<const Regression> regression) {
   workers_ =
       std::async(std::launch::async, [this, shared = std::move(regression)] {
         return RunWorker(
@@ -103,7 +103,7 @@ void Source::StartWorkers(std::shared_ptr<const Regression> regression) {
       });
 }
 
-absl::Status Source::StartWorkers(const std::string& data_path) {
+absl::Status SessionHandle::StartWorkers(const std::string& data_path) {
   BEZMAP_ASSIGN_OR_RETURN(v1::Session session, api_->FindSession(name_));
   if (!session.spec().has_builtin()) {
     return Invalid(
@@ -121,7 +121,7 @@ absl::Status Source::StartWorkers(const std::string& data_path) {
   return workers_.get();
 }
 
-absl::StatusOr<std::string> Source::Download() {
+absl::StatusOr<std::string> SessionHandle::Download() {
   v1::ExportMapRequest request;
   request.set_session(name_);
   std::string content;
