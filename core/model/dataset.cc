@@ -85,7 +85,7 @@ absl::Status CheckValues(const Dataset& data, Family family) {
   return absl::OkStatus();
 }
 
-// How many rows with weight have a target of at most zero, and above it.
+// How many rows with weight have a target below one, and above zero.
 using Tally = std::array<int, 2>;
 
 // Without both classes, or any count above zero, the intercept is infinite.
@@ -93,24 +93,24 @@ absl::Status CheckTallies(const std::vector<Tally>& folds, Family family,
                           Measure measure) {
   if (family != Family::kBinomial && family != Family::kPoisson)
     return absl::OkStatus();
-  for (size_t side = family == Family::kPoisson ? 1 : 0; side < 2; ++side) {
-    int rows = 0;
-    Index spread = 0;
-    for (const Tally& fold : folds) {
-      rows += fold[side];
-      spread += fold[side] > 0 ? 1 : 0;
+  // Of each side, the folds that it is in and its rows.
+  std::array<std::pair<Index, int>, 2> sides{};
+  for (const Tally& fold : folds) {
+    for (size_t side = 0; side < 2; ++side) {
+      sides[side].first += fold[side] > 0 ? 1 : 0;
+      sides[side].second += fold[side];
     }
-    const Index needed = measure == Measure::kAuc ? std::ssize(folds) : 2;
-    if (spread >= needed) continue;
-    return Invalid(family == Family::kPoisson ? "the target is above zero"
-                                              : "one of the two classes is",
-                   " in only ", rows, rows == 1 ? " row" : " rows", ", in ",
-                   spread, " of the ", folds.size(), " folds; ",
-                   measure == Measure::kAuc
-                       ? "auc needs it in each"
-                       : "cross-validation needs it in two");
   }
-  return absl::OkStatus();
+  const auto [spread, rows] =
+      family == Family::kPoisson ? sides[1] : std::min(sides[0], sides[1]);
+  if (spread >= (measure == Measure::kAuc ? std::ssize(folds) : 2))
+    return absl::OkStatus();
+  return Invalid(family == Family::kPoisson ? "the target is above zero"
+                                            : "one of the two classes is",
+                 " in only ", rows, rows == 1 ? " row" : " rows", ", in ",
+                 spread, " of the ", folds.size(), " folds; ",
+                 measure == Measure::kAuc ? "auc needs it in each"
+                                          : "cross-validation needs it in two");
 }
 
 }  // namespace
@@ -130,8 +130,8 @@ Vector LinearPredictors(const Dataset& data, double intercept,
 }
 
 const char* FaultOfTarget(Family family, double value) {
-  if (family == Family::kBinomial && value != 0 && value != 1)
-    return "a binomial target is 0 or 1";
+  if (family == Family::kBinomial && (value < 0 || value > 1))
+    return "a binomial target is from 0 to 1";
   if (family == Family::kPoisson && value < 0)
     return "a poisson target cannot be negative";
   if (family == Family::kGamma && value <= 0)
@@ -150,7 +150,8 @@ absl::Status CheckDataset(const Dataset& data, Family family, Measure measure) {
   BEZMAP_RETURN_IF_ERROR(CheckFoldCount(std::ssize(tallies)));
   for (Index i = 0; i < data.rows(); ++i) {
     if (data.weights.size() > 0 && data.weights[i] == 0) continue;
-    ++tallies[data.folds[i]][data.target()[i] > 0 ? 1 : 0];
+    if (data.target()[i] < 1) ++tallies[data.folds[i]][0];
+    if (data.target()[i] > 0) ++tallies[data.folds[i]][1];
   }
   if (std::ranges::count(tallies, Tally{}) > 0)
     return Invalid("a fold has no rows");
@@ -172,7 +173,7 @@ absl::StatusOr<std::vector<int>> AssignFolds(const std::vector<int>& units,
   const bool ones_are_rare =
       2 * classes.sum() <= static_cast<double>(classes.size());
   for (Index i = 0; i < classes.size(); ++i) {
-    if ((classes[i] > 0) == ones_are_rare) ++rare_rows[units[i]];
+    if (ones_are_rare ? classes[i] > 0 : classes[i] < 1) ++rare_rows[units[i]];
   }
   std::vector<int> order =
       Random(seed).Permutation(static_cast<int>(unit_sizes.size()));

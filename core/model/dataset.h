@@ -57,7 +57,7 @@ const char* FaultOfTarget(Family family, double value);
 
 // Deals observations into `folds` folds of nearly equal size, shuffled by the
 // seed. units[i], numbered from 0, is observation i's unit; a unit stays whole.
-// With `classes`, 0 or 1 for each observation, each class is spread evenly too.
+// With a binomial target as `classes`, the rarer class is spread evenly too.
 absl::StatusOr<std::vector<int>> AssignFolds(const std::vector<int>& units,
                                              int folds, uint64_t seed,
                                              const Vector& classes = {});

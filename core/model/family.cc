@@ -1,6 +1,7 @@
 #include "core/model/family.h"
 
 #include <cmath>
+#include <limits>
 
 #include "core/base/kernels.h"
 
@@ -16,9 +17,9 @@ Vector Exp(Vector exponents) {
   return exponents;
 }
 
-// The predictor, signed so that a positive one favours the wrong class.
-Vector Margins(const VectorView& targets, const VectorView& predictors) {
-  return (1 - 2 * targets.array()) * predictors.array();
+// Finite at zero, so that 0 log 0 is 0.
+Vector Log(const Vector& values) {
+  return values.cwiseMax(std::numeric_limits<double>::min()).array().log();
 }
 
 }  // namespace
@@ -45,15 +46,17 @@ Vector RowLoss::Values(const VectorView& targets,
     case Family::kBinomial:
       break;
   }
-  const Vector margins = Margins(targets, predictors);
-  Vector values = Exp(-margins.cwiseAbs());
+  Vector values = Exp(-predictors.cwiseAbs());
   kernels::Log1p(values.data(), values.size());
-  return values + margins.cwiseMax(0);
+  return values + (predictors.cwiseMax(0) - targets.cwiseProduct(predictors));
 }
 
 Vector RowLoss::LeastValues(const VectorView& targets) const {
-  if (!HasLogLink(family)) return Vector::Zero(targets.size());
-  return Values(targets, targets.cwiseMax(1e-300).array().log());
+  if (HasIdentityLink(family)) return Vector::Zero(targets.size());
+  if (HasLogLink(family)) return Values(targets, Log(targets));
+  const Vector failures = 1 - targets.array();
+  return -targets.cwiseProduct(Log(targets)) -
+         failures.cwiseProduct(Log(failures));
 }
 
 void RowLoss::Differentiate(const VectorView& targets,
@@ -79,11 +82,12 @@ void RowLoss::Differentiate(const VectorView& targets,
     case Family::kBinomial:
       break;
   }
-  slopes = Exp(Margins(targets, predictors));
-  curvatures = (1 + slopes.array()).inverse();
-  slopes.array() *= curvatures.array();
-  curvatures.array() *= slopes.array();
-  slopes.array() *= 1 - 2 * targets.array();
+  // p - y is (1 - y) p - y (1 - p), which stays accurate as p nears 0 or 1.
+  const Vector odds = Exp(predictors);
+  curvatures = (1 + odds.array()).inverse();
+  slopes = ((1 - targets.array()) * odds.array() - targets.array()) *
+           curvatures.array();
+  curvatures.array() *= odds.array() * curvatures.array();
 }
 
 }  // namespace bezmap

@@ -10,7 +10,7 @@ namespace bezmap {
 // A row's loss, for its target y and its linear predictor e.
 enum class Family {
   kGaussian,  // (e - y)^2 / 2
-  kBinomial,  // log(1 + exp(e)) - y e, for y of 0 or 1
+  kBinomial,  // log(1 + exp(e)) - y e, for y from 0 to 1
   kPoisson,   // exp(e) - y e + log(y!)
   kGamma,     // y exp(-e) + e
   kHuber,     // As kGaussian while |e - y| <= delta, and linear beyond.

@@ -12,7 +12,7 @@ namespace {
 
 constexpr double kLeastProbability = 1e-5;
 
-// The chance that a negative row outranks a positive one. Ties count half.
+// The chance that a negative trial outranks a positive one. Ties count half.
 double Misranking(const VectorView& targets, const VectorView& predictors,
                   const VectorView& weights) {
   std::vector<int> order(targets.size());
@@ -26,8 +26,9 @@ double Misranking(const VectorView& targets, const VectorView& predictors,
     double tied_negative = 0;
     for (const double level = predictors[order[next]];
          next < order.size() && !(predictors[order[next]] > level); ++next) {
-      (targets[order[next]] > 0 ? tied_positive : tied_negative) +=
-          weights[order[next]];
+      const int row = order[next];
+      tied_positive += weights[row] * targets[row];
+      tied_negative += weights[row] * (1 - targets[row]);
     }
     misranked += tied_negative * (positive + tied_positive / 2);
     positive += tied_positive;
@@ -39,7 +40,7 @@ double Misranking(const VectorView& targets, const VectorView& predictors,
 Vector RowScores(Measure measure, const RowLoss& loss, double unit,
                  const VectorView& targets, const VectorView& predictors) {
   if (measure == Measure::kMisclassification) {
-    return ((predictors.array() > 0) != (targets.array() > 0)).cast<double>();
+    return (predictors.array() > 0).select(1 - targets.array(), targets);
   }
   if (measure == Measure::kDeviance) {
     const double limit = loss.family == Family::kBinomial
