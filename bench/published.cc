@@ -5,11 +5,11 @@
 #include <iostream>
 #include <set>
 
-#include "client/table.h"
 #include "core/base/parallel.h"
 #include "core/base/status.h"
 #include "core/bezier/design.h"
 #include "core/bezier/risk.h"
+#include "io/table.h"
 
 namespace bezmap {
 namespace {

@@ -8,9 +8,9 @@
 #include "cli/print.h"
 #include "cli/requests.h"
 #include "cli/session_handle.h"
-#include "client/control_points.h"
-#include "client/weights.h"
 #include "core/base/status.h"
+#include "io/control_points.h"
+#include "io/weights.h"
 
 namespace bezmap {
 namespace {

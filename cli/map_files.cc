@@ -6,9 +6,9 @@
 #include <filesystem>
 
 #include "cli/flag_values.h"
-#include "client/control_points.h"
-#include "client/files.h"
 #include "core/base/status.h"
+#include "io/control_points.h"
+#include "io/files.h"
 #include "proto/fields.h"
 #include "proto/map_file.h"
 #include "proto/questions.h"

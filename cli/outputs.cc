@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "client/files.h"
 #include "core/base/status.h"
+#include "io/files.h"
 #include "server/transport/page.h"
 
 namespace bezmap {

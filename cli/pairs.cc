@@ -4,9 +4,9 @@
 
 #include "absl/strings/strip.h"
 #include "cli/flag_values.h"
-#include "client/control_points.h"
-#include "client/weights.h"
 #include "core/base/status.h"
+#include "io/control_points.h"
+#include "io/weights.h"
 #include "proto/fields.h"
 #include "proto/samples.h"
 

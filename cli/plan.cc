@@ -6,10 +6,10 @@
 #include "cli/json.h"
 #include "cli/map_files.h"
 #include "cli/pairs.h"
-#include "client/files.h"
-#include "client/number.h"
 #include "core/base/status.h"
 #include "core/bezier/risk.h"
+#include "io/files.h"
+#include "io/number.h"
 #include "proto/fit_settings.h"
 #include "spdlog/fmt/fmt.h"
 

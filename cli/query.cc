@@ -6,8 +6,8 @@
 #include "cli/print.h"
 #include "cli/requests.h"
 #include "cli/session_handle.h"
-#include "client/weights.h"
 #include "core/base/status.h"
+#include "io/weights.h"
 #include "proto/answers.h"
 #include "proto/questions.h"
 

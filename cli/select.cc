@@ -8,8 +8,8 @@
 #include "cli/print.h"
 #include "cli/requests.h"
 #include "cli/session_handle.h"
-#include "client/number.h"
 #include "core/base/status.h"
+#include "io/number.h"
 #include "proto/fields.h"
 
 namespace bezmap {

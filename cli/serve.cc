@@ -6,9 +6,9 @@
 #include "cli/command.h"
 #include "cli/daemon.h"
 #include "cli/session_handle.h"
-#include "client/files.h"
 #include "client/worker.h"
 #include "core/base/status.h"
+#include "io/files.h"
 #include "server/transport/listener.h"
 #include "spdlog/spdlog.h"
 

@@ -9,8 +9,8 @@
 #include "cli/print.h"
 #include "cli/session_handle.h"
 #include "client/client.h"
-#include "client/csv.h"
-#include "client/number.h"
+#include "io/csv.h"
+#include "io/number.h"
 
 namespace bezmap {
 namespace {

@@ -10,9 +10,9 @@
 #include "cli/outputs.h"
 #include "cli/print.h"
 #include "cli/session_handle.h"
-#include "client/control_points.h"
 #include "client/tuning.h"
 #include "core/base/status.h"
+#include "io/control_points.h"
 #include "spdlog/spdlog.h"
 
 namespace bezmap {

@@ -6,9 +6,9 @@
 
 #include "absl/strings/ascii.h"
 #include "bezmap/v1/service.grpc.pb.h"
-#include "client/files.h"
 #include "core/base/status.h"
 #include "grpcpp/grpcpp.h"
+#include "io/files.h"
 #include "proto/grpc_status.h"
 
 namespace bezmap {

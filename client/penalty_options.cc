@@ -6,10 +6,10 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "client/groups.h"
-#include "client/number.h"
 #include "core/base/names.h"
 #include "core/base/status.h"
+#include "io/groups.h"
+#include "io/number.h"
 #include "proto/coding.h"
 #include "proto/fields.h"
 #include "proto/problem.h"

@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "client/labels.h"
-#include "client/svmlight.h"
 #include "core/base/status.h"
+#include "io/labels.h"
+#include "io/svmlight.h"
 #include "proto/data.h"
 #include "proto/fields.h"
 #include "proto/problem.h"

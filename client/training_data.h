@@ -6,8 +6,8 @@
 
 #include "absl/status/statusor.h"
 #include "bezmap/v1/spec.pb.h"
-#include "client/table_data.h"
 #include "core/model/dataset.h"
+#include "io/table_data.h"
 
 namespace bezmap {
 

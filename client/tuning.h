@@ -6,8 +6,8 @@
 
 #include "absl/status/statusor.h"
 #include "client/penalty_options.h"
-#include "client/table_data.h"
 #include "core/model/regression.h"
+#include "io/table_data.h"
 #include "proto/api.h"
 
 namespace bezmap {

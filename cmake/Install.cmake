@@ -11,8 +11,8 @@ function(bezmap_install_libraries name)
 endfunction()
 
 bezmap_install_libraries(core bezmap_core)
-bezmap_install_libraries(client bezmap_client bezmap_messages bezmap_proto bezmap_stubs)
-install(DIRECTORY core proto client ${PROJECT_BINARY_DIR}/generated/ DESTINATION ${include_dir}
+bezmap_install_libraries(client bezmap_client bezmap_io bezmap_messages bezmap_proto bezmap_stubs)
+install(DIRECTORY core io proto client ${PROJECT_BINARY_DIR}/generated/ DESTINATION ${include_dir}
         FILES_MATCHING PATTERN *.h PATTERN python EXCLUDE PATTERN v1 EXCLUDE)
 install(DIRECTORY proto/bezmap/v1 ${PROJECT_BINARY_DIR}/generated/bezmap/v1
         DESTINATION ${include_dir}/bezmap FILES_MATCHING PATTERN *.h PATTERN *.proto)

@@ -1,7 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
 
 add_executable(bezmap_tests
-  client/readers_test.cc
   core/base/kernels_test.cc
   core/bezier/fit_test.cc
   core/bezier/risk_test.cc
@@ -10,6 +9,7 @@ add_executable(bezmap_tests
   core/map/planner_test.cc
   core/model/regression_test.cc
   core/model/solver_test.cc
+  io/readers_test.cc
   proto/formats_test.cc)
 target_link_libraries(bezmap_tests PRIVATE bezmap_client GTest::gmock_main)
 target_precompile_headers(bezmap_tests PRIVATE support.h)

@@ -1,8 +1,8 @@
 // Every reader of text that users give. The first byte picks one.
-#include "client/control_points.h"
 #include "client/penalty_options.h"
 #include "client/training_data.h"
-#include "client/weights.h"
+#include "io/control_points.h"
+#include "io/weights.h"
 #include "server/transport/gate.h"
 #include "spdlog/spdlog.h"
 #include "tests/fuzz/seeds.h"

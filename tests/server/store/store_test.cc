@@ -2,8 +2,8 @@
 #include <atomic>
 #include <thread>
 
-#include "client/files.h"
 #include "core/base/status.h"
+#include "io/files.h"
 #include "tests/server/store/stores.h"
 
 namespace bezmap {

@@ -1,12 +1,12 @@
-#ifndef BEZMAP_CLIENT_SVMLIGHT_H_
-#define BEZMAP_CLIENT_SVMLIGHT_H_
+#ifndef BEZMAP_IO_SVMLIGHT_H_
+#define BEZMAP_IO_SVMLIGHT_H_
 
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "bezmap/v1/spec.pb.h"
-#include "client/raw_data.h"
+#include "io/raw_data.h"
 
 namespace bezmap {
 
@@ -23,4 +23,4 @@ absl::StatusOr<RawData> ReadSvmlight(absl::string_view content,
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLIENT_SVMLIGHT_H_
+#endif  // BEZMAP_IO_SVMLIGHT_H_

@@ -1,12 +1,12 @@
-#ifndef BEZMAP_CLIENT_HEADER_H_
-#define BEZMAP_CLIENT_HEADER_H_
+#ifndef BEZMAP_IO_HEADER_H_
+#define BEZMAP_IO_HEADER_H_
 
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/csv.h"
 #include "core/base/names.h"
+#include "io/csv.h"
 
 namespace bezmap {
 
@@ -27,4 +27,4 @@ absl::StatusOr<Header> FindHeader(const CsvText& text,
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLIENT_HEADER_H_
+#endif  // BEZMAP_IO_HEADER_H_

@@ -1,4 +1,4 @@
-#include "client/files.h"
+#include "io/files.h"
 
 #include <unistd.h>
 

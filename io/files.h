@@ -1,5 +1,5 @@
-#ifndef BEZMAP_CLIENT_FILES_H_
-#define BEZMAP_CLIENT_FILES_H_
+#ifndef BEZMAP_IO_FILES_H_
+#define BEZMAP_IO_FILES_H_
 
 #include <string>
 
@@ -20,4 +20,4 @@ absl::Status WriteFile(const std::string& path, absl::string_view content);
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLIENT_FILES_H_
+#endif  // BEZMAP_IO_FILES_H_

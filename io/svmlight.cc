@@ -1,4 +1,4 @@
-#include "client/svmlight.h"
+#include "io/svmlight.h"
 
 #include <algorithm>
 #include <numeric>
@@ -8,10 +8,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "client/csv.h"
-#include "client/labels.h"
-#include "client/number.h"
 #include "core/base/status.h"
+#include "io/csv.h"
+#include "io/labels.h"
+#include "io/number.h"
 #include "proto/spec.h"
 
 namespace bezmap {

@@ -1,5 +1,5 @@
-#ifndef BEZMAP_CLIENT_GROUPS_H_
-#define BEZMAP_CLIENT_GROUPS_H_
+#ifndef BEZMAP_IO_GROUPS_H_
+#define BEZMAP_IO_GROUPS_H_
 
 #include <string>
 #include <vector>
@@ -35,4 +35,4 @@ absl::StatusOr<Groups> ReadGroups(const std::string& path,
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLIENT_GROUPS_H_
+#endif  // BEZMAP_IO_GROUPS_H_

@@ -1,5 +1,5 @@
-#ifndef BEZMAP_CLIENT_CONTROL_POINTS_H_
-#define BEZMAP_CLIENT_CONTROL_POINTS_H_
+#ifndef BEZMAP_IO_CONTROL_POINTS_H_
+#define BEZMAP_IO_CONTROL_POINTS_H_
 
 #include <string>
 #include <vector>
@@ -27,4 +27,4 @@ absl::StatusOr<std::vector<int>> ParseIndexList(const std::string& text,
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLIENT_CONTROL_POINTS_H_
+#endif  // BEZMAP_IO_CONTROL_POINTS_H_

@@ -1,13 +1,13 @@
-#ifndef BEZMAP_CLIENT_TABLE_DATA_H_
-#define BEZMAP_CLIENT_TABLE_DATA_H_
+#ifndef BEZMAP_IO_TABLE_DATA_H_
+#define BEZMAP_IO_TABLE_DATA_H_
 
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "bezmap/v1/spec.pb.h"
-#include "client/raw_data.h"
-#include "client/table.h"
+#include "io/raw_data.h"
+#include "io/table.h"
 
 namespace bezmap {
 
@@ -27,4 +27,4 @@ absl::StatusOr<RawData> ReadTableData(const Table& table,
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLIENT_TABLE_DATA_H_
+#endif  // BEZMAP_IO_TABLE_DATA_H_

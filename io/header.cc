@@ -1,12 +1,12 @@
-#include "client/header.h"
+#include "io/header.h"
 
 #include <algorithm>
 #include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
-#include "client/number.h"
 #include "core/base/status.h"
+#include "io/number.h"
 
 namespace bezmap {
 namespace {

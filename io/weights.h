@@ -1,12 +1,12 @@
-#ifndef BEZMAP_CLIENT_WEIGHTS_H_
-#define BEZMAP_CLIENT_WEIGHTS_H_
+#ifndef BEZMAP_IO_WEIGHTS_H_
+#define BEZMAP_IO_WEIGHTS_H_
 
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "client/table.h"
 #include "core/base/matrix.h"
 #include "core/model/problem.h"
+#include "io/table.h"
 
 namespace bezmap {
 
@@ -21,4 +21,4 @@ absl::StatusOr<Matrix> ReadSolutions(const Table& table,
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLIENT_WEIGHTS_H_
+#endif  // BEZMAP_IO_WEIGHTS_H_

@@ -1,4 +1,4 @@
-#include "client/control_points.h"
+#include "io/control_points.h"
 
 #include <filesystem>
 #include <numeric>
@@ -9,10 +9,10 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "client/files.h"
-#include "client/number.h"
-#include "client/table.h"
 #include "core/base/status.h"
+#include "io/files.h"
+#include "io/number.h"
+#include "io/table.h"
 #include "yaml-cpp/yaml.h"
 
 namespace bezmap {

@@ -1,5 +1,5 @@
-#ifndef BEZMAP_CLIENT_NUMBER_H_
-#define BEZMAP_CLIENT_NUMBER_H_
+#ifndef BEZMAP_IO_NUMBER_H_
+#define BEZMAP_IO_NUMBER_H_
 
 #include <optional>
 #include <string>
@@ -28,4 +28,4 @@ std::optional<Number> ParseNumber(const std::string& text);
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLIENT_NUMBER_H_
+#endif  // BEZMAP_IO_NUMBER_H_

@@ -1,4 +1,4 @@
-#include "client/table_data.h"
+#include "io/table_data.h"
 
 #include <algorithm>
 #include <map>
@@ -8,9 +8,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
-#include "client/labels.h"
-#include "client/number.h"
 #include "core/base/status.h"
+#include "io/labels.h"
+#include "io/number.h"
 #include "spdlog/spdlog.h"
 
 namespace bezmap {

@@ -1,4 +1,4 @@
-#include "client/csv.h"
+#include "io/csv.h"
 
 #include <csv.h>
 #include <iconv.h>
@@ -12,8 +12,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "client/files.h"
 #include "core/base/status.h"
+#include "io/files.h"
 
 namespace bezmap {
 namespace {

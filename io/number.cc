@@ -1,4 +1,4 @@
-#include "client/number.h"
+#include "io/number.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "client/labels.h"
+#include "io/labels.h"
 
 #include <unicase.h>
 
@@ -9,8 +9,8 @@
 #include <tuple>
 
 #include "absl/strings/strip.h"
-#include "client/number.h"
 #include "core/base/names.h"
+#include "io/number.h"
 
 namespace bezmap {
 

@@ -1,5 +1,5 @@
-#ifndef BEZMAP_CLIENT_LABELS_H_
-#define BEZMAP_CLIENT_LABELS_H_
+#ifndef BEZMAP_IO_LABELS_H_
+#define BEZMAP_IO_LABELS_H_
 
 #include <map>
 #include <string>
@@ -32,4 +32,4 @@ std::vector<std::string> SortedLevels(const Labels& labels);
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLIENT_LABELS_H_
+#endif  // BEZMAP_IO_LABELS_H_

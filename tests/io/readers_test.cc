@@ -1,8 +1,8 @@
-#include "client/csv.h"
-#include "client/groups.h"
 #include "client/training_data.h"
-#include "client/weights.h"
 #include "core/base/status.h"
+#include "io/csv.h"
+#include "io/groups.h"
+#include "io/weights.h"
 #include "tests/support.h"
 
 namespace bezmap {

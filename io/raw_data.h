@@ -1,5 +1,5 @@
-#ifndef BEZMAP_CLIENT_RAW_DATA_H_
-#define BEZMAP_CLIENT_RAW_DATA_H_
+#ifndef BEZMAP_IO_RAW_DATA_H_
+#define BEZMAP_IO_RAW_DATA_H_
 
 #include <cstdint>
 #include <string>
@@ -29,4 +29,4 @@ enum class Purpose {
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLIENT_RAW_DATA_H_
+#endif  // BEZMAP_IO_RAW_DATA_H_

@@ -1,14 +1,14 @@
-#include "client/groups.h"
+#include "io/groups.h"
 
 #include <algorithm>
 #include <limits>
 #include <map>
 
-#include "client/csv.h"
-#include "client/header.h"
-#include "client/labels.h"
-#include "client/number.h"
 #include "core/base/status.h"
+#include "io/csv.h"
+#include "io/header.h"
+#include "io/labels.h"
+#include "io/number.h"
 
 namespace bezmap {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef BEZMAP_CLIENT_CSV_H_
-#define BEZMAP_CLIENT_CSV_H_
+#ifndef BEZMAP_IO_CSV_H_
+#define BEZMAP_IO_CSV_H_
 
 #include <cstdint>
 #include <span>
@@ -63,4 +63,4 @@ std::string CsvCell(absl::string_view text);
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLIENT_CSV_H_
+#endif  // BEZMAP_IO_CSV_H_

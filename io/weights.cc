@@ -1,11 +1,11 @@
-#include "client/weights.h"
+#include "io/weights.h"
 
 #include <optional>
 #include <vector>
 
 #include "absl/strings/str_join.h"
-#include "client/table.h"
 #include "core/base/status.h"
+#include "io/table.h"
 
 namespace bezmap {
 namespace {

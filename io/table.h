@@ -1,5 +1,5 @@
-#ifndef BEZMAP_CLIENT_TABLE_H_
-#define BEZMAP_CLIENT_TABLE_H_
+#ifndef BEZMAP_IO_TABLE_H_
+#define BEZMAP_IO_TABLE_H_
 
 #include <cstdint>
 #include <optional>
@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/csv.h"
-#include "client/header.h"
 #include "core/base/matrix.h"
+#include "io/csv.h"
+#include "io/header.h"
 #include "proto/coding.h"
 
 namespace bezmap {
@@ -83,4 +83,4 @@ class Table {
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLIENT_TABLE_H_
+#endif  // BEZMAP_IO_TABLE_H_

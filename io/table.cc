@@ -1,4 +1,4 @@
-#include "client/table.h"
+#include "io/table.h"
 
 #include <algorithm>
 #include <array>
@@ -6,10 +6,10 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "client/labels.h"
-#include "client/number.h"
 #include "core/base/parallel.h"
 #include "core/base/status.h"
+#include "io/labels.h"
+#include "io/number.h"
 
 namespace bezmap {
 namespace {
