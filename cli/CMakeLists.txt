@@ -2,34 +2,34 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
 add_library(bezmap_commands
-  alias.cc
-  backup.cc
+  commands/alias.cc
+  commands/backup.cc
+  commands/delete.cc
+  commands/export.cc
+  commands/fit.cc
+  commands/health.cc
+  commands/plan.cc
+  commands/predict.cc
+  commands/query.cc
+  commands/restore.cc
+  commands/select.cc
+  commands/serve.cc
+  commands/split.cc
+  commands/status.cc
+  commands/submit.cc
+  commands/tune.cc
+  commands/update.cc
+  commands/worker.cc
   completion.cc
   daemon.cc
-  delete.cc
-  export.cc
-  fit.cc
   flag_values.cc
-  health.cc
-  json.cc
-  map_files.cc
-  outputs.cc
+  output/json.cc
+  output/map_files.cc
+  output/outputs.cc
+  output/print.cc
   pairs.cc
-  plan.cc
-  predict.cc
-  print.cc
-  query.cc
   requests.cc
-  restore.cc
-  select.cc
-  serve.cc
-  session_handle.cc
-  split.cc
-  status.cc
-  submit.cc
-  tune.cc
-  update.cc
-  worker.cc)
+  session_handle.cc)
 target_link_libraries(bezmap_commands
   PUBLIC bezmap_client bezmap_server
   PRIVATE nlohmann_json::nlohmann_json)

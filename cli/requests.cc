@@ -4,7 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "cli/flag_values.h"
-#include "cli/map_files.h"
+#include "cli/output/map_files.h"
 #include "core/base/status.h"
 #include "core/map/columns.h"
 #include "io/number.h"

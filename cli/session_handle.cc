@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "cli/map_files.h"
+#include "cli/output/map_files.h"
 #include "client/client.h"
 #include "core/base/status.h"
 

@@ -1,4 +1,4 @@
-#include "cli/print.h"
+#include "cli/output/print.h"
 
 #include <algorithm>
 #include <cmath>

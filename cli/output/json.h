@@ -1,5 +1,5 @@
-#ifndef BEZMAP_CLI_JSON_H_
-#define BEZMAP_CLI_JSON_H_
+#ifndef BEZMAP_CLI_OUTPUT_JSON_H_
+#define BEZMAP_CLI_OUTPUT_JSON_H_
 
 #include <string>
 #include <vector>
@@ -19,4 +19,4 @@ void PrintJson(const v1::Answer& model,
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLI_JSON_H_
+#endif  // BEZMAP_CLI_OUTPUT_JSON_H_

@@ -1,5 +1,5 @@
-#ifndef BEZMAP_CLI_MAP_FILES_H_
-#define BEZMAP_CLI_MAP_FILES_H_
+#ifndef BEZMAP_CLI_OUTPUT_MAP_FILES_H_
+#define BEZMAP_CLI_OUTPUT_MAP_FILES_H_
 
 #include <optional>
 #include <string>
@@ -43,4 +43,4 @@ absl::Status SaveMap(const std::string& path, const std::string& map_file,
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLI_MAP_FILES_H_
+#endif  // BEZMAP_CLI_OUTPUT_MAP_FILES_H_

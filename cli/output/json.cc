@@ -1,9 +1,9 @@
-#include "cli/json.h"
+#include "cli/output/json.h"
 
 #include <iomanip>
 #include <iostream>
 
-#include "cli/print.h"
+#include "cli/output/print.h"
 #include "nlohmann/json.hpp"
 #include "proto/answers.h"
 #include "proto/fields.h"

@@ -1,4 +1,4 @@
-#include "cli/map_files.h"
+#include "cli/output/map_files.h"
 
 #include <unistd.h>
 

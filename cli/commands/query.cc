@@ -2,8 +2,8 @@
 
 #include "cli/command.h"
 #include "cli/flag_values.h"
-#include "cli/map_files.h"
-#include "cli/print.h"
+#include "cli/output/map_files.h"
+#include "cli/output/print.h"
 #include "cli/requests.h"
 #include "cli/session_handle.h"
 #include "core/base/status.h"

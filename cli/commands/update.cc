@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "cli/command.h"
-#include "cli/print.h"
+#include "cli/output/print.h"
 #include "cli/session_handle.h"
 #include "core/base/status.h"
 

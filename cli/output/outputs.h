@@ -1,11 +1,11 @@
-#ifndef BEZMAP_CLI_OUTPUTS_H_
-#define BEZMAP_CLI_OUTPUTS_H_
+#ifndef BEZMAP_CLI_OUTPUT_OUTPUTS_H_
+#define BEZMAP_CLI_OUTPUT_OUTPUTS_H_
 
 #include <string>
 #include <vector>
 
 #include "cli/command.h"
-#include "cli/map_files.h"
+#include "cli/output/map_files.h"
 #include "cli/session_handle.h"
 
 namespace bezmap {
@@ -29,4 +29,4 @@ struct Outputs {
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLI_OUTPUTS_H_
+#endif  // BEZMAP_CLI_OUTPUT_OUTPUTS_H_

@@ -1,8 +1,8 @@
 #include <iostream>
 
 #include "cli/command.h"
+#include "cli/output/print.h"
 #include "cli/pairs.h"
-#include "cli/print.h"
 #include "cli/session_handle.h"
 #include "core/base/status.h"
 

@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/flag_values.h"
-#include "cli/map_files.h"
+#include "cli/output/map_files.h"
 #include "cli/session_handle.h"
 #include "core/base/status.h"
 #include "proto/questions.h"

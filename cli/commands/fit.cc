@@ -1,11 +1,11 @@
 #include <iostream>
 
 #include "cli/command.h"
-#include "cli/json.h"
-#include "cli/map_files.h"
-#include "cli/outputs.h"
+#include "cli/output/json.h"
+#include "cli/output/map_files.h"
+#include "cli/output/outputs.h"
+#include "cli/output/print.h"
 #include "cli/pairs.h"
-#include "cli/print.h"
 #include "cli/requests.h"
 #include "cli/session_handle.h"
 #include "core/base/status.h"

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/print.h"
+#include "cli/output/print.h"
 #include "cli/requests.h"
 #include "cli/session_handle.h"
 #include "client/training_data.h"

@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "cli/map_files.h"
-#include "cli/outputs.h"
+#include "cli/output/map_files.h"
+#include "cli/output/outputs.h"
 #include "cli/session_handle.h"
 #include "core/base/status.h"
 

@@ -1,5 +1,5 @@
-#ifndef BEZMAP_CLI_PRINT_H_
-#define BEZMAP_CLI_PRINT_H_
+#ifndef BEZMAP_CLI_OUTPUT_PRINT_H_
+#define BEZMAP_CLI_OUTPUT_PRINT_H_
 
 #include <string>
 
@@ -41,4 +41,4 @@ std::string NameOf(v1::StopReason reason);
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CLI_PRINT_H_
+#endif  // BEZMAP_CLI_OUTPUT_PRINT_H_
