@@ -6,7 +6,6 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "core/base/names.h"
 #include "core/base/status.h"
 #include "io/groups.h"
 #include "io/number.h"
@@ -58,7 +57,8 @@ class FeatureIndex {
 
     Vector values =
         Vector::Constant(count_, for_all ? for_all->value : unnamed);
-    for (const auto& [place, name, cell] : assignments) {
+    for (const auto& [line, name, cell] : assignments) {
+      const std::string place = line.empty() ? "" : line + ": ";
       const std::optional<int> found = index.Find(name);
       if (!found)
         return Invalid(place, "'", name, "' is not a feature; they are ",

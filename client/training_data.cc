@@ -1,12 +1,11 @@
 #include "client/training_data.h"
 
-#include <map>
 #include <utility>
 #include <vector>
 
 #include "core/base/status.h"
-#include "io/labels.h"
-#include "io/svmlight.h"
+#include "io/data_file.h"
+#include "proto/coding.h"
 #include "proto/data.h"
 #include "proto/fields.h"
 #include "proto/problem.h"
@@ -14,47 +13,47 @@
 namespace bezmap {
 namespace {
 
-absl::StatusOr<RawData> ReadRaw(const std::string& path,
-                                v1::BuiltinProblem& problem, Purpose purpose,
-                                const ColumnChoices& choices = {}) {
-  BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadText(path));
-  if (IsSvmlight(content)) {
-    if (!choices.categorical.empty())
-      return Invalid("an svmlight file has no categorical columns");
-    problem.mutable_recipe()->clear_target();
-    return At(ReadSvmlight(content, problem, purpose, choices.excluded), path);
-  }
-  std::string expected = problem.recipe().target();
-  if (purpose == Purpose::kPrediction) {
-    BEZMAP_ASSIGN_OR_RETURN(const std::vector<Input> inputs, InputsOf(problem));
-    expected = inputs[0].name;
-  }
-  BEZMAP_ASSIGN_OR_RETURN(const Table table,
-                          Table::Parse(path, std::move(content), expected));
-  return ReadTableData(table, problem, purpose, choices);
+absl::StatusOr<Schema> SchemaOf(const v1::BuiltinProblem& problem) {
+  BEZMAP_ASSIGN_OR_RETURN(std::vector<Input> inputs, InputsOf(problem));
+  const v1::DataRecipe& recipe = problem.recipe();
+  return Schema{recipe.target(),
+                recipe.fold_column(),
+                recipe.cv_group(),
+                recipe.weight_column(),
+                recipe.offset_column(),
+                recipe.drop_missing(),
+                problem.family() == v1::BuiltinProblem::FAMILY_BINOMIAL,
+                std::move(inputs),
+                ListOf(problem.classes())};
 }
 
-absl::Status CodeTarget(const v1::BuiltinProblem& problem, RawData& raw) {
+void SetSchema(const Schema& schema, v1::BuiltinProblem& problem) {
+  v1::DataRecipe& recipe = *problem.mutable_recipe();
+  recipe.set_target(schema.target);
+  recipe.set_fold_column(schema.fold_column);
+  recipe.set_cv_group(schema.cv_group);
+  recipe.set_weight_column(schema.weight_column);
+  recipe.set_offset_column(schema.offset_column);
+  if (!schema.fold_column.empty()) recipe.clear_folds();
+  SetInputs(schema.inputs, problem);
+  Assign(schema.classes, problem.mutable_classes());
+}
+
+absl::Status CheckRows(const v1::BuiltinProblem& problem,
+                       const FileRows& file) {
   const auto place = [&](Index row) {
-    return absl::StrCat("line ", raw.lines[row]);
+    return absl::StrCat("line ", file.lines[row]);
   };
-  auto target = raw.data.columns.bottomRows(1);
-  if (!problem.classes().empty()) {
-    BEZMAP_ASSIGN_OR_RETURN(
-        const std::vector<int> classes,
-        MatchLevels(problem.recipe().target(), ListOf(problem.classes()),
-                    raw.classes, place));
-    std::ranges::copy(classes, target.data());
-  }
+  const auto target = file.data.columns.bottomRows(1);
   for (Index row = 0; row < target.cols(); ++row) {
     if (const char* fault =
             FaultOfTarget(FromProto(problem.family()), target(0, row))) {
       return Invalid(place(row), ", column '", problem.recipe().target(),
                      "': it is ", target(0, row), ", but ", fault);
     }
-    if (raw.data.weights.size() > 0 && raw.data.weights[row] < 0) {
+    if (file.data.weights.size() > 0 && file.data.weights[row] < 0) {
       return Invalid(place(row), ", column '", problem.recipe().weight_column(),
-                     "': the weight ", raw.data.weights[row], " is negative");
+                     "': the weight ", file.data.weights[row], " is negative");
     }
   }
   return absl::OkStatus();
@@ -62,15 +61,16 @@ absl::Status CodeTarget(const v1::BuiltinProblem& problem, RawData& raw) {
 
 // Rows of no weight take no part, as if they were not there.
 absl::Status DealFolds(const v1::BuiltinProblem& problem, uint64_t seed,
-                       RawData& raw) {
-  Dataset& data = raw.data;
+                       FileRows& file) {
+  Dataset& data = file.data;
   std::vector<int> rows;
   std::vector<int> units;
   std::vector<int> renumbered(data.rows(), -1);
   for (int row = 0, count = 0; row < data.rows(); ++row) {
     if (data.weights.size() > 0 && data.weights[row] == 0) continue;
     int& unit =
-        renumbered[raw.units.of_row.empty() ? row : raw.units.of_row[row]];
+        renumbered[file.units.of_row().empty() ? row
+                                               : file.units.of_row()[row]];
     if (unit < 0) unit = count++;
     rows.push_back(row);
     units.push_back(unit);
@@ -86,13 +86,13 @@ absl::Status DealFolds(const v1::BuiltinProblem& problem, uint64_t seed,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Dataset> Finish(RawData raw, const v1::BuiltinProblem& problem,
+absl::StatusOr<Dataset> Finish(FileRows file, const v1::BuiltinProblem& problem,
                                uint64_t seed) {
-  BEZMAP_RETURN_IF_ERROR(CodeTarget(problem, raw));
-  BEZMAP_RETURN_IF_ERROR(DealFolds(problem, seed, raw));
-  BEZMAP_RETURN_IF_ERROR(CheckDataset(raw.data, FromProto(problem.family()),
+  BEZMAP_RETURN_IF_ERROR(CheckRows(problem, file));
+  BEZMAP_RETURN_IF_ERROR(DealFolds(problem, seed, file));
+  BEZMAP_RETURN_IF_ERROR(CheckDataset(file.data, FromProto(problem.family()),
                                       FromProto(problem.measure())));
-  return std::move(raw.data);
+  return std::move(file.data);
 }
 
 }  // namespace
@@ -101,29 +101,21 @@ absl::StatusOr<Dataset> ReadTrainingData(const std::string& path,
                                          const ColumnChoices& choices,
                                          uint64_t seed,
                                          v1::BuiltinProblem& problem) {
+  BEZMAP_ASSIGN_OR_RETURN(Schema schema, SchemaOf(problem));
   BEZMAP_ASSIGN_OR_RETURN(
-      RawData raw, ReadRaw(path, problem, Purpose::kNewProblem, choices));
-  SetInputs(raw.inputs, problem);
-  if (!problem.recipe().fold_column().empty())
-    problem.mutable_recipe()->clear_folds();
-  if (problem.family() == v1::BuiltinProblem::FAMILY_BINOMIAL) {
-    const std::vector<std::string> classes = SortedLevels(raw.classes);
-    if (classes.size() != 2) {
-      return Invalid(path, ": a binomial target has two classes, and this has ",
-                     classes.size(), ": ", ListSome(classes));
-    }
-    Assign(classes, problem.mutable_classes());
-  }
-  return At(Finish(std::move(raw), problem, seed), path);
+      FileRows file, ReadDataFile(path, schema, Purpose::kNewProblem, choices));
+  SetSchema(schema, problem);
+  return At(Finish(std::move(file), problem, seed), path);
 }
 
 absl::StatusOr<Dataset> ReadSessionData(const std::string& path,
                                         const v1::SessionSpec& spec) {
-  v1::BuiltinProblem problem = spec.builtin();
-  BEZMAP_ASSIGN_OR_RETURN(RawData raw,
-                          ReadRaw(path, problem, Purpose::kTraining));
+  const v1::BuiltinProblem& problem = spec.builtin();
+  BEZMAP_ASSIGN_OR_RETURN(Schema schema, SchemaOf(problem));
+  BEZMAP_ASSIGN_OR_RETURN(FileRows file,
+                          ReadDataFile(path, schema, Purpose::kTraining));
   BEZMAP_ASSIGN_OR_RETURN(
-      Dataset data, At(Finish(std::move(raw), problem, spec.seed()), path));
+      Dataset data, At(Finish(std::move(file), problem, spec.seed()), path));
   if (DataVersion(data) != spec.data_version()) {
     return NotReady(path,
                     " is not the data that was tuned on: its values, their "
@@ -133,10 +125,11 @@ absl::StatusOr<Dataset> ReadSessionData(const std::string& path,
 }
 
 absl::StatusOr<Dataset> ReadNewRows(const std::string& path,
-                                    v1::BuiltinProblem problem) {
-  BEZMAP_ASSIGN_OR_RETURN(RawData raw,
-                          ReadRaw(path, problem, Purpose::kPrediction));
-  return std::move(raw.data);
+                                    const v1::BuiltinProblem& problem) {
+  BEZMAP_ASSIGN_OR_RETURN(Schema schema, SchemaOf(problem));
+  BEZMAP_ASSIGN_OR_RETURN(FileRows file,
+                          ReadDataFile(path, schema, Purpose::kPrediction));
+  return std::move(file.data);
 }
 
 }  // namespace bezmap

@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "bezmap/v1/spec.pb.h"
 #include "core/model/dataset.h"
-#include "io/table_data.h"
+#include "io/schema.h"
 
 namespace bezmap {
 
@@ -27,7 +27,7 @@ absl::StatusOr<Dataset> ReadSessionData(const std::string& path,
 
 // Reads new rows' features, and offsets if the problem has them.
 absl::StatusOr<Dataset> ReadNewRows(const std::string& path,
-                                    v1::BuiltinProblem problem);
+                                    const v1::BuiltinProblem& problem);
 
 }  // namespace bezmap
 

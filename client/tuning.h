@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "client/penalty_options.h"
 #include "core/model/regression.h"
-#include "io/table_data.h"
+#include "io/schema.h"
 #include "proto/api.h"
 
 namespace bezmap {

@@ -2,7 +2,6 @@ add_library(bezmap_core
   base/float_kernels.cc
   base/kernels.cc
   base/linear.cc
-  base/names.cc
   base/parallel.cc
   base/products.cc
   bezier/basis.cc
@@ -16,6 +15,7 @@ add_library(bezmap_core
   bezier/simplex.cc
   bezier/sliding.cc
   bezier/unknown_weights.cc
+  data/coding.cc
   map/audit.cc
   map/candidates.cc
   map/chart.cc

@@ -1,11 +1,9 @@
 #include "io/control_points.h"
 
-#include <filesystem>
 #include <numeric>
 #include <set>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -19,11 +17,6 @@ namespace bezmap {
 namespace {
 
 using Entries = std::vector<std::pair<std::string, Vector>>;
-
-std::string ExtensionOf(const std::string& path) {
-  return absl::AsciiStrToLower(
-      std::filesystem::path(path).extension().string());
-}
 
 std::string KeyOf(const std::vector<int>& index) {
   return "(" + absl::StrJoin(index, ", ") + ")";
@@ -61,8 +54,8 @@ absl::StatusOr<Entries> ReadTabular(const std::string& path) {
   std::iota(numeric.begin(), numeric.end(), 1);
   BEZMAP_ASSIGN_OR_RETURN(const Columns columns, table.Read(numeric, {0}));
   Entries entries;
-  for (Index row = 0; const int label : columns.labels[0].of_row) {
-    entries.emplace_back(columns.labels[0].texts[label],
+  for (Index row = 0; const int label : columns.labels[0].of_row()) {
+    entries.emplace_back(columns.labels[0].texts()[label],
                          columns.numbers.col(row++));
   }
   return entries;

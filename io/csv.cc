@@ -1,40 +1,73 @@
 #include "io/csv.h"
 
 #include <csv.h>
-#include <iconv.h>
+#include <unistr.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <map>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "core/base/status.h"
 #include "io/files.h"
+#include "io/number.h"
 
 namespace bezmap {
 namespace {
 
 constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+// Enough rows that titles are in the minority of the later half.
+constexpr size_t kRowsForSeparator = 24;
+// Under a wrong separator, a quote can make one cell of the whole file, so the
+// parser's buffer grows in long steps.
+constexpr size_t kParserBlockBytes = 65536;
+
 struct Collector {
+  char separator;
+  char line_end;
   Record record;
   size_t filled = 0;
-  bool ended = false;
-  bool skip_empty = false;
+  bool ended = true;
+  // While the parser is fed a cell at a time, what it has had of this one.
+  bool by_cell = false;
+  const char* cell_begin = nullptr;
+  const char* cell_end = nullptr;
 };
+
+// libcsv lets a quoted cell run on past a quote that is not doubled. That is
+// harmless within a line, but beyond it takes whole rows in.
+void NoteWritten(absl::string_view cell, absl::string_view written,
+                 Collector& collector) {
+  Record& record = collector.record;
+  const auto line_ends = std::ranges::count(written, collector.line_end);
+  const bool ends_line = written.back() == collector.line_end;
+  if (written.back() == collector.separator) written.remove_suffix(1);
+  record.written.push_back(
+      written.substr(0, written.find_last_not_of("\r\n") + 1));
+  const auto lines_before = line_ends - (ends_line ? 1 : 0);
+  if (lines_before > 0 && record.stray_quote == 0 &&
+      std::ranges::count(written, '"') != 2 + 2 * std::ranges::count(cell, '"'))
+    record.stray_quote = record.line - lines_before;
+}
 
 void CollectCell(void* data, size_t size, void* context) {
   auto& collector = *static_cast<Collector*>(context);
-  if (size == 0 && collector.skip_empty) return;
+  const char* begin = std::exchange(collector.cell_begin, collector.cell_end);
+  const absl::string_view written(begin, collector.cell_end - begin);
+  if (size == 0 && collector.separator == ' ' &&
+      !(collector.by_cell && absl::StartsWith(written, "\"")))
+    return;
   std::vector<std::string>& cells = collector.record.cells;
   if (collector.filled == cells.size()) cells.emplace_back();
   const absl::string_view cell =
       absl::StripAsciiWhitespace({static_cast<const char*>(data), size});
   cells[collector.filled++].assign(cell.data(), cell.size());
+  if (collector.by_cell && !written.empty())
+    NoteWritten(cell, written, collector);
 }
 
 void EndRecord(int /*terminator*/, void* context) {
@@ -55,21 +88,17 @@ size_t FindComment(absl::string_view line) {
              : mark;
 }
 
-// How many leading bytes are UTF-8 text.
-size_t CountUtf8(std::string& text) {
-  iconv_t converter = iconv_open("UTF-8", "UTF-8");
-  // Most files are ASCII, which needs no look.
-  char* next = std::to_address(std::ranges::find_if(
-      text, [](char c) { return static_cast<signed char>(c) <= 0; }));
-  size_t left = text.size() - (next - text.data());
-  std::array<char, 65536> scratch{};
-  for (bool full = true; full && left > 0;) {
-    char* out = scratch.data();
-    size_t room = scratch.size();
-    full = iconv(converter, &next, &left, &out, &room) != 0 && errno == E2BIG;
-  }
-  iconv_close(converter);
-  return std::min(text.size() - left, text.find('\0'));
+// Anything with an operator or a call, and a sign before a cell's address.
+bool IsFormula(absl::string_view text) {
+  text = absl::StripAsciiWhitespace(text);
+  if (text.empty() || !absl::StrContains("=+-@", text[0])) return false;
+  const absl::string_view rest = text.substr(1);
+  const auto is_plain = [](char c) {
+    return absl::ascii_isalpha(c) || !absl::ascii_isascii(c) || c == ' ' ||
+           c == '_';
+  };
+  return text[0] == '=' || !(std::ranges::all_of(rest, is_plain) ||
+                             ParseNumber(std::string(text)));
 }
 
 }  // namespace
@@ -78,16 +107,28 @@ char LineEndOf(absl::string_view text) {
   return absl::StrContains(text, '\n') ? '\n' : '\r';
 }
 
-std::string Shorten(const std::string& cell) {
-  size_t shown = std::min<size_t>(cell.size(), 60);
-  while ((static_cast<unsigned char>(cell[shown]) & 0xC0U) == 0x80U) --shown;
-  return cell.substr(0, shown);
-}
-
 size_t Record::Width() const {
   size_t width = cells.size();
   while (width > 0 && cells[width - 1].empty()) --width;
   return width;
+}
+
+bool Record::IsQuoted(size_t column) const {
+  return column < written.size() &&
+         absl::StartsWith(absl::StripLeadingAsciiWhitespace(written[column]),
+                          "\"");
+}
+
+std::string Record::Untrimmed(size_t column) const {
+  if (column >= written.size() || cells[column].empty()) return cells[column];
+  absl::string_view text = written[column];
+  if (IsQuoted(column)) {
+    text = absl::StripAsciiWhitespace(text).substr(1);
+    absl::ConsumeSuffix(&text, "\"");
+  }
+  return absl::StrCat(text.substr(0, text.find_first_not_of(' ')),
+                      cells[column],
+                      text.substr(text.find_last_not_of(' ') + 1));
 }
 
 int64_t ForEachRecord(absl::string_view text, char separator,
@@ -95,22 +136,38 @@ int64_t ForEachRecord(absl::string_view text, char separator,
   csv_parser parser{};
   csv_init(&parser, 0);
   csv_set_delim(&parser, separator);
-  // Under a wrong separator, a quote can make one cell of the whole file.
-  csv_set_blk_size(&parser, size_t{1} << 16U);
-  Collector collector{.skip_empty = separator == ' '};
+  csv_set_blk_size(&parser, kParserBlockBytes);
+  Collector collector{separator, LineEndOf(text)};
   Record& record = collector.record;
-  const char line_end = LineEndOf(text);
-  // The parser is fed a line at a time, to know where each record is.
+  // The parser tells no positions, so it is fed a line at a time or, where
+  // quotes or spaces would be lost, a cell at a time.
   for (bool wanted = true; wanted && record.offset < text.size();) {
     const size_t begin = record.offset;
-    record.offset = std::min(text.find(line_end, begin), text.size() - 1) + 1;
+    record.offset =
+        std::min(text.find(collector.line_end, begin), text.size() - 1) + 1;
     ++record.line;
-    csv_parse(&parser, text.data() + begin, record.offset - begin, CollectCell,
-              EndRecord, &collector);
-    if (record.offset == text.size()) {
-      csv_fini(&parser, CollectCell, EndRecord, &collector);
+    absl::string_view line = text.substr(begin, record.offset - begin);
+    record.is_multiline = !collector.ended;
+    if (collector.ended) {
+      if (absl::StripLeadingAsciiWhitespace(line).empty()) continue;
+      collector.ended = false;
+      collector.by_cell = absl::StrContains(line, '"') ||
+                          (separator != ' ' && absl::StrContains(line, ' '));
+      collector.cell_begin = line.data();
+      record.written.clear();
+      record.stray_quote = 0;
     }
-    if (!std::exchange(collector.ended, false)) continue;
+    while (!line.empty()) {
+      const size_t last =
+          collector.by_cell ? line.find(separator) : line.size();
+      const size_t size = std::min(last, line.size() - 1) + 1;
+      collector.cell_end = line.data() + size;
+      csv_parse(&parser, line.data(), size, CollectCell, EndRecord, &collector);
+      line.remove_prefix(size);
+    }
+    if (record.offset == text.size())
+      csv_fini(&parser, CollectCell, EndRecord, &collector);
+    if (!collector.ended) continue;
     record.cells.resize(std::exchange(collector.filled, 0));
     if (record.Width() > 0) wanted = visit(record);
   }
@@ -139,9 +196,19 @@ size_t UsualWidth(std::span<const Record> records) {
 
 absl::StatusOr<std::string> ReadText(const std::string& path) {
   BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadFile(path));
-  if (const size_t good = CountUtf8(content); good < content.size()) {
-    return Invalid(path, ", line ",
-                   1 + std::count(content.data(), content.data() + good, '\n'),
+  const auto* bytes = reinterpret_cast<const uint8_t*>(content.data());
+  const uint8_t* bad = u8_check(bytes, content.size());
+  const size_t good = std::min<size_t>(
+      bad != nullptr ? bad - bytes : content.size(), content.find('\0'));
+  if (good < content.size()) {
+    const CsvText text = Separate(std::move(content));
+    Record last;
+    ForEachRecord(text.content.substr(0, good) + "?", text.separator,
+                  [&](const Record& record) {
+                    last = record;
+                    return true;
+                  });
+    return Invalid(path, ", line ", last.line, ", column ", last.cells.size(),
                    ": this is not UTF-8 text; save the file as UTF-8 CSV");
   }
   if (absl::StartsWith(content, kByteOrderMark))
@@ -166,7 +233,8 @@ CsvText Separate(std::string content) {
   CsvText text{std::move(content)};
   // Commas come after the separators that go with decimal commas.
   for (const char separator : {'\t', ';', ',', '|', ' '}) {
-    std::vector<Record> records = LeadingRecords(text.content, separator, 24);
+    std::vector<Record> records =
+        LeadingRecords(text.content, separator, kRowsForSeparator);
     // Titles are at the top, so the later rows decide.
     if (UsualWidth(std::span(records).subspan(records.size() / 2)) > 1) {
       text.separator = separator;
@@ -177,9 +245,7 @@ CsvText Separate(std::string content) {
 }
 
 std::string CsvCell(absl::string_view text) {
-  const bool formula =
-      !text.empty() && absl::StrContains("=+-@\t\r", text.front());
-  std::string cell = absl::StrCat(formula ? "'" : "", text);
+  std::string cell = absl::StrCat(IsFormula(text) ? "'" : "", text);
   if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
   return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
 }

@@ -17,10 +17,24 @@ struct Record {
   int64_t line = 0;   // Where it ends, counted from 1.
   size_t offset = 0;  // Of the first byte after it.
   std::vector<std::string> cells;
+  // Views of the cells in the text. Empty where that would tell nothing more.
+  std::vector<absl::string_view> written;
+  bool is_multiline = false;
+  // The line of a quote that is not closed where its cell ends, and so has
+  // swallowed later lines; or 0.
+  int64_t stray_quote = 0;
 
   // The number of cells up to the last that is not empty.
   size_t Width() const;
+  bool IsQuoted(size_t column) const;
+  // The cell with the spaces that it has around it.
+  std::string Untrimmed(size_t column) const;
 };
+
+// Follows the line's number in a message.
+inline constexpr const char* kStrayQuote =
+    ": a cell begins with a quote but does not end with one; put the whole "
+    "cell in quotes, and double those inside it";
 
 // The text of a separated file.
 struct CsvText {
@@ -33,9 +47,6 @@ absl::StatusOr<std::string> ReadText(const std::string& path);
 
 // A line feed, unless the text has none.
 char LineEndOf(absl::string_view text);
-
-// The start of a cell, cut at a whole character, to quote in an error.
-std::string Shorten(const std::string& cell);
 
 // Tells the separator from the first rows: a tab, a semicolon, a comma, a bar
 // or spaces.
@@ -57,8 +68,8 @@ std::vector<Record> LeadingRecords(absl::string_view text, char separator,
 // The Width that most of `records` have; the greater one in a tie.
 size_t UsualWidth(std::span<const Record> records);
 
-// `text` as one cell of a comma-separated file. Text that a spreadsheet would
-// run as a formula gets an apostrophe in front.
+// `text` as one cell of a comma-separated file. Text that a spreadsheet could
+// compute gets an apostrophe in front; a sign before a plain word needs none.
 std::string CsvCell(absl::string_view text);
 
 }  // namespace bezmap

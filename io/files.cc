@@ -2,15 +2,21 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
 
+#include "absl/strings/ascii.h"
 #include "core/base/status.h"
+#include "spdlog/spdlog.h"
 
 namespace bezmap {
 namespace {
+
+// The first buffer for a file of unknown size: as much as a pipe holds.
+constexpr size_t kPipeBytes = 65536;
 
 struct Closer {
   void operator()(std::FILE* file) const {
@@ -26,7 +32,7 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
   if (!file) return absl::ErrnoToStatus(errno, "cannot read " + path);
   std::error_code not_regular;
   const size_t size = std::filesystem::file_size(path, not_regular);
-  std::string content(not_regular ? 65536 : size + 1, '\0');
+  std::string content(not_regular ? kPipeBytes : size + 1, '\0');
   size_t filled = 0;
   while ((filled += std::fread(&content[filled], 1, content.size() - filled,
                                file.get())) == content.size()) {
@@ -60,6 +66,18 @@ absl::Status WriteFile(const std::string& path, absl::string_view content) {
   absl::Status status = absl::ErrnoToStatus(errno, "cannot write " + path);
   if (file) unlink(draft.c_str());
   return status;
+}
+
+std::string ExtensionOf(const std::string& path) {
+  return absl::AsciiStrToLower(
+      std::filesystem::path(path).extension().string());
+}
+
+void Warn(const std::string& notice) {
+  std::string shown = notice;
+  // A file's control characters must not reach the terminal.
+  std::ranges::replace_if(shown, absl::ascii_iscntrl, '?');
+  if (!shown.empty()) spdlog::warn("{}", shown);
 }
 
 }  // namespace bezmap

@@ -18,6 +18,12 @@ absl::StatusOr<std::string> ReadPem(const std::string& path);
 // leaves what was there before.
 absl::Status WriteFile(const std::string& path, absl::string_view content);
 
+// In lower case, with its dot.
+std::string ExtensionOf(const std::string& path);
+
+// Tells the user what a reader made of a file. Nothing, for an empty notice.
+void Warn(const std::string& notice);
+
 }  // namespace bezmap
 
 #endif  // BEZMAP_IO_FILES_H_

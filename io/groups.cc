@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
 
 #include "core/base/status.h"
 #include "io/csv.h"
-#include "io/header.h"
+#include "io/files.h"
 #include "io/labels.h"
 #include "io/number.h"
 
@@ -17,13 +16,17 @@ absl::StatusOr<std::vector<Assignment>> ListAssignments(
     const std::string& path, std::span<const Record> records,
     const NameIndex& features, const std::string& heading) {
   const auto place = [&](const Record& record) {
-    return absl::StrCat(path, ", line ", record.line, ": ");
+    return absl::StrCat(path, ", line ", record.line);
   };
   const auto count_features = [&](const Record& record) {
     return std::ranges::count_if(record.cells, [&](const std::string& cell) {
       return features.Find(cell).has_value();
     });
   };
+  for (const Record& record : records) {
+    if (record.stray_quote > 0)
+      return Invalid(path, ", line ", record.stray_quote, kStrayQuote);
+  }
   // Titles, and a header such as "feature,group", name no feature.
   int named = -1;
   while (!records.empty() && count_features(records[0]) == 0) {
@@ -31,7 +34,7 @@ absl::StatusOr<std::vector<Assignment>> ListAssignments(
     if (const std::vector<std::string>& cells = records[0].cells;
         cells.size() > 1 && !cells[0].empty() && !ParseNumber(cells[0]) &&
         ParseNumber(cells[1])) {
-      return Invalid(place(records[0]), "'", cells[0],
+      return Invalid(place(records[0]), ": '", cells[0],
                      "' is not a feature of the data");
     }
     named = NameIndex(records[0].cells).Find(heading).value_or(-1);
@@ -57,7 +60,7 @@ absl::StatusOr<std::vector<Assignment>> ListAssignments(
   const size_t value = named >= 0 ? named : first + 1;
   for (const Record& record : records) {
     if (named < 0 && record.Width() > first + 2) {
-      return Invalid(place(record), "it has ", record.Width(),
+      return Invalid(place(record), ": it has ", record.Width(),
                      " cells; give rows of feature,", heading,
                      ", or one row of features over one row of values");
     }
@@ -88,28 +91,26 @@ absl::StatusOr<Groups> ReadGroups(const std::string& path,
   BEZMAP_ASSIGN_OR_RETURN(const std::vector<Assignment> assignments,
                           ReadAssignments(path, index, "group"));
 
-  Groups groups;
+  Labels labels("group");
+  for (const Assignment& assignment : assignments) labels.Add(assignment.value);
+  const auto place_of = [&](Index row) { return assignments[row].place; };
+  Warn(labels.Unify(Labels::Sameness::kText, place_of));
+  BEZMAP_RETURN_IF_ERROR(labels.CheckLength(0, place_of));
+  if (const absl::Status alike = labels.CheckDistinct(place_of); !alike.ok())
+    return Invalid(alike.message(), "; spell them alike, or clearly apart");
+
+  Groups groups{labels.texts()};
   std::vector<int> of_input(inputs.size(), -1);
-  std::map<std::string, int> numbers;
-  for (const auto& [line, feature, group] : assignments) {
-    const std::string place = absl::StrCat(line, "'", feature, "'");
+  for (auto group = labels.of_row().begin();
+       const auto& [line, feature, label] : assignments) {
+    const std::string place = absl::StrCat(line, ": '", feature, "'");
     const std::optional<int> column = index.Find(feature);
     if (!column) return Invalid(place, " is not a feature of the data");
-    if (group.empty() || group == "NA") return Invalid(place, " has no group");
-    const auto [entry, added] = numbers.try_emplace(
-        SpellingKey(group), static_cast<int>(numbers.size()));
-    if (added) groups.names.push_back(group);
-    if (const std::string& known = groups.names[entry->second];
-        known != group) {
-      return Invalid(place, " is in the group '", group,
-                     "', which may be meant as '", known,
-                     "'; spell them alike, or clearly apart");
-    }
+    if (IsMissing(label)) return Invalid(place, " has no group");
     int& assigned = of_input[*column];
-    if (assigned >= 0 && assigned != entry->second) {
+    if (assigned >= 0 && assigned != *group)
       return Invalid(place, " is in two groups, which may not overlap");
-    }
-    assigned = entry->second;
+    assigned = *group++;
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (of_input[i] < 0) {

@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/base/names.h"
-#include "proto/coding.h"
+#include "core/data/coding.h"
+#include "io/names.h"
 
 namespace bezmap {
 
 // What a file says about one feature.
 struct Assignment {
-  std::string place;  // To put before an error's cause.
+  std::string place;  // The file and the line, if it is from a file.
   std::string feature;
   std::string value;
 };

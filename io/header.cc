@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <set>
 
-#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "core/base/status.h"
+#include "io/names.h"
 #include "io/number.h"
 
 namespace bezmap {
 namespace {
 
+// Titles and notes rarely fill half as many rows.
 constexpr size_t kLeadingRecords = 60;
 
 size_t CountFilled(const Record& record) {
@@ -33,10 +35,38 @@ bool CountsUp(const Record& record) {
   return record.Width() >= 3 + skip;
 }
 
-absl::StatusOr<Header> HeaderFrom(const Record& record, size_t width) {
-  Header header{record.cells, true, record.offset, record.line};
-  header.names.resize(
-      std::max(record.Width(), std::min(width, record.cells.size())));
+bool IsWord(const std::string& name) {
+  return !name.empty() && !ParseNumber(name);
+}
+
+// Whether each row begins with a name of its own, as R's write.table saves
+// them: in quotes, as a word, or as a count that rises.
+bool BeginWithRowNames(std::span<const Record> rows) {
+  std::set<std::string> seen;
+  int64_t count = -1;
+  for (const Record& row : rows) {
+    const int64_t before = count;
+    const bool rises = absl::SimpleAtoi(row.cells[0], &count) && count > before;
+    if (!seen.insert(row.cells[0]).second ||
+        !(rises || row.IsQuoted(0) || IsWord(row.cells[0])))
+      return false;
+  }
+  return true;
+}
+
+// `records` are the header and the rows after it.
+absl::StatusOr<Header> HeaderFrom(std::span<const Record> records,
+                                  size_t width) {
+  const Record& record = records[0];
+  Header header{record.cells, true, CountsUp(record), record.offset,
+                record.line};
+  if (record.cells.size() + 1 == width && !record.cells[0].empty() &&
+      BeginWithRowNames(records.subspan(1))) {
+    header.names.insert(header.names.begin(), "");
+  } else {
+    header.names.resize(
+        std::max(record.Width(), std::min(width, record.cells.size())));
+  }
   std::set<std::string> seen;
   for (std::string& name : header.names) {
     // What pandas calls an index that it has saved and read back.
@@ -51,7 +81,7 @@ absl::StatusOr<Header> HeaderFrom(const Record& record, size_t width) {
 }  // namespace
 
 absl::StatusOr<Header> FindHeader(const CsvText& text,
-                                  const std::string& expected) {
+                                  const ExpectedNames& expected) {
   std::vector<Record> records =
       LeadingRecords(text.content, text.separator, kLeadingRecords);
   if (records.empty()) return Invalid("the file is empty");
@@ -61,6 +91,8 @@ absl::StatusOr<Header> FindHeader(const CsvText& text,
     return record.Width() >= width || 2 * CountFilled(record) > width;
   };
   for (Record& record : records) {
+    if (record.stray_quote > 0)
+      return Invalid("line ", record.stray_quote, kStrayQuote);
     // NumPy writes its header as a comment.
     std::string& first = record.cells[0];
     if (first == "#" && text.separator == ' ')
@@ -68,19 +100,38 @@ absl::StatusOr<Header> FindHeader(const CsvText& text,
     if (record.cells.empty()) record.cells.emplace_back();
     record.cells[0] = std::string(absl::StripPrefix(record.cells[0], "# "));
   }
-  const bool by_number = ParseNumber(expected).has_value();
-  if (!expected.empty() && !by_number) {
-    for (const Record& record : records) {
-      if (spans(record) && NameIndex(record.cells).Find(expected)) {
-        return HeaderFrom(record, width);
-      }
-    }
+  const auto header_at = [&](const Record& record) {
+    return HeaderFrom(std::span(records).subspan(&record - records.data()),
+                      width);
+  };
+  const std::string& first =
+      expected.inputs.empty() ? expected.target : expected.inputs[0];
+  for (const Record& record : records) {
+    if (IsWord(first) && spans(record) && NameIndex(record.cells).Find(first))
+      return header_at(record);
   }
+  // Inputs such as wavelengths are numbers, but were named by a header.
+  const bool named =
+      !expected.inputs.empty() &&
+      (IsWord(expected.target) ||
+       std::ranges::any_of(expected.inputs, [&](const std::string& name) {
+         size_t position = 0;
+         return !absl::SimpleAtoi(name, &position) || position == 0 ||
+                position > width;
+       }));
+  const auto holds_inputs = [&](const Record& record) {
+    const NameIndex cells(record.cells);
+    return std::ranges::all_of(expected.inputs, [&](const std::string& name) {
+      return cells.Find(name).has_value();
+    });
+  };
   Header header;
   for (const Record& record : records) {
     const size_t numbers = CountNumbers(record);
-    if (spans(record) && (numbers == 0 || (by_number && CountsUp(record)))) {
-      return HeaderFrom(record, width);
+    if (spans(record) &&
+        (numbers == 0 || (ParseNumber(first) && CountsUp(record)) ||
+         (named && holds_inputs(record)))) {
+      return header_at(record);
     }
     if (spans(record) || numbers == CountFilled(record)) break;
     header.body_offset = record.offset;

@@ -1,53 +1,161 @@
 #include "io/labels.h"
 
-#include <unicase.h>
-
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstdlib>
-#include <memory>
 #include <tuple>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
-#include "core/base/names.h"
+#include "core/base/status.h"
+#include "core/data/coding.h"
+#include "io/names.h"
 #include "io/number.h"
 
 namespace bezmap {
+namespace {
 
-void LabelCollector::Add(const std::string& text) {
-  auto found = positions_.find(text);
-  if (found == positions_.end()) {
-    // Longer digits are an ID that a double would round.
-    const std::optional<Number> number = ParseNumber(text);
-    const std::string spelling = number && std::abs(number->value) < 1e15
-                                     ? FullPrecision(number->value + 0.0)
-                                     : text;
-    const auto [entry, added] = positions_.try_emplace(
-        spelling, static_cast<int>(labels_.texts.size()));
-    if (added) labels_.texts.push_back(spelling);
-    const int position = entry->second;
-    found = positions_.try_emplace(text, position).first;
+std::string Trim(const std::string& text) {
+  return std::string(absl::StripAsciiWhitespace(text));
+}
+
+// A number's shortest spelling; anything else, trimmed.
+std::string ByValue(const std::string& label) {
+  const std::string text = Trim(label);
+  const std::optional<Number> number = ParseNumber(text);
+  // Longer digits are an ID that a double would round. Adding zero turns a
+  // negative zero into a plain one.
+  return number && std::abs(number->value) < kMaxExactWhole
+             ? FullPrecision(number->value + 0.0)
+             : text;
+}
+
+// Labels with one key may be meant as one.
+std::string LikenessKey(const std::string& label) {
+  return std::string(absl::StripSuffix(ByValue(FoldCase(label)), "."));
+}
+
+}  // namespace
+
+void Labels::Add(const std::string& text) {
+  const auto [entry, added] =
+      positions_.try_emplace(text, static_cast<int>(texts_.size()));
+  if (added) texts_.push_back(text);
+  of_row_.push_back(entry->second);
+}
+
+std::string Labels::Describe(int text, PlaceOfRow place) const {
+  return absl::StrCat(place(std::ranges::find(of_row_, text) - of_row_.begin()),
+                      ", column '", column_, "': ", Quote(texts_[text]));
+}
+
+std::string Labels::Unify(Sameness sameness, PlaceOfRow place) {
+  Labels keys;  // A row for each spelling.
+  std::string notice;
+  for (int text = 0; text < std::ssize(texts_); ++text) {
+    keys.Add(sameness == Sameness::kValue ? ByValue(texts_[text])
+                                          : Normalize(texts_[text]));
+    // Until the first merge, each spelling has the key of its own number.
+    if (const int key = keys.of_row_.back(); key != text && notice.empty()) {
+      notice = absl::StrCat(Describe(text, place),
+                            " is taken for another spelling of ",
+                            Quote(texts_[key]));
+    }
   }
-  labels_.of_row.push_back(found->second);
+  const auto padded = std::ranges::count_if(
+      texts_, [](const std::string& text) { return Trim(text) != text; });
+  const bool keep_spaces = notice.empty() && 2 * padded <= std::ssize(texts_);
+  Labels unified(column_);
+  for (size_t text = 0; text < texts_.size(); ++text) {
+    const int key = keys.of_row_[text];
+    if (key < std::ssize(unified.texts_)) continue;
+    const std::string own = keep_spaces ? texts_[text] : Trim(texts_[text]);
+    unified.Add(sameness == Sameness::kValue ? keys.texts_[key] : own);
+  }
+  unified.of_row_ = std::move(of_row_);
+  for (int& text : unified.of_row_) text = keys.of_row_[text];
+  *this = std::move(unified);
+  return notice;
 }
 
-std::string SpellingKey(const std::string& label) {
-  size_t size = 0;
-  const std::unique_ptr<uint8_t, void (*)(void*)> folded(
-      u8_casefold(reinterpret_cast<const uint8_t*>(label.data()), label.size(),
-                  nullptr, UNINORM_NFKC, nullptr, &size),
-      std::free);
-  return std::string(
-      absl::StripSuffix(Loosen({folded.get(), folded.get() + size}), "."));
+absl::Status Labels::CheckDistinct(PlaceOfRow place) const {
+  std::unordered_map<std::string, int> seen;
+  for (int text = 0; text < std::ssize(texts_); ++text) {
+    const auto [entry, added] = seen.emplace(LikenessKey(texts_[text]), text);
+    if (added) continue;
+    return Invalid(Describe(text, place), " may be meant as ",
+                   Quote(texts_[entry->second]));
+  }
+  return absl::OkStatus();
 }
 
-std::vector<std::string> SortedLevels(const Labels& labels) {
-  std::vector<std::string> levels = labels.texts;
-  std::ranges::sort(levels, {}, [](const std::string& text) {
-    return std::tuple(ParseNumber(text).value_or(Number{kInfinity}).value,
-                      Loosen(text), text);
+absl::Status Labels::CheckLength(size_t prefix_bytes, PlaceOfRow place) const {
+  for (int text = 0; text < std::ssize(texts_); ++text) {
+    const size_t bytes = prefix_bytes + texts_[text].size();
+    if (bytes <= Input::kMaxNameBytes) continue;
+    return Invalid(Describe(text, place), " makes a name of ", bytes,
+                   " bytes, and the limit is ", Input::kMaxNameBytes);
+  }
+  return absl::OkStatus();
+}
+
+std::vector<std::string> Labels::Sorted() const {
+  std::vector<std::string> sorted = texts_;
+  std::ranges::sort(sorted, {}, [](const std::string& label) {
+    // Only ASCII's case is ignored: the order decides the reference level, so
+    // it must not change with Unicode's tables.
+    std::string text = absl::AsciiStrToLower(label);
+    absl::RemoveExtraAsciiWhitespace(&text);
+    return std::tuple(ParseNumber(text).value_or(Number{kInfinity}).value, text,
+                      label);
   });
-  return levels;
+  return sorted;
+}
+
+absl::StatusOr<std::vector<int>> Labels::Match(
+    const std::vector<std::string>& levels, PlaceOfRow place,
+    bool were_numbers) const {
+  std::vector<std::string> values(levels.size());
+  std::ranges::transform(levels, values.begin(), ByValue);
+  const NameIndex by_name(levels);
+  const NameIndex by_value(values);
+  std::vector<int> level_of_text;
+  for (int text = 0; const std::string& label : texts_) {
+    std::optional<int> level;
+    if (!were_numbers) level = by_name.Find(label);
+    if (!level) level = by_value.Find(ByValue(label));
+    // A missing value must not pass for a level that resembles it, such as Na.
+    if (IsMissing(Trim(label)) &&
+        (!level || Trim(levels[*level]) != Trim(label))) {
+      return Invalid(Describe(text, place), " is a missing value");
+    }
+    if (!level) {
+      std::vector<std::string> alike = levels;
+      std::erase_if(alike, [&](const std::string& other) {
+        return LikenessKey(other) != LikenessKey(label);
+      });
+      return Invalid(
+          Describe(text, place),
+          alike.size() > 1
+              ? " could be any of the levels " + ListSome(alike)
+              : " was not in the training data, which has " + ListSome(levels));
+    }
+    level_of_text.push_back(*level);
+    ++text;
+  }
+  std::vector<int> matched = of_row_;
+  for (int& entry : matched) entry = level_of_text[entry];
+  return matched;
+}
+
+bool IsMissing(const std::string& text) {
+  constexpr std::array kSpellings = {"nan", "n/a", "#n/a", "<na>", "null", "?"};
+  // "Na" is sodium.
+  return text.empty() || text == "NA" || text == "na" ||
+         std::ranges::any_of(kSpellings, [&](const char* spelling) {
+           return absl::EqualsIgnoreCase(text, spelling);
+         });
 }
 
 }  // namespace bezmap

@@ -1,34 +1,74 @@
 #ifndef BEZMAP_IO_LABELS_H_
 #define BEZMAP_IO_LABELS_H_
 
-#include <map>
 #include <string>
 #include <unordered_map>
-#include <utility>
+#include <vector>
 
-#include "proto/coding.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "core/base/matrix.h"
+
+// The one place that decides what a label is: a level of a text column, a
+// class, a fold or a group, from a file or from a call.
 
 namespace bezmap {
 
-// Gathers a column of labels. Numbers get one spelling, so "1" and "1.0" are
-// one label.
-class LabelCollector {
+// Names a row in a message.
+using PlaceOfRow = absl::FunctionRef<std::string(Index)>;
+
+// A column of labels, as they were typed.
+class Labels {
  public:
+  explicit Labels(std::string column = "") : column_(std::move(column)) {}
+
   void Add(const std::string& text);
-  Labels Finish() && { return std::move(labels_); }
+
+  // The distinct ones, in the order that they came, and each row's among those.
+  const std::vector<std::string>& texts() const { return texts_; }
+  const std::vector<int>& of_row() const { return of_row_; }
+
+  // "line 3, column 'c': 'text'", where the text first occurs.
+  std::string Describe(int text, PlaceOfRow place) const;
+
+  // What makes two spellings one label, besides the spaces around them.
+  enum class Sameness {
+    kText,   // Only their Unicode forms differ.
+    kValue,  // They are one number, as 1 and 1.0. It gets its shortest
+             // spelling.
+  };
+
+  // Gives each label one spelling. Spaces around it stay, unless the file uses
+  // them as padding. Returns a notice if any rows were merged, or else nothing.
+  std::string Unify(Sameness sameness, PlaceOfRow place);
+
+  // InvalidArgument if two labels may be meant as one: they differ only in
+  // letter case or width, Unicode form, spaces or a final period, or are the
+  // same number.
+  absl::Status CheckDistinct(PlaceOfRow place) const;
+
+  // InvalidArgument if a label, after so many bytes, is too long for a name.
+  absl::Status CheckLength(size_t prefix_bytes, PlaceOfRow place) const;
+
+  // Numbers by value, and then text in any letter case.
+  std::vector<std::string> Sorted() const;
+
+  // Each row's position among `levels`: the one that is spelled alike or else,
+  // if there is just one, that NameIndex finds or that is the same number.
+  // Labels that were numbers have lost their spelling, and go by value alone.
+  absl::StatusOr<std::vector<int>> Match(const std::vector<std::string>& levels,
+                                         PlaceOfRow place,
+                                         bool were_numbers = false) const;
 
  private:
-  Labels labels_;
-  std::unordered_map<std::string, int> positions_;  // By any spelling seen.
+  std::string column_;
+  std::vector<std::string> texts_;
+  std::vector<int> of_row_;
+  std::unordered_map<std::string, int> positions_;
 };
 
-// Labels with one key may be meant as one. They differ only in letter case or
-// width, Unicode form, spaces, or a final period.
-std::string SpellingKey(const std::string& label);
-
-// The distinct labels in order: numbers by value, and then text in any letter
-// case.
-std::vector<std::string> SortedLevels(const Labels& labels);
+// Whether this is empty, or one of the usual marks of a missing value.
+bool IsMissing(const std::string& text);
 
 }  // namespace bezmap
 

@@ -7,6 +7,9 @@
 #include <cstdint>
 #include <string_view>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+
 namespace bezmap {
 namespace {
 
@@ -40,11 +43,28 @@ std::optional<Number> ParseNumber(const std::string& text) {
   return Number{*value, grouped ? Mark::kEither : Mark::kComma};
 }
 
+const char* ExplainNonNumber(const std::string& text) {
+  std::string shape = text + " ";
+  std::ranges::replace_if(shape, absl::ascii_isdigit, '0');
+  const auto holds_any = [&](std::initializer_list<const char*> patterns) {
+    return std::ranges::any_of(patterns, [&](const char* pattern) {
+      return absl::StrContains(shape, pattern);
+    });
+  };
+  if (holds_any({"0000-00-00", "0-00-0000", "0/0/00", "0/00/0", "0.00.00"}))
+    return "is a date, which needs turning into a number, such as of days";
+  if (shape.find_first_not_of("+-0,.' ") == std::string::npos &&
+      holds_any({"0,000,", "0,000.", "0.000.", "0.000,", "0 000", "0'000"}))
+    return "has a thousands separator, which numbers must be saved without";
+  return "is not a finite number";
+}
+
 void AppendNumber(double value, std::string& text) {
   if (std::isnan(value)) return;
   std::array<char, 32> digits;  // NOLINT(*-member-init): filled just below.
   // Counts would otherwise come out as 1e+05.
-  const bool whole = std::abs(value) < 1e15 && value == std::trunc(value);
+  const bool whole =
+      std::abs(value) < kMaxExactWhole && value == std::trunc(value);
   const auto written = whole && value != 0
                            ? std::to_chars(digits.begin(), digits.end(),
                                            static_cast<int64_t>(value))

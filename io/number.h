@@ -6,6 +6,9 @@
 
 namespace bezmap {
 
+// A double holds every whole number of up to 15 digits.
+inline constexpr double kMaxExactWhole = 1e15;
+
 struct Number {
   // What the way that it is written says about a file's decimal mark.
   enum class Mark {
@@ -25,6 +28,9 @@ std::string FullPrecision(double value);
 
 // The finite number that is the whole of `text`, if there is one.
 std::optional<Number> ParseNumber(const std::string& text);
+
+// Why it is not one, as the end of a sentence about the text.
+const char* ExplainNonNumber(const std::string& text);
 
 }  // namespace bezmap
 

@@ -10,12 +10,20 @@
 #include "absl/strings/str_split.h"
 #include "core/base/status.h"
 #include "io/csv.h"
-#include "io/labels.h"
+#include "io/names.h"
 #include "io/number.h"
-#include "proto/spec.h"
 
 namespace bezmap {
 namespace {
+
+// The most features that a problem takes.
+constexpr int kMaxIndex = 200'000;
+// How much of a file is looked at to tell its format.
+constexpr int kLinesForFormat = 100;
+constexpr size_t kBytesOfLineForFormat = 200;
+
+constexpr const char* kListOfLabels =
+    " is a list of labels, as in a multilabel file, but a row takes one";
 
 using Words = std::vector<absl::string_view>;
 
@@ -32,11 +40,11 @@ std::pair<absl::string_view, absl::string_view> SplitEntry(
   return {word.substr(0, colon), word.substr(colon + 1)};
 }
 
-absl::StatusOr<double> ParseValue(absl::string_view text) {
+absl::StatusOr<Number> ParseValue(absl::string_view text) {
   const std::optional<Number> number = ParseNumber(std::string(text));
-  if (number && number->mark != Number::Mark::kEither) return number->value;
-  return Invalid("'", text.substr(0, 60),
-                 "' is not a finite number with a decimal point");
+  if (number && number->mark != Number::Mark::kEither) return *number;
+  return Invalid(Quote(std::string(text)),
+                 " is not a finite number with a decimal point");
 }
 
 struct Entry {
@@ -47,21 +55,30 @@ struct Entry {
 
 class Reader {
  public:
-  Reader(const v1::BuiltinProblem& problem, Purpose purpose)
+  Reader(const Schema& schema, Purpose purpose)
       : labelled_(purpose != Purpose::kPrediction),
-        has_classes_(problem.family() == v1::BuiltinProblem::FAMILY_BINOMIAL),
-        wants_units_(labelled_ && !(problem.recipe().cv_group() +
-                                    problem.recipe().fold_column())
-                                       .empty()) {}
+        has_classes_(schema.binomial),
+        wants_units_(labelled_ &&
+                     !(schema.cv_group + schema.fold_column).empty()) {}
 
   absl::Status ReadRow(const Words& words, int64_t line) {
     const bool has_label = !absl::StrContains(words[0], ':');
     double target = 0;
     if (labelled_ && !has_label) return Invalid("the row has no label");
+    if (labelled_ && absl::StrContains(words[0], ',') && listed_labels_.ok()) {
+      listed_labels_ = Invalid("line ", line, ": ",
+                               Quote(std::string(words[0])), kListOfLabels);
+    }
     if (labelled_ && has_classes_) {
       classes_.Add(std::string(words[0]));
     } else if (labelled_) {
-      BEZMAP_ASSIGN_OR_RETURN(target, At(ParseValue(words[0]), "the label"));
+      const absl::StatusOr<Number> number = ParseValue(words[0]);
+      if (!number.ok()) {
+        return absl::StrContains(words[0], ',')
+                   ? Invalid(Quote(std::string(words[0])), kListOfLabels)
+                   : At(number.status(), "the label");
+      }
+      target = number->value;
     }
     const auto first = std::ssize(entries_);
     absl::string_view unit;
@@ -74,11 +91,13 @@ class Reader {
       }
       int index = 0;
       if (!absl::SimpleAtoi(key, &index) || index < 0) {
-        return Invalid("'", word.substr(0, 60), "' is not INDEX:VALUE");
+        return Invalid(Quote(std::string(word)), " is not INDEX:VALUE");
       }
-      BEZMAP_ASSIGN_OR_RETURN(const double value,
+      BEZMAP_ASSIGN_OR_RETURN(const Number number,
                               At(ParseValue(text), "index ", index));
-      entries_.push_back({index, static_cast<int>(lines_.size()), value});
+      has_decimal_commas_ |= number.mark == Number::Mark::kComma;
+      entries_.push_back(
+          {index, static_cast<int>(lines_.size()), number.value});
     }
     const auto own = std::span(entries_).subspan(first);
     std::ranges::sort(own, {}, &Entry::index);
@@ -95,11 +114,12 @@ class Reader {
 
   absl::StatusOr<std::vector<Input>> FindInputs(
       const std::vector<std::string>& excluded) const {
+    if (!has_decimal_commas_) BEZMAP_RETURN_IF_ERROR(listed_labels_);
     if (entries_.empty()) return Invalid("there are no features");
     const auto [least, most] = std::ranges::minmax(entries_, {}, &Entry::index);
-    if (most.index > Spec::kMaxOutputs) {
+    if (most.index > kMaxIndex) {
       return Invalid("line ", lines_[most.row], " has the index ", most.index,
-                     ", and the limit is ", Spec::kMaxOutputs);
+                     ", and the limit is ", kMaxIndex);
     }
     std::vector<Input> inputs;
     for (int index = std::min(least.index, 1); index <= most.index; ++index) {
@@ -115,9 +135,9 @@ class Reader {
     return inputs;
   }
 
-  absl::StatusOr<RawData> Finish(std::vector<Input> inputs) && {
+  absl::StatusOr<FileRows> Finish(const std::vector<Input>& inputs) && {
     if (lines_.empty()) return Invalid("there are no rows of data");
-    std::vector<int> feature_of(Spec::kMaxOutputs + 1, -1);
+    std::vector<int> feature_of(kMaxIndex + 1, -1);
     for (int j = 0; j < std::ssize(inputs); ++j) {
       uint32_t index = 0;
       if (!absl::SimpleAtoi(inputs[j].name, &index) ||
@@ -140,14 +160,13 @@ class Reader {
       return entry.index < 0 || entry.value == 0;
     });
     std::ranges::stable_sort(entries_, {}, &Entry::index);
-    RawData raw{
+    FileRows rows{
         {Eigen::Map<const Matrix>(targets_.data(), 1, std::ssize(targets_))},
-        std::move(inputs),
-        std::move(classes_).Finish(),
-        std::move(units_).Finish(),
+        std::move(classes_),
+        std::move(units_),
         std::move(lines_)};
-    SparseColumns& sparse = raw.data.sparse;
-    sparse.starts.resize(raw.inputs.size() + 1);
+    SparseColumns& sparse = rows.data.sparse;
+    sparse.starts.resize(inputs.size() + 1);
     for (const Entry& entry : entries_) {
       ++sparse.starts[entry.index + 1];
       sparse.rows.push_back(entry.row);
@@ -155,7 +174,7 @@ class Reader {
     }
     std::partial_sum(sparse.starts.begin(), sparse.starts.end(),
                      sparse.starts.begin());
-    return raw;
+    return rows;
   }
 
  private:
@@ -165,18 +184,21 @@ class Reader {
   std::vector<Entry> entries_;
   std::vector<double> targets_;
   std::vector<int64_t> lines_;
-  LabelCollector classes_;
-  LabelCollector units_;
+  Labels classes_{"label"};
+  Labels units_{"qid"};
+  // A label such as 1,2 is a number only if the values have decimal commas too.
+  absl::Status listed_labels_;
+  bool has_decimal_commas_ = false;
 };
 
-absl::Status CheckRecipe(const v1::DataRecipe& recipe) {
-  for (const std::string& name : {recipe.cv_group(), recipe.fold_column()}) {
+absl::Status CheckRoles(const Schema& schema) {
+  for (const std::string& name : {schema.cv_group, schema.fold_column}) {
     if (!name.empty() && !absl::EqualsIgnoreCase(name, "qid")) {
       return NotFound("an svmlight file has no column '", name,
                       "', but may have qid");
     }
   }
-  const std::string name = recipe.weight_column() + recipe.offset_column();
+  const std::string name = schema.weight_column + schema.offset_column;
   if (name.empty()) return absl::OkStatus();
   return NotFound("an svmlight file has no column for weights or offsets");
 }
@@ -187,8 +209,8 @@ bool IsSvmlight(absl::string_view content) {
   int balance = 0;
   for (int seen = 0; const absl::string_view line :
                      absl::StrSplit(content, LineEndOf(content))) {
-    if (++seen > 100) break;
-    const Words words = WordsOf(line.substr(0, 200));
+    if (++seen > kLinesForFormat) break;
+    const Words words = WordsOf(line.substr(0, kBytesOfLineForFormat));
     if (words.size() < 2) continue;
     int index = 0;
     const absl::string_view key = SplitEntry(words[1]).first;
@@ -201,12 +223,11 @@ bool IsSvmlight(absl::string_view content) {
   return balance > 0;
 }
 
-absl::StatusOr<RawData> ReadSvmlight(absl::string_view content,
-                                     const v1::BuiltinProblem& problem,
-                                     Purpose purpose,
-                                     const std::vector<std::string>& excluded) {
-  BEZMAP_RETURN_IF_ERROR(CheckRecipe(problem.recipe()));
-  Reader reader(problem, purpose);
+absl::StatusOr<FileRows> ReadSvmlight(
+    absl::string_view content, Schema& schema, Purpose purpose,
+    const std::vector<std::string>& excluded) {
+  BEZMAP_RETURN_IF_ERROR(CheckRoles(schema));
+  Reader reader(schema, purpose);
   for (int64_t number = 0; const absl::string_view line :
                            absl::StrSplit(content, LineEndOf(content))) {
     ++number;
@@ -215,11 +236,10 @@ absl::StatusOr<RawData> ReadSvmlight(absl::string_view content,
       BEZMAP_RETURN_IF_ERROR(
           At(reader.ReadRow(words, number), "line ", number));
   }
-  BEZMAP_ASSIGN_OR_RETURN(std::vector<Input> inputs,
-                          purpose == Purpose::kNewProblem
-                              ? reader.FindInputs(excluded)
-                              : InputsOf(problem));
-  return std::move(reader).Finish(std::move(inputs));
+  if (purpose == Purpose::kNewProblem) {
+    BEZMAP_ASSIGN_OR_RETURN(schema.inputs, reader.FindInputs(excluded));
+  }
+  return std::move(reader).Finish(schema.inputs);
 }
 
 }  // namespace bezmap

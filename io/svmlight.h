@@ -5,8 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "bezmap/v1/spec.pb.h"
-#include "io/raw_data.h"
+#include "io/schema.h"
 
 namespace bezmap {
 
@@ -15,11 +14,10 @@ bool IsSvmlight(absl::string_view content);
 
 // Reads such lines, where '#' starts a comment. Features are named by their
 // indices, which start at 1 unless 0 occurs. "qid:N" is a column named qid. An
-// index that the problem lacks was always zero in training, and has no effect.
-absl::StatusOr<RawData> ReadSvmlight(absl::string_view content,
-                                     const v1::BuiltinProblem& problem,
-                                     Purpose purpose,
-                                     const std::vector<std::string>& excluded);
+// index that the schema lacks was always zero in training, and has no effect.
+absl::StatusOr<FileRows> ReadSvmlight(absl::string_view content, Schema& schema,
+                                      Purpose purpose,
+                                      const std::vector<std::string>& excluded);
 
 }  // namespace bezmap
 

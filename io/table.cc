@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_join.h"
 #include "core/base/parallel.h"
 #include "core/base/status.h"
-#include "io/labels.h"
+#include "io/files.h"
 #include "io/number.h"
 
 namespace bezmap {
@@ -16,6 +15,7 @@ namespace {
 
 using Mark = Number::Mark;
 
+// Milliseconds of work for a thread, which outweighs handing it over.
 constexpr size_t kPieceBytes = size_t{1} << 20U;
 
 // Something to say about a line.
@@ -33,6 +33,8 @@ struct Piece {
   std::vector<int64_t> lines;
   int64_t dropped = 0;
   std::optional<Remark> fault;
+  std::optional<Remark> first_dropped;
+  std::optional<Remark> first_like_rows;
   std::array<std::optional<Remark>, 4> first_with_mark;
 };
 
@@ -41,9 +43,11 @@ std::vector<Piece> CutIntoPieces(absl::string_view body) {
   while (!body.empty()) {
     size_t end = 0;
     // A line end inside quotes is not the end of a row.
-    for (bool quoted = true; quoted && end < body.size();) {
+    for (Index quotes = 0;
+         end < body.size() && (end == 0 || quotes % 2 == 1);) {
+      const size_t begin = end;
       end = std::min(body.find('\n', end + kPieceBytes), body.size() - 1) + 1;
-      quoted = std::count(body.data(), body.data() + end, '"') % 2 == 1;
+      quotes += std::count(body.data() + begin, body.data() + end, '"');
     }
     pieces.push_back({body.substr(0, end)});
     body.remove_prefix(end);
@@ -53,67 +57,95 @@ std::vector<Piece> CutIntoPieces(absl::string_view body) {
 
 std::string Describe(const Header& header, const Record& record, int column) {
   const std::string& cell = record.cells[column];
-  return absl::StrCat(
-      ", column '", header.names[column],
-      "': ", cell.empty() ? "an empty cell" : "'" + Shorten(cell) + "'");
+  return absl::StrCat(", column '", header.names[column],
+                      "': ", cell.empty() ? "an empty cell" : Quote(cell));
 }
 
-bool IsMissing(const std::string& cell) {
-  constexpr std::array kSpellings = {"nan", "n/a", "#n/a", "<na>", "null", "?"};
-  // "Na" is sodium.
-  return cell.empty() || cell == "NA" || cell == "na" ||
-         std::ranges::any_of(kSpellings, [&](const char* spelling) {
-           return absl::EqualsIgnoreCase(cell, spelling);
-         });
+// Two stray quotes, such as ditto marks, make one well-formed cell of all that
+// is between them: as many separators as its lines would have as rows.
+bool HoldsRows(absl::string_view cell, char separator, size_t width) {
+  const size_t lines = std::ranges::count(cell, '\n');
+  return lines > 0 && std::cmp_equal(std::ranges::count(cell, separator),
+                                     lines * (width - 1));
 }
 
-// False at a fault.
-bool ReadRecord(const Header& header, const Record& record,
-                const std::vector<int>& numeric,
-                const std::vector<int>& labelled, const Faults& faults,
-                Piece& piece) {
-  const auto fail = [&](const auto&... parts) {
-    piece.fault = {record.line, absl::StrCat(parts...)};
-    return false;
-  };
-  const size_t width = header.names.size();
-  if (record.cells.size() < width || record.Width() > width) {
-    return fail(": the row has ", record.cells.size(), " cells but ",
-                header.present ? "the header has " : "the others have ", width);
+// Reads the rows of any piece in one way.
+struct RowReader {
+  const Header& header;
+  char separator;
+  const std::vector<int>& numeric;
+  const std::vector<int>& labelled;
+  const MissingPolicy& missing;
+
+  bool IsMissingAt(const Record& record, int column) const {
+    const std::string& cell = record.cells[column];
+    return IsMissing(cell) &&
+           (cell.empty() || std::ranges::count(missing.literal, column) == 0);
   }
-  const auto refuse = [&](int column) {
-    const bool feature = std::ranges::count(faults.features, column) > 0;
-    if (IsMissing(record.cells[column])) {
+
+  std::string Explain(const Record& record, int column) const {
+    const std::string& cell = record.cells[column];
+    const bool feature = std::ranges::count(missing.features, column) > 0;
+    if (!IsMissing(cell))
+      return absl::StrCat(ExplainNonNumber(cell),
+                          feature ? kAdviceForText : "");
+    if (!feature) return "is a missing value; fill it in or remove the row";
+    return absl::StrCat(
+        "is a missing value; ",
+        !cell.empty() && std::ranges::count(labelled, column) > 0
+            ? "to keep it as a level, name the column in --categorical; or "
+            : "",
+        "fill it in, name the column in --exclude, or give --drop-missing");
+  }
+
+  // False at a fault.
+  bool Read(const Record& record, Piece& piece) const {
+    const auto fail = [&](int64_t line, const auto&... parts) {
+      piece.fault = {line, absl::StrCat(parts...)};
+      return false;
+    };
+    const auto refuse = [&](int column) {
+      return fail(record.line, Describe(header, record, column), " ",
+                  Explain(record, column));
+    };
+    if (record.stray_quote > 0) return fail(record.stray_quote, kStrayQuote);
+    const size_t width = header.names.size();
+    if (record.cells.size() < width || record.Width() > width) {
       return fail(
-          Describe(header, record, column), " is a missing value; fill it in",
-          feature ? ", name the column in --exclude, or give --drop-missing"
-                  : " or remove the row");
+          record.line, ": the row has ", record.cells.size(), " cells but ",
+          header.present ? "the header has " : "the others have ", width);
     }
-    return fail(Describe(header, record, column), " is not a finite number",
-                feature ? kAdviceForText : "");
-  };
-  const auto is_missing = [&](int column) {
-    return IsMissing(record.cells[column]);
-  };
-  if (faults.drop_missing && (std::ranges::any_of(numeric, is_missing) ||
-                              std::ranges::any_of(labelled, is_missing))) {
-    ++piece.dropped;
+    for (size_t c = 0; record.is_multiline && c < record.written.size(); ++c) {
+      if (piece.first_like_rows ||
+          !HoldsRows(record.written[c], separator, width))
+        continue;
+      piece.first_like_rows = {record.line,
+                               Describe(header, record, static_cast<int>(c))};
+    }
+    for (const std::vector<int>* columns : {&numeric, &labelled}) {
+      if (!missing.drop_rows) break;
+      for (const int column : *columns) {
+        if (!IsMissingAt(record, column)) continue;
+        if (piece.dropped++ == 0)
+          piece.first_dropped = {record.line, Describe(header, record, column)};
+        return true;
+      }
+    }
+    for (const int column : numeric) {
+      const std::optional<Number> number = ParseNumber(record.cells[column]);
+      if (!number) return refuse(column);
+      piece.numbers.push_back(number->value);
+      auto& first = piece.first_with_mark[static_cast<size_t>(number->mark)];
+      if (!first) first = {record.line, Describe(header, record, column)};
+    }
+    for (const int column : labelled) {
+      if (IsMissingAt(record, column)) return refuse(column);
+      piece.labels.push_back(record.Untrimmed(column));
+    }
+    piece.lines.push_back(record.line);
     return true;
   }
-  for (const int column : numeric) {
-    const std::optional<Number> number = ParseNumber(record.cells[column]);
-    if (!number) return refuse(column);
-    piece.numbers.push_back(number->value);
-    auto& first = piece.first_with_mark[static_cast<size_t>(number->mark)];
-    if (!first) first = {record.line, Describe(header, record, column)};
-  }
-  for (const int column : labelled) {
-    if (is_missing(column)) return refuse(column);
-    piece.labels.push_back(record.cells[column]);
-  }
-  piece.lines.push_back(record.line);
-  return true;
-}
+};
 
 // `first` holds the place of the first number with each mark, or nothing.
 absl::Status CheckMarks(const std::array<std::string, 4>& first) {
@@ -135,16 +167,19 @@ absl::Status CheckMarks(const std::array<std::string, 4>& first) {
 
 }  // namespace
 
-absl::StatusOr<Table> Table::Open(const std::string& path,
-                                  const std::string& expected) {
+absl::StatusOr<Table> Table::Open(const std::string& path) {
   BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadText(path));
-  return Parse(path, std::move(content), expected);
+  return Parse(path, std::move(content), {});
 }
 
 absl::StatusOr<Table> Table::Parse(const std::string& path, std::string content,
-                                   const std::string& expected) {
+                                   const ExpectedNames& expected) {
   CsvText text = Separate(std::move(content));
   BEZMAP_ASSIGN_OR_RETURN(Header header, At(FindHeader(text, expected), path));
+  if (header.counts_up) {
+    Warn(absl::StrCat(path, ", line ", header.lines,
+                      " counts up, so it is read as the columns' names"));
+  }
   return Table(path, std::move(text), std::move(header));
 }
 
@@ -154,7 +189,7 @@ absl::StatusOr<Table> Table::OpenNumbers(const std::string& path, int skip) {
   // The last line to skip, or a first comment, may hold the columns' names.
   const int line = std::max(skip, 1);
   CsvText text = Separate(WithoutComments(content, skip, line));
-  absl::StatusOr<Header> header = FindHeader(text, "");
+  absl::StatusOr<Header> header = FindHeader(text);
   const auto fits = [&](const Record& row) {
     return row.Width() == header->names.size();
   };
@@ -165,7 +200,7 @@ absl::StatusOr<Table> Table::OpenNumbers(const std::string& path, int skip) {
               text.separator, 1),
           fits)) {
     text = Separate(WithoutComments(content, skip, 0));
-    header = FindHeader(text, "");
+    header = FindHeader(text);
   }
   BEZMAP_RETURN_IF_ERROR(At(header.status(), path));
   return Table(path, std::move(text), *std::move(header));
@@ -185,13 +220,26 @@ absl::StatusOr<int> Table::Find(const std::string& name) const {
 
 absl::StatusOr<std::vector<int>> Table::DataColumns() const {
   std::vector<int> columns;
+  std::vector<size_t> unnamed;
   for (int c = 0; c < std::ssize(header_.names); ++c) {
     if (!header_.names[c].empty()) {
       columns.push_back(c);
     } else if (!columns.empty()) {
-      return Invalid(path_, ": column ", c + 1, " has no name");
+      unnamed.push_back(c);
     }
   }
+  if (unnamed.empty()) return columns;
+  absl::Status fault;
+  ForEachRecord(body(), text_.separator, [&](const Record& record) {
+    for (const size_t c : unnamed) {
+      if (c >= record.cells.size() || record.cells[c].empty()) continue;
+      fault.Update(Invalid(path_, ": column ", c + 1, " has no name, but line ",
+                           header_.lines + record.line, " has ",
+                           Quote(record.cells[c]), " in it"));
+    }
+    return fault.ok();
+  });
+  if (!fault.ok()) return fault;
   return columns;
 }
 
@@ -199,62 +247,74 @@ std::vector<bool> Table::BeginsWithText() const {
   std::vector<bool> is_text(header_.names.size());
   std::vector<int> unseen(is_text.size());
   std::iota(unseen.begin(), unseen.end(), 0);
-  ForEachRecord(absl::string_view(text_.content).substr(header_.body_offset),
-                text_.separator, [&](const Record& record) {
-                  std::erase_if(unseen, [&](int column) {
-                    if (column >= std::ssize(record.cells) ||
-                        IsMissing(record.cells[column]))
-                      return false;
-                    is_text[column] = !ParseNumber(record.cells[column]);
-                    return true;
-                  });
-                  return !unseen.empty();
-                });
+  ForEachRecord(body(), text_.separator, [&](const Record& record) {
+    std::erase_if(unseen, [&](int column) {
+      if (column >= std::ssize(record.cells) || IsMissing(record.cells[column]))
+        return false;
+      is_text[column] = !ParseNumber(record.cells[column]);
+      return true;
+    });
+    return !unseen.empty();
+  });
   return is_text;
 }
 
 absl::StatusOr<Columns> Table::Read(const std::vector<int>& numeric,
                                     const std::vector<int>& labelled,
-                                    const Faults& faults) const {
-  std::vector<Piece> pieces = CutIntoPieces(
-      absl::string_view(text_.content).substr(header_.body_offset));
+                                    const MissingPolicy& missing) const {
+  std::vector<Piece> pieces = CutIntoPieces(body());
+  const RowReader reader{header_, text_.separator, numeric, labelled, missing};
   ParallelFor(std::ssize(pieces), 1, [&](Index i, Index /*end*/) {
     Piece& piece = pieces[i];
-    piece.line_count =
-        ForEachRecord(piece.text, text_.separator, [&](const Record& record) {
-          return ReadRecord(header_, record, numeric, labelled, faults, piece);
-        });
+    piece.line_count = ForEachRecord(
+        piece.text, text_.separator,
+        [&](const Record& record) { return reader.Read(record, piece); });
   });
 
   Columns columns;
+  for (const int column : labelled)
+    columns.labels.emplace_back(header_.names[column]);
   std::array<std::string, 4> first_with_mark;
+  std::string first_dropped;
+  std::string first_like_rows;
   std::vector<Index> first_rows;
-  std::vector<LabelCollector> collectors(labelled.size());
   int64_t lines = header_.lines;
+  int64_t dropped = 0;
   for (const Piece& piece : pieces) {
-    const auto place = [&](const Remark& remark) {
-      return absl::StrCat("line ", lines + remark.line, remark.text);
+    const auto keep_first = [&](const std::optional<Remark>& remark,
+                                std::string& place) {
+      if (remark && place.empty())
+        place = absl::StrCat("line ", lines + remark->line, remark->text);
     };
-    if (piece.fault) return Invalid(path_, ", ", place(*piece.fault));
-    for (size_t m = 0; m < first_with_mark.size(); ++m) {
-      const std::optional<Remark>& first = piece.first_with_mark[m];
-      if (first && first_with_mark[m].empty())
-        first_with_mark[m] = place(*first);
-    }
+    if (piece.fault)
+      return Invalid(path_, ", line ", lines + piece.fault->line,
+                     piece.fault->text);
+    for (size_t m = 0; m < first_with_mark.size(); ++m)
+      keep_first(piece.first_with_mark[m], first_with_mark[m]);
+    keep_first(piece.first_dropped, first_dropped);
+    keep_first(piece.first_like_rows, first_like_rows);
     first_rows.push_back(std::ssize(columns.lines));
     for (const int64_t line : piece.lines)
       columns.lines.push_back(lines + line);
     for (size_t i = 0; i < piece.labels.size(); ++i)
-      collectors[i % labelled.size()].Add(piece.labels[i]);
+      columns.labels[i % labelled.size()].Add(piece.labels[i]);
     lines += piece.line_count;
-    columns.dropped += piece.dropped;
+    dropped += piece.dropped;
   }
-  for (LabelCollector& collector : collectors)
-    columns.labels.push_back(std::move(collector).Finish());
   BEZMAP_RETURN_IF_ERROR(At(CheckMarks(first_with_mark), path_));
   if (columns.lines.empty())
     return Invalid(path_, " has no rows of data",
-                   columns.dropped > 0 ? " without a missing value" : "");
+                   dropped > 0 ? " without a missing value" : "");
+  if (!first_like_rows.empty()) {
+    Warn(absl::StrCat(path_, ", ", first_like_rows,
+                      " is one cell in quotes, but its lines look like rows"));
+  }
+  if (dropped > 0 && missing.report_drops) {
+    Warn(absl::StrCat(dropped, " of ", dropped + std::ssize(columns.lines),
+                      " rows have a missing value, and are left out; the first "
+                      "is ",
+                      first_dropped));
+  }
   columns.numbers.resize(std::ssize(numeric), std::ssize(columns.lines));
   if (numeric.empty()) return columns;
   ParallelFor(std::ssize(pieces), 1, [&](Index i, Index /*end*/) {

@@ -11,7 +11,8 @@
 #include "core/base/matrix.h"
 #include "io/csv.h"
 #include "io/header.h"
-#include "proto/coding.h"
+#include "io/labels.h"
+#include "io/names.h"
 
 namespace bezmap {
 
@@ -20,15 +21,18 @@ struct Columns {
   Matrix numbers;  // A row for each column that was asked for.
   std::vector<Labels> labels;
   std::vector<int64_t> lines;  // Where each row is in the file.
-  int64_t dropped = 0;
 };
 
 inline constexpr const char* kAdviceForText =
     "; mend it, or name the column in --categorical or --exclude";
 
-// What to do about cells that cannot be read.
-struct Faults {
-  bool drop_missing = false;  // Leaves out rows with a missing value.
+// What to do about missing values.
+struct MissingPolicy {
+  bool drop_rows = false;
+  bool report_drops = false;
+  // In these columns, NA and the like are labels, and only an empty cell is
+  // missing.
+  std::vector<int> literal;
   // Messages about these columns name the flags of `tune` that would help.
   std::vector<int> features;
 };
@@ -38,14 +42,12 @@ struct Faults {
 // is blank, and no cell is ever made up.
 class Table {
  public:
-  // `expected` is the name of a column that it should have, or empty.
-  static absl::StatusOr<Table> Open(const std::string& path,
-                                    const std::string& expected = "");
+  static absl::StatusOr<Table> Open(const std::string& path);
 
   // The same, from the file's ReadText.
   static absl::StatusOr<Table> Parse(const std::string& path,
                                      std::string content,
-                                     const std::string& expected);
+                                     const ExpectedNames& expected);
   // For a table of numbers alone, where '#' starts a comment and `skip` lines
   // come before the rows.
   static absl::StatusOr<Table> OpenNumbers(const std::string& path,
@@ -58,15 +60,20 @@ class Table {
   // NotFound lists the columns that there are.
   absl::StatusOr<int> Find(const std::string& name) const;
 
-  // Every column but a first one with no name, which is a row index.
+  // The columns with names. One without must be empty, or a row index in front.
   absl::StatusOr<std::vector<int>> DataColumns() const;
 
   // For each column, whether its first cell that is not missing is no number.
   std::vector<bool> BeginsWithText() const;
 
+  // The first `most` rows, which must not outlive the table.
+  std::vector<Record> Head(size_t most) const {
+    return LeadingRecords(body(), text_.separator, most);
+  }
+
   absl::StatusOr<Columns> Read(const std::vector<int>& numeric,
                                const std::vector<int>& labelled = {},
-                               const Faults& faults = {}) const;
+                               const MissingPolicy& missing = {}) const;
 
  private:
   Table(std::string path, CsvText text, Header header)
@@ -74,6 +81,10 @@ class Table {
         text_(std::move(text)),
         header_(std::move(header)),
         names_(header_.names) {}
+
+  absl::string_view body() const {
+    return absl::string_view(text_.content).substr(header_.body_offset);
+  }
 
   std::string path_;
   CsvText text_;

@@ -1,17 +1,15 @@
 #include "io/table_data.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "core/base/status.h"
-#include "io/labels.h"
+#include "io/files.h"
 #include "io/number.h"
-#include "spdlog/spdlog.h"
 
 namespace bezmap {
 namespace {
@@ -19,6 +17,10 @@ namespace {
 // Past this many levels, a column needs this many rows for each to be taken for
 // categories, and not for IDs.
 constexpr size_t kFewLevels = 20;
+// A program quotes a column in all rows or in none, so the first few tell.
+constexpr size_t kRowsForQuotes = 50;
+// The bytes of a sign and a currency symbol, which may come before the digits.
+constexpr size_t kMaxQuantityPrefix = 4;
 
 // Where the columns that are not inputs are.
 struct Roles {
@@ -29,7 +31,7 @@ struct Roles {
   std::set<int> all;
 };
 
-absl::StatusOr<Roles> FindRoles(const Table& table, v1::DataRecipe& recipe,
+absl::StatusOr<Roles> FindRoles(const Table& table, Schema& schema,
                                 Purpose purpose) {
   Roles roles;
   const auto find = [&](std::string& name,
@@ -41,16 +43,16 @@ absl::StatusOr<Roles> FindRoles(const Table& table, v1::DataRecipe& recipe,
     if (roles.all.insert(found).second) return absl::OkStatus();
     return Invalid("the column '", name, "' cannot have two roles");
   };
-  BEZMAP_RETURN_IF_ERROR(find(*recipe.mutable_offset_column(), roles.offset));
+  BEZMAP_RETURN_IF_ERROR(find(schema.offset_column, roles.offset));
   if (purpose == Purpose::kPrediction) return roles;
-  if (recipe.target().empty()) {
+  if (schema.target.empty()) {
     return Invalid("give the column to predict with --target; ", table.path(),
                    " has ", ListSome(table.header().names));
   }
-  BEZMAP_RETURN_IF_ERROR(find(*recipe.mutable_target(), roles.target));
-  BEZMAP_RETURN_IF_ERROR(find(*recipe.mutable_fold_column(), roles.unit));
-  BEZMAP_RETURN_IF_ERROR(find(*recipe.mutable_cv_group(), roles.unit));
-  BEZMAP_RETURN_IF_ERROR(find(*recipe.mutable_weight_column(), roles.weight));
+  BEZMAP_RETURN_IF_ERROR(find(schema.target, roles.target));
+  BEZMAP_RETURN_IF_ERROR(find(schema.fold_column, roles.unit));
+  BEZMAP_RETURN_IF_ERROR(find(schema.cv_group, roles.unit));
+  BEZMAP_RETURN_IF_ERROR(find(schema.weight_column, roles.weight));
   return roles;
 }
 
@@ -66,51 +68,92 @@ bool IsNamedAsId(const std::string& name) {
 // Such as "12%", "$5", "1 234,5" or "2026-01-02".
 bool LooksLikeAQuantity(const std::string& text) {
   const size_t first = text.find_first_of("0123456789");
-  return first <= 4 &&
+  return first <= kMaxQuantityPrefix &&
          std::none_of(text.data(), text.data() + first, absl::ascii_isalpha);
+}
+
+// Whether any label is a number, or most are quantities.
+bool LooksNumeric(const std::vector<std::string>& texts) {
+  const auto is_number = [](const std::string& text) {
+    return ParseNumber(Normalize(text)).has_value();
+  };
+  return std::ranges::any_of(texts, is_number) ||
+         2 * std::ranges::count_if(texts, LooksLikeAQuantity) >
+             std::ssize(texts);
 }
 
 // Fails if the column may not be meant as categories.
 absl::Status CheckIsText(const Table& table, const std::string& name,
-                         const Labels& labels,
-                         const std::vector<int64_t>& lines) {
-  const auto refuse = [&](int text, const auto&... cause) {
-    return Invalid(table.path(), ", line ", lines[labels.FirstRowOf(text)],
-                   ", column '", name, "': '", Shorten(labels.texts[text]),
-                   "' ", cause..., kAdviceForText);
-  };
-  const std::vector<std::string>& texts = labels.texts;
-  if (std::ranges::any_of(
-          texts,
-          [](const auto& text) { return ParseNumber(text).has_value(); }) ||
-      2 * std::ranges::count_if(texts, LooksLikeAQuantity) >
-          std::ssize(texts)) {
-    return refuse(0, "is not a finite number");
+                         const Labels& labels, PlaceOfRow place) {
+  const std::vector<std::string>& texts = labels.texts();
+  if (LooksNumeric(texts)) {
+    return Invalid(labels.Describe(0, place), " ", ExplainNonNumber(texts[0]),
+                   kAdviceForText);
   }
-  std::map<std::string, int> seen;
-  for (int text = 0; text < std::ssize(texts); ++text) {
-    const auto [entry, added] = seen.emplace(SpellingKey(texts[text]), text);
-    if (!added)
-      return refuse(text, "may be meant as '", Shorten(texts[entry->second]),
-                    "'");
-  }
+  if (const absl::Status alike = labels.CheckDistinct(place); !alike.ok())
+    return Invalid(alike.message(), kAdviceForText);
+  const size_t rows = labels.of_row().size();
   if (texts.size() > 2 &&
-      texts.size() * (texts.size() > kFewLevels ? kFewLevels : 2) >
-          lines.size()) {
+      texts.size() * (texts.size() > kFewLevels ? kFewLevels : 2) > rows) {
     return Invalid(
         table.path(), ": the column '", name, "' has ", texts.size(),
-        " different values in ", lines.size(),
+        " different values in ", rows,
         " rows, like an ID; name it in --exclude, --cv-group or --categorical");
   }
   return absl::OkStatus();
 }
 
+// For a target that begins with text, where the family needs numbers.
+absl::Status RefuseTextTarget(const Table& table, int target) {
+  const absl::Status fault = table.Read({target}).status();
+  absl::StatusOr<Columns> columns = table.Read({}, {target}, {true});
+  if (!columns.ok() || LooksNumeric(columns->labels[0].texts())) return fault;
+  Labels& labels = columns->labels[0];
+  labels.Unify(Labels::Sameness::kText, [](Index /*row*/) { return ""; });
+  if (labels.texts().size() == 2)
+    return Invalid(fault.message(), "; for two classes, use --family binomial");
+  return Invalid(fault.message(), "; a target is numbers or two classes, and ",
+                 "this has ", labels.texts().size(), ": ",
+                 ListSome(labels.Sorted()));
+}
+
 // An input, and where it is.
-struct Source {
+struct InputColumn {
   int column;
   bool is_text;
   bool is_guess = false;
+  bool has_na_level = false;
 };
+
+// R quotes a factor and no column of numbers.
+void WarnOfFactors(const Table& table, const std::vector<InputColumn>& inputs) {
+  const std::vector<Record> head = table.Head(kRowsForQuotes);
+  const auto has_bare_number = [](const Record& row) {
+    for (size_t c = 0; c < row.cells.size(); ++c) {
+      if (!row.IsQuoted(c) && ParseNumber(row.cells[c]) &&
+          !absl::StrContains(row.cells[c], ','))
+        return true;
+    }
+    return false;
+  };
+  if (std::ranges::none_of(head, has_bare_number)) return;
+  std::vector<std::string> names;
+  for (const InputColumn& input : inputs) {
+    const auto is_quoted_whole = [&](const Record& row) {
+      int64_t whole = 0;
+      return row.IsQuoted(input.column) &&
+             absl::SimpleAtoi(row.cells[input.column], &whole);
+    };
+    if (!input.is_text && std::ranges::all_of(head, is_quoted_whole))
+      names.push_back(table.header().names[input.column]);
+  }
+  if (names.empty()) return;
+  Warn(
+      absl::StrCat("whole numbers in quotes, as R writes a factor, are read as "
+                   "numbers with one slope; for an effect of each level, name "
+                   "these columns in --categorical: ",
+                   ListSome(names)));
+}
 
 absl::StatusOr<std::set<int>> FindAll(const Table& table,
                                       const std::vector<std::string>& names) {
@@ -122,107 +165,154 @@ absl::StatusOr<std::set<int>> FindAll(const Table& table,
   return columns;
 }
 
-absl::StatusOr<std::vector<Source>> GuessSources(const Table& table,
-                                                 const Roles& roles,
-                                                 const ColumnChoices& choices) {
+absl::StatusOr<std::vector<InputColumn>> GuessInputs(
+    const Table& table, const Roles& roles, const Schema& schema,
+    const ColumnChoices& choices) {
   BEZMAP_ASSIGN_OR_RETURN(const std::vector<int> columns, table.DataColumns());
   BEZMAP_ASSIGN_OR_RETURN(const std::set<int> excluded,
                           FindAll(table, choices.excluded));
   BEZMAP_ASSIGN_OR_RETURN(const std::set<int> categorical,
                           FindAll(table, choices.categorical));
   const std::vector<bool> begins_with_text = table.BeginsWithText();
-  std::vector<Source> sources;
+  if (roles.target && !schema.binomial && begins_with_text[*roles.target])
+    return RefuseTextTarget(table, *roles.target);
+  std::vector<InputColumn> inputs;
   for (const int column : columns) {
     const std::string& name = table.header().names[column];
     if (roles.all.contains(column) || excluded.contains(column)) continue;
+    if (name.size() > Input::kMaxNameBytes) {
+      return Invalid(table.path(), ", line ", table.header().lines, ", column ",
+                     column + 1, ": the name ", Quote(name), " has ",
+                     name.size(), " bytes, and the limit is ",
+                     Input::kMaxNameBytes);
+    }
     if (categorical.contains(column)) {
-      sources.push_back({column, true});
+      inputs.push_back({column, true, false, !schema.drop_missing});
     } else if (IsNamedAsId(name)) {
-      spdlog::warn(
-          "the column '{}' is left out as an ID; to use it, rename it or name "
-          "it in --categorical",
-          absl::Utf8SafeCEscape(name));
+      Warn(absl::StrCat("the column '", name,
+                        "' is left out as an ID; to use it, rename it or name "
+                        "it in --categorical"));
     } else {
-      sources.push_back({column, begins_with_text[column], true});
+      inputs.push_back({column, begins_with_text[column], true});
     }
   }
-  return sources;
+  WarnOfFactors(table, inputs);
+  return inputs;
+}
+
+absl::StatusOr<std::vector<InputColumn>> FindInputs(const Table& table,
+                                                    const Schema& schema) {
+  std::vector<InputColumn> inputs;
+  for (const Input& input : schema.inputs) {
+    BEZMAP_ASSIGN_OR_RETURN(const int column, table.Find(input.name));
+    const bool has_na_level = std::ranges::any_of(
+        input.levels,
+        [](const std::string& level) { return IsMissing(Normalize(level)); });
+    inputs.push_back({column, !input.levels.empty(), false, has_na_level});
+  }
+  return inputs;
+}
+
+// The levels of a new problem's text column.
+absl::StatusOr<std::vector<std::string>> FindLevels(const Table& table,
+                                                    const InputColumn& input,
+                                                    Labels& labels,
+                                                    PlaceOfRow place) {
+  const std::string& name = table.header().names[input.column];
+  Warn(labels.Unify(Labels::Sameness::kText, place));
+  if (input.is_guess) {
+    BEZMAP_RETURN_IF_ERROR(CheckIsText(table, name, labels, place));
+  } else if (const absl::Status alike = labels.CheckDistinct(place);
+             !alike.ok()) {
+    Warn(absl::StrCat(alike.message(), ", but is a level of its own"));
+  }
+  for (int text = 0; text < std::ssize(labels.texts()); ++text) {
+    if (!IsMissing(Normalize(labels.texts()[text]))) continue;
+    Warn(labels.Describe(text, place) +
+         " is read as a level; --drop-missing would leave such rows out");
+  }
+  BEZMAP_RETURN_IF_ERROR(labels.CheckLength(name.size() + 1, place));
+  return labels.Sorted();
 }
 
 }  // namespace
 
-absl::StatusOr<RawData> ReadTableData(const Table& table,
-                                      v1::BuiltinProblem& problem,
-                                      Purpose purpose,
-                                      const ColumnChoices& choices) {
-  BEZMAP_ASSIGN_OR_RETURN(const Roles roles,
-                          FindRoles(table, *problem.mutable_recipe(), purpose));
-  RawData raw;
-  BEZMAP_ASSIGN_OR_RETURN(raw.inputs, InputsOf(problem));
-  std::vector<Source> sources;
-  if (purpose == Purpose::kNewProblem) {
-    BEZMAP_ASSIGN_OR_RETURN(sources, GuessSources(table, roles, choices));
-  }
-  for (const Input& input : raw.inputs) {
-    BEZMAP_ASSIGN_OR_RETURN(const int column, table.Find(input.name));
-    sources.push_back({column, !input.levels.empty()});
-  }
+absl::Status CheckNumbering(const NameIndex& columns, const std::string& target,
+                            const std::vector<Input>& inputs) {
+  const bool numbered =
+      inputs[0].name == "1" &&
+      (target.empty() || (ParseNumber(target) && !columns.Find(target)));
+  if (!numbered || !columns.Find("0")) return absl::OkStatus();
+  return Invalid(
+      "there is a column '0', but the model's columns are numbered "
+      "from 1; renumber them, or leave that one out");
+}
 
-  const bool has_classes =
-      problem.family() == v1::BuiltinProblem::FAMILY_BINOMIAL;
-  if (roles.target && !has_classes && table.BeginsWithText()[*roles.target]) {
-    const absl::Status fault = table.Read({*roles.target}).status();
-    return Invalid(fault.message(), "; for two classes, use --family binomial");
+absl::StatusOr<FileRows> ReadTableData(const Table& table, Schema& schema,
+                                       Purpose purpose,
+                                       const ColumnChoices& choices) {
+  const bool is_new = purpose == Purpose::kNewProblem;
+  BEZMAP_ASSIGN_OR_RETURN(const Roles roles, FindRoles(table, schema, purpose));
+  if (purpose == Purpose::kPrediction) {
+    BEZMAP_RETURN_IF_ERROR(
+        At(CheckNumbering(table.names(), schema.target, schema.inputs),
+           table.path()));
   }
+  BEZMAP_ASSIGN_OR_RETURN(const std::vector<InputColumn> inputs,
+                          is_new ? GuessInputs(table, roles, schema, choices)
+                                 : FindInputs(table, schema));
   std::vector<int> numeric;
   std::vector<int> labelled;
-  for (const Source& source : sources)
-    (source.is_text ? labelled : numeric).push_back(source.column);
+  MissingPolicy missing{schema.drop_missing && purpose != Purpose::kPrediction,
+                        is_new};
+  for (const InputColumn& input : inputs) {
+    (input.is_text ? labelled : numeric).push_back(input.column);
+    if (input.has_na_level) missing.literal.push_back(input.column);
+    if (is_new) missing.features.push_back(input.column);
+  }
   const Index numeric_inputs = std::ssize(numeric);
-  if (roles.target) (has_classes ? labelled : numeric).push_back(*roles.target);
+  if (roles.target)
+    (schema.binomial ? labelled : numeric).push_back(*roles.target);
   if (roles.unit) labelled.push_back(*roles.unit);
   if (roles.weight) numeric.push_back(*roles.weight);
   if (roles.offset) numeric.push_back(*roles.offset);
-  Faults faults{problem.recipe().drop_missing() &&
-                purpose != Purpose::kPrediction};
-  for (const Source& source : sources) {
-    if (purpose == Purpose::kNewProblem)
-      faults.features.push_back(source.column);
-  }
   BEZMAP_ASSIGN_OR_RETURN(Columns columns,
-                          table.Read(numeric, labelled, faults));
-  if (columns.dropped > 0 && purpose == Purpose::kNewProblem) {
-    spdlog::warn("{} of {} rows have a missing value, and are left out",
-                 columns.dropped, columns.dropped + std::ssize(columns.lines));
-  }
+                          table.Read(numeric, labelled, missing));
 
+  FileRows rows;
   Index row = columns.numbers.rows();
-  if (roles.offset) raw.data.offsets = columns.numbers.row(--row);
-  if (roles.weight) raw.data.weights = columns.numbers.row(--row);
+  if (roles.offset) rows.data.offsets = columns.numbers.row(--row);
+  if (roles.weight) rows.data.weights = columns.numbers.row(--row);
   columns.numbers.conservativeResize(numeric_inputs + 1, Eigen::NoChange);
   if (row == numeric_inputs) columns.numbers.bottomRows(1).setZero();
   auto extra = columns.labels.rbegin();
-  if (roles.unit) raw.units = std::move(*extra++);
-  if (roles.target && has_classes) raw.classes = std::move(*extra);
-  raw.lines = std::move(columns.lines);
+  if (roles.unit) rows.units = std::move(*extra++);
+  if (roles.target && schema.binomial) rows.classes = std::move(*extra);
+  rows.lines = std::move(columns.lines);
 
-  for (auto labels = columns.labels.begin(); const Source& source : sources) {
-    if (purpose != Purpose::kNewProblem) break;
-    Input& input =
-        raw.inputs.emplace_back(Input{table.header().names[source.column]});
-    if (!source.is_text) continue;
-    if (source.is_guess)
-      BEZMAP_RETURN_IF_ERROR(
-          CheckIsText(table, input.name, *labels, raw.lines));
-    input.levels = SortedLevels(*labels++);
+  const auto place = [&](Index i) {
+    return absl::StrCat(table.path(), ", line ", rows.lines[i]);
+  };
+  if (is_new) schema.inputs.assign(inputs.size(), {});
+  std::vector<std::vector<int>> levels;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    Input& input = schema.inputs[i];
+    if (is_new) input.name = table.header().names[inputs[i].column];
+    if (!inputs[i].is_text) continue;
+    Labels& labels = columns.labels[levels.size()];
+    if (is_new) {
+      BEZMAP_ASSIGN_OR_RETURN(input.levels,
+                              FindLevels(table, inputs[i], labels, place));
+      // Of two levels, either is as good a reference: only a sign changes.
+      input.all_levels = choices.all_levels && input.levels.size() > 2;
+    }
+    BEZMAP_ASSIGN_OR_RETURN(levels.emplace_back(),
+                            labels.Match(input.levels, place));
   }
   BEZMAP_ASSIGN_OR_RETURN(
-      raw.data.columns,
-      EncodeInputs(raw.inputs, std::move(columns.numbers), columns.labels,
-                   [&](Index i) {
-                     return absl::StrCat(table.path(), ", line ", raw.lines[i]);
-                   }));
-  return raw;
+      rows.data.columns,
+      EncodeInputs(schema.inputs, std::move(columns.numbers), levels));
+  return rows;
 }
 
 }  // namespace bezmap

@@ -35,7 +35,7 @@ add_library(bezmap_service
   transport/gate.cc)
 target_link_libraries(bezmap_service
   PUBLIC bezmap_proto
-  PRIVATE absl::cleanup OpenSSL::Crypto PkgConfig::postgres PkgConfig::prometheus SQLite::SQLite3)
+  PRIVATE bezmap_io absl::cleanup OpenSSL::Crypto PkgConfig::postgres PkgConfig::prometheus SQLite::SQLite3)
 bezmap_share_precompiled_headers(bezmap_service)
 
 add_subdirectory(page)

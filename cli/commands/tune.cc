@@ -54,6 +54,8 @@ class Tune final : public Command {
          "Leave out rows with a missing value, such as NA"},
         {"--categorical", &categorical_,
          "Columns to read as text, whatever they look like"},
+        {"--all-levels", &options_.columns.all_levels,
+         "Give text columns no reference level, so that no name matters"},
         {"--penalty", &options_.penalties.penalty,
          "elastic-net, lasso, ridge, group-lasso, group-ridge, "
          "sparse-group-lasso, fused-lasso, "
@@ -155,7 +157,8 @@ class Tune final : public Command {
     problem.set_standardize(!raw_);
     recipe().set_drop_missing(drop_missing_);
     recipe().set_folds(folds_.value_or(kDefaultFolds));
-    options_.columns = {SplitList(excluded_), SplitList(categorical_)};
+    options_.columns.excluded = SplitList(excluded_);
+    options_.columns.categorical = SplitList(categorical_);
     options_.penalties.unpenalized = SplitList(unpenalized_);
     options_.upload = !remote_.session.empty() && !no_upload_;
     options_.spec.set_tolerance(settings_.tolerance);

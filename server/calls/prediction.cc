@@ -1,11 +1,11 @@
 // Predict.
 #include <algorithm>
-#include <map>
 #include <utility>
 
-#include "core/base/names.h"
 #include "core/base/status.h"
 #include "core/model/dataset.h"
+#include "io/number.h"
+#include "io/table_data.h"
 #include "proto/coding.h"
 #include "proto/fields.h"
 #include "server/calls/queries.h"
@@ -15,16 +15,17 @@ namespace {
 
 using Column = v1::PredictRequest::Column;
 
-Labels LabelsOf(const Column& column) {
-  Labels labels;
-  std::map<absl::string_view, int> positions;
-  for (const std::string& text : column.texts()) {
-    const auto [entry, added] =
-        positions.try_emplace(text, static_cast<int>(positions.size()));
-    if (added) labels.texts.push_back(text);
-    labels.of_row.push_back(entry->second);
+absl::StatusOr<std::vector<int>> LevelsOf(const Input& input,
+                                          const Column& column) {
+  Labels labels(input.name);
+  const bool numbers = column.texts().empty();
+  for (const std::string& text : column.texts()) labels.Add(text);
+  for (const double number : column.numbers()) {
+    if (numbers) labels.Add(FullPrecision(number));
   }
-  return labels;
+  return labels.Match(
+      input.levels, [](Index row) { return absl::StrCat("row ", row + 1); },
+      numbers);
 }
 
 absl::StatusOr<Dataset> ParseRows(const v1::BuiltinProblem& coding,
@@ -37,8 +38,10 @@ absl::StatusOr<Dataset> ParseRows(const v1::BuiltinProblem& coding,
   std::ranges::transform(request.columns(), names.begin(),
                          [](const Column& column) { return column.name(); });
   const NameIndex index(names);
+  BEZMAP_RETURN_IF_ERROR(
+      CheckNumbering(index, coding.recipe().target(), inputs));
   std::vector<const Column*> numeric;
-  std::vector<Labels> labels;
+  std::vector<std::vector<int>> levels;
   int rows = -1;
   for (const Input& input : inputs) {
     const std::optional<int> found = index.Find(input.name);
@@ -47,7 +50,8 @@ absl::StatusOr<Dataset> ParseRows(const v1::BuiltinProblem& coding,
                      ListSome(names));
     const Column& column = request.columns(*found);
     const bool is_text = !input.levels.empty();
-    const int size = is_text ? column.texts_size() : column.numbers_size();
+    const int size = is_text && !column.texts().empty() ? column.texts_size()
+                                                        : column.numbers_size();
     if (rows < 0) rows = size;
     if (size != rows || size == 0) {
       return Invalid("the column '", input.name, "' has ", size,
@@ -57,7 +61,11 @@ absl::StatusOr<Dataset> ParseRows(const v1::BuiltinProblem& coding,
     if (!ViewOf(column.numbers()).allFinite())
       return Invalid("the column '", input.name,
                      "' holds a missing or infinite value");
-    is_text ? labels.push_back(LabelsOf(column)) : numeric.push_back(&column);
+    if (is_text) {
+      BEZMAP_ASSIGN_OR_RETURN(levels.emplace_back(), LevelsOf(input, column));
+    } else {
+      numeric.push_back(&column);
+    }
   }
   if (Index{rows} * coding.features_size() > Index{10} * kMaxBatchValues)
     return Invalid("there are too many rows; split them");
@@ -66,10 +74,8 @@ absl::StatusOr<Dataset> ParseRows(const v1::BuiltinProblem& coding,
   for (Index j = 0; const Column* column : numeric)
     numbers.row(j++) = ViewOf(column->numbers());
   Dataset data;
-  BEZMAP_ASSIGN_OR_RETURN(
-      data.columns,
-      EncodeInputs(inputs, std::move(numbers), labels,
-                   [](Index row) { return absl::StrCat("row ", row + 1); }));
+  BEZMAP_ASSIGN_OR_RETURN(data.columns,
+                          EncodeInputs(inputs, std::move(numbers), levels));
   if (has_offset) data.offsets = data.target();
   return data;
 }

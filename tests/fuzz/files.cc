@@ -3,6 +3,7 @@
 #include "client/training_data.h"
 #include "io/control_points.h"
 #include "io/weights.h"
+#include "proto/coding.h"
 #include "server/transport/gate.h"
 #include "spdlog/spdlog.h"
 #include "tests/fuzz/seeds.h"

@@ -84,7 +84,7 @@ TEST_F(ReadersTest, ErrorsGiveThePlaceAndTheCause) {
            {"1,2\n3,4\n", "it has no header row"},
            {"a,y\n", "no rows of data"},
            {"", "the file is empty"},
-           {"caf\xE9,y\n1,2\n", "line 1: this is not UTF-8"},
+           {"caf\xE9,y\n1,2\n", "line 1, column 1: this is not UTF-8"},
            {"y\n1\n2\n", "no feature column"},
        }) {
     EXPECT_THAT(Read(content), FailsWith(cause)) << content;
@@ -105,7 +105,7 @@ TEST_F(ReadersTest, TextColumnsBecomeDummies) {
   EXPECT_THAT(
       Read("c,z,y\n10,1,1\n9,1,2\n9.0,1,3\n3+,1,4\n", "y", {{"Z"}, {"c"}})
           ->features,
-      testing::ElementsAre("c=10", "c=3+"));
+      testing::ElementsAre("c=9.0", "c=10", "c=3+"));
 }
 
 TEST_F(ReadersTest, OnlyColumnsThatAreClearlyTextBecomeDummies) {
@@ -117,8 +117,7 @@ TEST_F(ReadersTest, OnlyColumnsThatAreClearlyTextBecomeDummies) {
             "line 4, column 'a': 'l.5' is not a finite number"},
            {"a,y\n5%,1\n7%,2\n", "'5%' is not a finite number"},
            {"a,y\n$5,1\n$7,2\n", "'$5' is not a finite number"},
-           {"a,y\n2026-01-02,1\n2026-01-03,2\n",
-            "'2026-01-02' is not a finite number"},
+           {"a,y\n2026-01-02,1\n2026-01-03,2\n", "'2026-01-02' is a date"},
            {"a,y\nmale,1\nMale,2\n",
             "line 3, column 'a': 'Male' may be meant as 'male'"},
            {"a,y\ncaf\u00e9,1\nCAFE\u0301,2\n", "may be meant as 'caf"},

@@ -1,0 +1,54 @@
+#include "core/data/coding.h"
+
+#include <utility>
+
+#include "core/base/status.h"
+
+namespace bezmap {
+namespace {
+
+// 8 GB of indicators, which is about the most that a server takes as an upload.
+constexpr Index kMaxEncodedValues = 1'000'000'000;
+
+}  // namespace
+
+std::vector<std::string> Input::FeatureNames() const {
+  if (levels.empty()) return {name};
+  std::vector names(levels.begin() + reference_levels(), levels.end());
+  for (std::string& level : names) level = absl::StrCat(name, "=", level);
+  return names;
+}
+
+absl::StatusOr<Matrix> EncodeInputs(
+    const std::vector<Input>& inputs, Matrix numbers,
+    const std::vector<std::vector<int>>& levels) {
+  Index indicators = 0;
+  for (const Input& input : inputs)
+    indicators += input.levels.empty() ? 0 : input.width();
+  if (indicators == 0) return numbers;
+  if (indicators * numbers.cols() > kMaxEncodedValues) {
+    return Invalid("the text columns have ", indicators,
+                   " levels, too many for ", numbers.cols(),
+                   " rows; give the data as an svmlight file");
+  }
+  Matrix encoded = Matrix::Zero(numbers.rows() + indicators, numbers.cols());
+  Index feature = 0;
+  Index taken = 0;
+  for (auto text = levels.begin(); const Input& input : inputs) {
+    const Index first = std::exchange(feature, feature + input.width());
+    if (input.levels.empty()) {
+      encoded.row(first) = numbers.row(taken++);
+      continue;
+    }
+    for (Index row = 0; const int level : *text++) {
+      const Index indicator = level - input.reference_levels();
+      if (indicator >= 0) encoded(first + indicator, row) = 1;
+      ++row;
+    }
+  }
+  encoded.bottomRows(numbers.rows() - taken) =
+      numbers.bottomRows(numbers.rows() - taken);
+  return encoded;
+}
+
+}  // namespace bezmap

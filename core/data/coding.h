@@ -1,0 +1,45 @@
+#ifndef BEZMAP_CORE_DATA_CODING_H_
+#define BEZMAP_CORE_DATA_CODING_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/matrix.h"
+
+// How the columns that users have become a problem's features.
+
+namespace bezmap {
+
+// A column of numbers, which is one feature, or of text, whose levels have an
+// indicator each.
+struct Input {
+  // The longest name of a feature, a class or a group that a problem takes.
+  static constexpr size_t kMaxNameBytes = 256;
+
+  std::string name;
+  std::vector<std::string> levels;  // Empty for a column of numbers.
+  // Otherwise the first of several levels is the reference and has no feature,
+  // since all the indicators sum to the intercept's column.
+  bool all_levels = false;
+
+  Index reference_levels() const {
+    return levels.size() > 1 && !all_levels ? 1 : 0;
+  }
+  Index width() const {
+    return levels.empty() ? 1 : std::ssize(levels) - reference_levels();
+  }
+  // The column's own name, or COLUMN=LEVEL for each indicator.
+  std::vector<std::string> FeatureNames() const;
+};
+
+// A row for each feature. The inputs take their values in turn from the rows of
+// `numbers`, and from `levels`, which has each observation's position among a
+// text column's levels. Further rows of `numbers` stay at the end.
+absl::StatusOr<Matrix> EncodeInputs(
+    const std::vector<Input>& inputs, Matrix numbers,
+    const std::vector<std::vector<int>>& levels);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_DATA_CODING_H_
