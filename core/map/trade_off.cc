@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "core/base/status.h"
 #include "core/map/draws.h"
 
@@ -15,11 +17,27 @@ constexpr int kMembers = 64;
 constexpr int kMaxGenerations = 300;
 constexpr Index kTriesAround = 24;
 
-absl::StatusOr<Index> FindColumn(const std::vector<std::string>& names,
+// A name without its prefix must fit one column only. The columns that have no
+// prefix, such as `error`, can be told apart by "map.".
+absl::StatusOr<Index> FindColumn(std::vector<std::string> names,
                                  const std::string& name) {
-  for (const char* prefix : {"", "value.", "coef.", "objective."}) {
+  for (std::string& own : names) {
+    if (!absl::StrContains(own, '.')) own.insert(0, "map.");
+  }
+  std::vector<std::string> matches;
+  Index column = 0;
+  for (const std::string prefix :
+       {"", "map.", "value.", "coef.", "objective."}) {
     const auto found = std::ranges::find(names, prefix + name);
-    if (found != names.end()) return found - names.begin();
+    if (found == names.end()) continue;
+    column = found - names.begin();
+    if (prefix.empty()) return column;
+    matches.push_back(*found);
+  }
+  if (matches.size() == 1) return column;
+  if (matches.size() > 1) {
+    return Invalid("'", name, "' is ambiguous; write ",
+                   absl::StrJoin(matches, " or "));
   }
   return Invalid("the map's answers have no column '", name,
                  "'; `bezmap query` prints those it has");
