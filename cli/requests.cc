@@ -46,15 +46,26 @@ absl::Status QueryInBatches(
   return absl::OkStatus();
 }
 
-absl::Status ParseWeightFlag(const std::string& text,
-                             v1::QueryRequest& request) {
-  for (const std::string& part : SplitList(text)) {
+std::vector<Flag> WeightFlags::Flags(std::vector<Flag> more) {
+  more.insert(
+      more.end(),
+      {{"--weight", &weight, "One weight, as a,b,c"},
+       {"--lambda", &lambda, "The strength of the penalty, as in glmnet"},
+       {"--alpha", &alpha, "The first of two penalties' share of it"}});
+  return more;
+}
+
+absl::StatusOr<v1::QueryRequest> WeightFlags::Request() const {
+  v1::QueryRequest request;
+  for (const std::string& part : SplitList(weight)) {
     const std::optional<Number> number = ParseNumber(part);
     if (!number)
       return Invalid("--weight: '", part, "' is not a finite number");
     request.add_weight(number->value);
   }
-  return absl::OkStatus();
+  if (lambda) request.set_lambda(*lambda);
+  if (alpha) request.set_alpha(*alpha);
+  return request;
 }
 
 absl::StatusOr<v1::Answer> SelectModel(SessionHandle& handle,

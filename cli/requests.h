@@ -19,9 +19,17 @@ absl::Status QueryInBatches(
     bool exact,
     const std::function<void(const v1::BatchQueryResponse&)>& visit);
 
-// Reads "a,b,c".
-absl::Status ParseWeightFlag(const std::string& text,
-                             v1::QueryRequest& request);
+// The flags that name one weight: --weight a,b,c, or --lambda and --alpha.
+struct WeightFlags {
+  std::string weight;
+  std::optional<double> lambda;
+  std::optional<double> alpha;
+
+  bool given() const { return !weight.empty() || lambda || alpha; }
+  std::vector<Flag> Flags(std::vector<Flag> more);
+  // Without a session.
+  absl::StatusOr<v1::QueryRequest> Request() const;
+};
 
 // Asks for the model that the rule of this name picks. Says so on standard
 // error if it is not exact.

@@ -13,24 +13,20 @@ namespace {
 class Predict final : public Command {
  public:
   std::vector<Flag> Flags() override {
-    return remote_.Optional({
+    return remote_.Optional(at_.Flags({
         {"map", &map_, "A map file, unless --session is given"},
         {"data", &data_,
          "A CSV file with the features, in any order, or an svmlight file"},
         {"--rule", &rule_,
          "Use the model that min (the default), 1se or aicc picks"},
-        {"--weight", &weight_, "Use the model at this weight, as a,b,c"},
-        {"--lambda", &lambda_, "Use the model at this strength of the penalty"},
-        {"--alpha", &alpha_,
-         "With --lambda, the first of two penalties' share of it"},
-    });
+    }));
   }
 
   absl::Status Run() override {
     // With a server, the one positional argument is the data.
     if (!remote_.session.empty() && data_.empty()) std::swap(map_, data_);
     if (data_.empty()) return Invalid("give the file of rows to predict");
-    if (!rule_.empty() && names_weight())
+    if (!rule_.empty() && at_.given())
       return Invalid("give --rule, or --weight or --lambda, not both");
     BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
                             SessionHandle::OpenMap(map_, remote_));
@@ -48,22 +44,17 @@ class Predict final : public Command {
   }
 
  private:
-  bool names_weight() const { return !weight_.empty() || lambda_ || alpha_; }
-
   absl::StatusOr<v1::Answer> Model(SessionHandle& handle) const {
-    if (!names_weight())
+    if (!at_.given())
       return SelectModel(handle, rule_.empty() ? "min" : rule_, {});
-    v1::QueryRequest request;
+    BEZMAP_ASSIGN_OR_RETURN(v1::QueryRequest request, at_.Request());
     request.set_session(handle.name());
-    BEZMAP_RETURN_IF_ERROR(ParseWeightFlag(weight_, request));
-    if (lambda_) request.set_lambda(*lambda_);
-    if (alpha_) request.set_alpha(*alpha_);
     BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
                             handle.api().Query(request, {}));
     BEZMAP_RETURN_IF_ERROR(handle.CheckAnswerer(response.session()));
     spdlog::warn(
-        "this model is read off the map, with an estimated error of {:.2g}%",
-        100 * response.answer().error());
+        "this model is read off the map, with an estimated error of {}",
+        Percent(response.answer().error()));
     return response.answer();
   }
 
@@ -71,9 +62,7 @@ class Predict final : public Command {
   std::string map_;
   std::string data_;
   std::string rule_;
-  std::string weight_;
-  std::optional<double> lambda_;
-  std::optional<double> alpha_;
+  WeightFlags at_;
 };
 
 }  // namespace

@@ -17,17 +17,14 @@ namespace {
 class Query final : public Command {
  public:
   std::vector<Flag> Flags() override {
-    return remote_.Optional({
+    return remote_.Optional(at_.Flags({
         {"map", &map_, "A map file, unless --session is given"},
-        {"--weight", &weight_, "One weight, as a,b,c"},
         {"--weights", &weights_, "A file with a weight in each row"},
         {"--face", &face_,
          "The weights are for these objectives alone, as a,b"},
-        {"--lambda", &lambda_, "The strength of the penalty, as in glmnet"},
-        {"--alpha", &alpha_, "The first of two penalties' share of it"},
         {"--exact", &exact_, "Solve each weight, and not read it off the map"},
         {"--data", &data_, "The training data, to solve here with --exact"},
-    });
+    }));
   }
 
   absl::Status Run() override {
@@ -57,38 +54,30 @@ class Query final : public Command {
     const Problem face{SplitList(face_)};
     BEZMAP_ASSIGN_OR_RETURN(const std::vector<int> positions,
                             FindObjectives(problem, face.objective_names));
-    if (lambda_ || alpha_)
+    if (at_.lambda || at_.alpha)
       return Invalid("--face goes with --weight or --weights");
     BEZMAP_ASSIGN_OR_RETURN(const Matrix weights, Weights(face));
     return Embed(weights, positions, problem.objectives());
   }
 
   absl::StatusOr<Matrix> Weights(const Problem& problem) const {
-    const int ways = (weight_.empty() ? 0 : 1) + (weights_.empty() ? 0 : 1) +
-                     (lambda_ || alpha_ ? 1 : 0);
-    if (ways != 1)
+    if (weights_.empty() != at_.given())
       return Invalid("give one of --weight, --weights, or --lambda");
     if (!weights_.empty()) {
       BEZMAP_ASSIGN_OR_RETURN(const Table table, Table::OpenNumbers(weights_));
       return ReadWeights(table, problem);
     }
-    v1::QueryRequest request;
-    if (!weight_.empty())
-      BEZMAP_RETURN_IF_ERROR(ParseWeightFlag(weight_, request));
-    if (lambda_) request.set_lambda(*lambda_);
-    if (alpha_) request.set_alpha(*alpha_);
+    BEZMAP_ASSIGN_OR_RETURN(const v1::QueryRequest request, at_.Request());
     BEZMAP_ASSIGN_OR_RETURN(const Vector weight, ParseWeight(problem, request));
     return Matrix(weight.transpose());
   }
 
   RemoteFlags remote_;
   std::string map_;
-  std::string weight_;
+  WeightFlags at_;
   std::string weights_;
   std::string face_;
   std::string data_;
-  std::optional<double> lambda_;
-  std::optional<double> alpha_;
   bool exact_ = false;
 };
 

@@ -108,9 +108,9 @@ class Select final : public Command {
     BEZMAP_ASSIGN_OR_RETURN(
         const v1::Answer model,
         by_rule ? SelectModel(*handle, rule_, alpha_) : FindTradeOff(*handle));
-    const std::vector<std::string>& outputs =
-        handle->spec().problem->output_names;
-    json_ ? PrintJson(model, outputs) : PrintModel(rule_, model, outputs);
+    const Problem& problem = *handle->spec().problem;
+    json_ ? PrintJson(model, problem.output_names)
+          : PrintModel(rule_, model, problem);
     return absl::OkStatus();
   }
 

@@ -28,8 +28,8 @@ class SplitCommand final : public Command {
       return Invalid("--at is ", at_, " but must be between 0 and 1");
     if (first_ == second_)
       return Invalid("--first and --second are the same file");
-    BEZMAP_RETURN_IF_ERROR(CheckOutput(first_, {map_, second_}));
-    BEZMAP_RETURN_IF_ERROR(CheckOutput(second_, {map_}));
+    BEZMAP_RETURN_IF_ERROR(CheckMapOutput(first_, {map_, second_}));
+    BEZMAP_RETURN_IF_ERROR(CheckMapOutput(second_, {map_}));
     BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
                             SessionHandle::OpenMap(map_, remote_));
     BEZMAP_ASSIGN_OR_RETURN(

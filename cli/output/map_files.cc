@@ -4,8 +4,11 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <set>
 
+#include "absl/strings/ascii.h"
 #include "cli/flag_values.h"
+#include "cli/output/print.h"
 #include "core/base/status.h"
 #include "io/control_points.h"
 #include "io/files.h"
@@ -68,6 +71,22 @@ absl::Status CheckOutput(const std::string& path,
   return absl::OkStatus();
 }
 
+absl::Status CheckMapOutput(const std::string& path,
+                            const std::vector<std::string>& inputs) {
+  BEZMAP_RETURN_IF_ERROR(CheckOutput(path, inputs));
+  const std::string extension = ExtensionOf(path);
+  // These name no format, and nor does the end of "alpha-0.5".
+  if (extension.size() < 2 || absl::ascii_isdigit(extension[1]) ||
+      std::set<std::string>{".bezmap", ".map", ".bin", ".tmp"}.contains(
+          extension) ||
+      IsControlPointFile(path)) {
+    return absl::OkStatus();
+  }
+  return Invalid("cannot write a map as ", extension,
+                 "; name the file .bezmap or, for control points, .csv, .tsv, "
+                 ".json or .yml");
+}
+
 absl::StatusOr<NamedSimplex> Flatten(const std::string& map_file,
                                      const Flattening& how) {
   BEZMAP_ASSIGN_OR_RETURN(const v1::MapFile file, DecodeMapFile(map_file));
@@ -81,8 +100,8 @@ absl::StatusOr<NamedSimplex> Flatten(const std::string& map_file,
     return Invalid("--face must list objectives in the map's order");
   BEZMAP_ASSIGN_OR_RETURN(OneSimplex one, ToOneSimplex(*map, face, how.degree));
   if (how.degree) {
-    spdlog::warn("the simplex of degree {} differs from the map by {:.3g}%",
-                 *how.degree, 100 * one.error);
+    spdlog::warn("the simplex of degree {} differs from the map by {}",
+                 *how.degree, Percent(one.error));
   }
   std::vector<std::string> outputs = spec.problem->output_names;
   if (map->channels.intercept) outputs.insert(outputs.begin(), "(intercept)");

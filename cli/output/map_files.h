@@ -19,6 +19,10 @@ absl::StatusOr<std::string> LoadMap(const std::string& path);
 absl::Status CheckOutput(const std::string& path,
                          const std::vector<std::string>& inputs);
 
+// The same for a map, whose extension must not promise some other format.
+absl::Status CheckMapOutput(const std::string& path,
+                            const std::vector<std::string>& inputs);
+
 // How to make one plain simplex of a map.
 struct Flattening {
   std::string face;  // Objectives, separated by commas; all, if empty.

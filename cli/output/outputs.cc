@@ -15,10 +15,8 @@ absl::Status Outputs::Check(const std::vector<std::string>& inputs) const {
               std::filesystem::absolute(report))) {
     return Invalid("--out and --report are the same file");
   }
-  for (const std::string& path : {map, report}) {
-    if (!path.empty()) BEZMAP_RETURN_IF_ERROR(CheckOutput(path, inputs));
-  }
-  return absl::OkStatus();
+  if (!map.empty()) BEZMAP_RETURN_IF_ERROR(CheckMapOutput(map, inputs));
+  return report.empty() ? absl::OkStatus() : CheckOutput(report, inputs);
 }
 
 absl::Status Outputs::Save(SessionHandle& handle, const std::string& origin,

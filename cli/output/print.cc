@@ -20,7 +20,10 @@
 namespace bezmap {
 namespace {
 
+// As many as leave a summary within one screen.
 constexpr Index kSummaryCoefficients = 20;
+// Room for "intercept" and the other fixed labels.
+constexpr size_t kLeastLabelWidth = 12;
 
 std::string Figure(bool defined, double value) {
   return defined ? fmt::format("{:.6g}", value) : "-";
@@ -30,14 +33,28 @@ using NamedModels = std::vector<std::pair<std::string, const v1::Answer*>>;
 
 // A column for each model, and a row for each figure and `shown` coefficient.
 void PrintModels(const NamedModels& models,
+                 const std::vector<std::string>& objectives,
                  const std::vector<std::string>& outputs,
                  const std::vector<int>& shown) {
-  std::vector<std::string> labels;
-  size_t width = 12;
-  for (const int j : shown) {
+  const v1::Answer& first = *models[0].second;
+  size_t width = kLeastLabelWidth;
+  const auto label_of = [&](const std::string& name) {
     // Control characters in a name must not reach the terminal.
-    labels.push_back(absl::Utf8SafeCEscape(outputs[j]));
-    width = std::max(width, labels.back().size());
+    std::string label = absl::Utf8SafeCEscape(name);
+    width = std::max(width, label.size());
+    return label;
+  };
+  std::vector<std::string> labels(shown.size());
+  std::vector<std::string> weight_labels;
+  std::vector<std::string> objective_labels;
+  for (size_t i = 0; i < shown.size(); ++i)
+    labels[i] = label_of(outputs[shown[i]]);
+  for (const std::string& name : objectives) {
+    // Lambda and alpha say all that a weight of three entries does.
+    if (!first.has_lambda() || objectives.size() > 3)
+      weight_labels.push_back(label_of("weight " + name));
+    if (!first.has_lambda() && !first.objectives().empty())
+      objective_labels.push_back(label_of("objective " + name));
   }
   const auto row = [&](const std::string& label, auto cell) {
     std::string line = fmt::format("{:<{}}", label, width);
@@ -53,19 +70,12 @@ void PrintModels(const NamedModels& models,
   row("", [](Model /*model*/) { return ""; });
   row("lambda", [](Model m) { return Figure(m.has_lambda(), m.lambda()); });
   row("alpha", [](Model m) { return Figure(m.has_alpha(), m.alpha()); });
-  if (const v1::Answer& first = *models[0].second;
-      !first.has_lambda() || first.weight_size() > 3) {
-    for (int i = 0; i < first.weight_size(); ++i) {
-      row(fmt::format("weight {}", i + 1),
-          [&](Model m) { return Figure(true, m.weight(i)); });
-    }
-  }
-  if (const v1::Answer& first = *models[0].second; !first.has_lambda()) {
-    for (int i = 0; i < first.objectives_size(); ++i) {
-      row(fmt::format("objective {}", i + 1), [&](Model m) {
-        return i < m.objectives_size() ? Figure(true, m.objectives(i)) : "-";
-      });
-    }
+  for (int i = 0; i < std::ssize(weight_labels); ++i)
+    row(weight_labels[i], [&](Model m) { return Figure(true, m.weight(i)); });
+  for (int i = 0; i < std::ssize(objective_labels); ++i) {
+    row(objective_labels[i], [&](Model m) {
+      return i < m.objectives_size() ? Figure(true, m.objectives(i)) : "-";
+    });
   }
   row("cv_mean", [](Model m) { return Figure(m.has_cv_mean(), m.cv_mean()); });
   row("cv_se", [](Model m) { return Figure(m.has_cv_se(), m.cv_se()); });
@@ -118,12 +128,17 @@ const char* Explain(const v1::SessionStatus& status) {
   }
 }
 
-std::string Percent(const v1::SessionStatus& status) {
-  return status.has_error() ? fmt::format("{:.3g}%", 100 * status.error())
-                            : "unknown";
+std::string ErrorOf(const v1::SessionStatus& status) {
+  return status.has_error() ? Percent(status.error()) : "unknown";
 }
 
 }  // namespace
+
+std::string Percent(double fraction) {
+  // From 1000% on, three significant digits would take an exponent.
+  return fraction < 1 ? fmt::format("{:.3g}%", 100 * fraction)
+                      : fmt::format("{:.0f}%", 100 * fraction);
+}
 
 void PrintCsvHeader(const v1::BatchQueryResponse& table) {
   std::cout << absl::StrJoin(table.columns(), ",",
@@ -168,7 +183,7 @@ void PrintPredictions(const Vector& expected,
   std::vector<std::string> cells;
   for (const std::string& name : classes) {
     text += "," + CsvCell("probability." + name);
-    cells.push_back(ParseNumber(name) ? name : CsvCell(name));
+    cells.push_back(CsvCell(name));
   }
   for (const double value : expected) {
     text += '\n';
@@ -196,7 +211,7 @@ std::string DescribeProgress(const v1::SessionStatus& status) {
                      status.converged() && status.phase() == v1::PHASE_FINISHED
                          ? "converged"
                          : NameOf(status.phase()),
-                     status.samples(), Percent(status), status.workers());
+                     status.samples(), ErrorOf(status), status.workers());
 }
 
 std::string DescribeProgress(const v1::Session& session) {
@@ -213,12 +228,12 @@ std::string DescribeOutcome(const v1::Session& session) {
         "Fitted {} of degree {} to {} samples. The held-out error is {}.",
         status.cells() == 1 ? "one simplex"
                             : fmt::format("{} cells", status.cells()),
-        status.degree(), status.samples(), Percent(status));
+        status.degree(), status.samples(), ErrorOf(status));
   }
   return fmt::format(
-      "{}. The map has {} samples and an error of {} (tolerance {:.3g}%).",
-      Explain(status), status.samples(), Percent(status),
-      100 * session.spec().tolerance());
+      "{}. The map has {} samples and an error of {} (tolerance {}).",
+      Explain(status), status.samples(), ErrorOf(status),
+      Percent(session.spec().tolerance()));
 }
 
 void PrintSummary(const v1::Session& session) {
@@ -249,17 +264,19 @@ void PrintSummary(const v1::Session& session) {
     std::cout << "Huber's delta is " << problem.huber_delta() << ".\n";
   std::cout << '\n';
   const std::vector<int> shown = LeadingOutputs(session, models);
-  PrintModels(models, ListOf(session.outputs()), shown);
+  PrintModels(models, ListOf(session.objectives()), ListOf(session.outputs()),
+              shown);
   if (const Index rest = session.outputs_size() - std::ssize(shown); rest > 0) {
     std::cout << "... and " << rest << " more, which --json prints\n";
   }
 }
 
 void PrintModel(const std::string& title, const v1::Answer& model,
-                const std::vector<std::string>& outputs) {
-  std::vector<int> all(outputs.size());
+                const Problem& problem) {
+  std::vector<int> all(problem.outputs());
   std::iota(all.begin(), all.end(), 0);
-  PrintModels({{title, &model}}, outputs, all);
+  PrintModels({{title, &model}}, problem.objective_names, problem.output_names,
+              all);
 }
 
 }  // namespace bezmap

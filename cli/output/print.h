@@ -4,7 +4,7 @@
 #include <string>
 
 #include "bezmap/v1/service.pb.h"
-#include "core/base/matrix.h"
+#include "core/model/problem.h"
 
 // Everything here writes to standard output.
 
@@ -20,6 +20,9 @@ void PrintCsvRows(const v1::BatchQueryResponse& table, Index first,
 void PrintPredictions(const Vector& expected,
                       const std::vector<std::string>& classes);
 
+// "0.25%" for 0.0025.
+std::string Percent(double fraction);
+
 // One line on how a session ended.
 std::string DescribeOutcome(const v1::Session& session);
 
@@ -33,7 +36,7 @@ void PrintSummary(const v1::Session& session);
 
 // One model, for people.
 void PrintModel(const std::string& title, const v1::Answer& model,
-                const std::vector<std::string>& outputs);
+                const Problem& problem);
 
 // "refining" for PHASE_REFINING, and likewise for a stop reason.
 std::string NameOf(v1::Phase phase);
