@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from bezmap._channel import Channel, Error, FilePath, InvalidArgument
 from bezmap._server import BINARY, start_private_server
 from bezmap._session import Session, Status
-from bezmap._tables import encode_data, names_of
+from bezmap._tables import code_classes, encode_data, names_of, number_folds
 
 
 def _penalties(
@@ -153,9 +153,9 @@ class Client:
                 f"x needs rows and columns, but has the shape {matrix.shape}"
             )
         classes, target = (
-            np.unique(y, return_inverse=True)
+            code_classes(y, sample_weight is not None)
             if family == "binomial"
-            else ((), np.asarray(y))
+            else ([], np.asarray(y))
         )
         if isinstance(folds, int | np.integer):
             folds = _deal_folds(
@@ -177,12 +177,10 @@ class Client:
             else f"MEASURE_{measure.upper().replace('-', '_')}",
             "penalties": _penalties(penalties, groups, **each),
             "features": names_of(x, matrix.shape[1]),
-            "classes": [str(label) for label in classes],
+            "classes": classes,
             "standardize": standardize,
         }
-        parts = encode_data(
-            matrix, target, np.unique(folds, return_inverse=True)[1], sample_weight
-        )
+        parts = encode_data(matrix, target, number_folds(folds), sample_weight)
         version = self._channel.upload("UploadData", parts).data_version
         return self._create(name, builtin=builtin, data_version=version, **settings)
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bezmap._channel import Channel, Error, FilePath
-from bezmap._tables import Array, as_rows, is_frame
+from bezmap._tables import Array, as_columns, as_rows, is_frame
 from bezmap._worker import Solution, Task, run_worker
 from bezmap.v1 import session_pb2
 
@@ -21,7 +21,10 @@ Rule = Literal["min", "1se", "aicc"]
 _RULES = {"min": "RULE_MIN", "1se": "RULE_ONE_SE", "aicc": "RULE_AICC"}
 # Numbers in one message: few enough to stay in the cache.
 _BATCH_VALUES = 250_000
+# The most exact answers that a server gives in one call.
 _EXACT_BATCH = 1000
+# Any other would promise a format that a map file does not have.
+_MAP_SUFFIXES = (".bezmap", ".map", ".bin", ".tmp")
 
 
 @dataclass(frozen=True)
@@ -220,22 +223,8 @@ class Session:
         alpha: float | None = None,
     ) -> Array:
         """Expected targets, or the second class's chances. A frame may hold text."""
-        if is_frame(x):
-            texts = {
-                column.name for column in self._described.spec.builtin.text_columns
-            }
-            columns = [
-                (str(name), "numbers", np.asarray(x[name], float))
-                if x[name].dtype.kind in "biuf" and str(name) not in texts
-                else (str(name), "texts", np.asarray(x[name], str))
-                for name in x.columns
-            ]
-        else:
-            values = as_rows(x, self.outputs, ("",)).T
-            columns = [
-                (name, "numbers", column)
-                for name, column in zip(self.outputs, values, strict=True)
-            ]
+        texts = {column.name for column in self._described.spec.builtin.text_columns}
+        columns = as_columns(x, self.outputs, texts)
         step, parts = 1 + 4 * _BATCH_VALUES // len(columns), []
         fields = _model_fields(rule, lambda_, alpha)
         for start in range(0, len(columns[0][2]), step):
@@ -304,6 +293,9 @@ class Session:
 
     def save(self, path: FilePath) -> None:
         """Writes a map file, in one step."""
+        suffix = Path(path).suffix.lower()
+        if suffix[1:2].isalpha() and suffix not in _MAP_SUFFIXES:
+            raise ValueError(f"cannot write a map as {suffix}; name the file .bezmap")
         draft = Path(f"{path}.{time.time_ns()}.tmp")
         try:
             draft.write_bytes(self.to_bytes())

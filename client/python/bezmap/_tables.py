@@ -45,6 +45,61 @@ def as_rows(table: Any, names: list[str], prefixes: tuple[str, ...]) -> Array:
     return rows
 
 
+def _cells_of(column: Any) -> tuple[str, Any]:
+    """A frame's column, for the server to read as numbers or as labels."""
+    cells = np.asarray(column)
+    # A longer whole number is a code, which a double would round.
+    if cells.dtype.kind == "f" or (
+        cells.dtype.kind in "iu" and np.abs(cells).max(initial=0) < 1e15
+    ):
+        return "numbers", cells.astype(float)
+    # None would otherwise pass for a level named "None".
+    return "texts", np.where(column.isna(), "", cells.astype(str))
+
+
+def as_columns(table: Any, features: list[str], texts: set[str]) -> list[Any]:
+    """The name, field and cells of each of PredictRequest's columns."""
+    count = len(features)
+    # pandas numbers the columns of an array from 0, and a model from 1.
+    if not is_frame(table) or (
+        features == names_of(None, count)
+        and names_of(table, count) == [str(j) for j in range(count)]
+    ):
+        values = as_rows(np.asarray(table), features, ("",)).T
+        return [
+            (name, "numbers", cells)
+            for name, cells in zip(features, values, strict=True)
+        ]
+    return [
+        (str(name), "numbers", np.asarray(column, float))
+        if column.dtype.kind in "biuf" and str(name) not in texts
+        else (str(name), *_cells_of(column))
+        for name, column in table.items()
+    ]
+
+
+def code_classes(y: ArrayLike, weighted: bool) -> tuple[list[str], Any]:
+    """A binomial target's classes, and each row's 0 or 1, or its proportion."""
+    cells = np.asarray(y)
+    if cells.dtype.kind == "f" and np.isnan(cells).any():
+        raise ValueError(f"y is missing in row {np.isnan(cells).argmax()}")
+    numbers = weighted and cells.dtype.kind == "f"
+    if numbers and ((cells >= 0) & (cells <= 1)).all() and (cells % 1).any():
+        return ["0", "1"], cells
+    classes, target = np.unique(cells, return_inverse=True)
+    return [str(label) for label in classes], target
+
+
+def number_folds(folds: ArrayLike) -> Any:
+    labels, numbers = np.unique(folds, return_inverse=True)
+    if -1 in labels.tolist():
+        raise ValueError(
+            "folds holds -1, scikit-learn's mark for a row that is never held out, "
+            "but every row needs a fold"
+        )
+    return numbers
+
+
 def encode_data(
     x: Any, y: ArrayLike, folds: ArrayLike, weights: ArrayLike | None
 ) -> list[memoryview]:
