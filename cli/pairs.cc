@@ -186,7 +186,9 @@ absl::StatusOr<v1::SubmitSamplesResponse> PairFiles::Send(
   BEZMAP_ASSIGN_OR_RETURN(const Spec spec, ParseSpec(session.spec()));
   BEZMAP_ASSIGN_OR_RETURN(
       auto batches, ReadBatches(tables, *spec.problem, handle.is_local()));
-  BEZMAP_RETURN_IF_ERROR(handle.api().CreateSession(creation, {}).status());
+  BEZMAP_ASSIGN_OR_RETURN(const v1::Session created,
+                          handle.api().CreateSession(creation, {}));
+  handle.Pin(created);
 
   batches.back().set_await_refit(true);
   v1::SubmitSamplesResponse total;

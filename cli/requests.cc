@@ -31,7 +31,6 @@ absl::Status QueryInBatches(
     Assign(weights.middleRows(first, rows), request.mutable_weights());
     BEZMAP_ASSIGN_OR_RETURN(const v1::BatchQueryResponse table,
                             handle.api().BatchQuery(request, {}));
-    BEZMAP_RETURN_IF_ERROR(handle.CheckAnswerer(table.session()));
     if (*table.columns().rbegin() == "far") {
       far += Eigen::Map<const Matrix>(table.values().data(), rows,
                                       table.columns_size())
@@ -83,7 +82,6 @@ absl::StatusOr<v1::Answer> SelectModel(SessionHandle& handle,
   if (alpha) request.set_alpha(*alpha);
   BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
                           handle.api().SelectModel(request, {}));
-  BEZMAP_RETURN_IF_ERROR(handle.CheckAnswerer(response.session()));
   if (!response.answer().exact()) {
     spdlog::warn(
         "this model is read off the map, not solved; a worker or "

@@ -77,15 +77,14 @@ absl::StatusOr<std::unique_ptr<SessionHandle>> SessionHandle::OpenMap(
   }
   BEZMAP_ASSIGN_OR_RETURN(const v1::Session session,
                           handle->api_->FindSession(handle->name_));
-  handle->opened_ = session.name();
+  handle->Pin(session);
   BEZMAP_ASSIGN_OR_RETURN(handle->spec_, ParseSpec(session.spec()));
   return handle;
 }
 
-absl::Status SessionHandle::CheckAnswerer(const std::string& session) const {
-  if (opened_.empty() || session == opened_) return absl::OkStatus();
-  return absl::AbortedError(absl::StrCat(
-      "the alias '", name_, "' has just moved; run the command again"));
+void SessionHandle::Pin(const v1::Session& session) {
+  name_ = Pinned(name_, session.uid());
+  own_name_ = Pinned(session.name(), session.uid());
 }
 
 SessionHandle::~SessionHandle() {
@@ -97,7 +96,7 @@ void SessionHandle::StartWorkers(std::shared_ptr<const Regression> regression) {
   workers_ =
       std::async(std::launch::async, [this, shared = std::move(regression)] {
         return RunWorker(
-            *api_, {.session = opened_.empty() ? name_ : opened_},
+            *api_, {.session = own_name_},
             [&](const v1::Session& /*session*/) { return shared; },
             stop_workers_.get_token());
       });

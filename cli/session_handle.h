@@ -12,6 +12,7 @@
 #include "client/client.h"
 #include "client/worker.h"
 #include "proto/api.h"
+#include "proto/session_name.h"
 #include "proto/spec.h"
 #include "server/calls/service.h"
 
@@ -48,19 +49,20 @@ class SessionHandle {
       const RemoteFlags& remote);
 
   // An existing session: the map in `file`, or the one that `remote` names.
+  // It comes pinned.
   static absl::StatusOr<std::unique_ptr<SessionHandle>> OpenMap(
       const std::string& file, const RemoteFlags& remote);
 
   ~SessionHandle();
 
   Api& api() { return *api_; }
+  // What requests call the session. Once it is pinned, they reach no other.
   const std::string& name() const { return name_; }
+  std::string plain_name() const { return SessionName::Parse(name_).name; }
+  void Pin(const v1::Session& session);
   bool is_local() const { return service_ != nullptr; }
   // Set by OpenMap.
   const Spec& spec() const { return spec_; }
-
-  // Fails if an answer is not from that session, since an alias has moved.
-  absl::Status CheckAnswerer(const std::string& session) const;
 
   // Solves the session's tasks on this process's cores from now on.
   void StartWorkers(std::shared_ptr<const Regression> regression);
@@ -74,7 +76,7 @@ class SessionHandle {
   std::unique_ptr<Api> api_;
   Service* service_ = nullptr;  // The same object, if it is local.
   std::string name_;
-  std::string opened_;  // What name_ meant to OpenMap.
+  std::string own_name_;  // The same, unless that is an alias's.
   Spec spec_;
   std::stop_source stop_workers_;
   std::future<absl::Status> workers_;

@@ -1,5 +1,7 @@
 #include "client/lease_keeper.h"
 
+#include "proto/session_name.h"
+
 namespace bezmap {
 
 LeaseKeeper::LeaseKeeper(Api& api)
@@ -10,7 +12,7 @@ LeaseKeeper::LeaseKeeper(Api& api)
 void LeaseKeeper::Hold(const std::string& worker,
                        const v1::LeaseTasksResponse& lease) {
   const std::scoped_lock lock(mutex_);
-  held_.set_session(lease.session());
+  held_.set_session(Pinned(lease.session(), lease.session_uid()));
   held_.set_worker(worker);
   for (const v1::Task& task : lease.tasks()) held_.add_task_ids(task.id());
   // Two renewals in a row may then fail before the lease is lost.

@@ -8,6 +8,7 @@
 #include "proto/data.h"
 #include "proto/fields.h"
 #include "proto/problem.h"
+#include "proto/session_name.h"
 #include "spdlog/spdlog.h"
 
 namespace bezmap {
@@ -70,13 +71,13 @@ absl::StatusOr<v1::Session> AwaitFinish(Api& api, const std::string& name,
   request.set_name(name);
   auto last_heard = std::chrono::steady_clock::now();
   for (bool was_there = true;; was_there = false) {
-    const absl::Status watched =
-        api.WatchSession(request, {}, [&](const v1::SessionStatus& status) {
-          was_there = true;
-          return report(status);
-        });
-    absl::StatusOr<v1::Session> session =
-        watched.ok() ? api.FindSession(name) : watched;
+    absl::StatusOr<v1::Session> session = api.FindSession(request.name());
+    if (session.ok()) {
+      request.set_name(Pinned(name, session->uid()));
+      was_there = true;
+      const absl::Status watched = api.WatchSession(request, {}, report);
+      session = watched.ok() ? api.FindSession(request.name()) : watched;
+    }
     const auto now = std::chrono::steady_clock::now();
     if (was_there) last_heard = now;
     if (!absl::IsUnavailable(session.status()) ||

@@ -34,7 +34,8 @@ absl::StatusOr<Tuning> StartTuning(Api& api, const std::string& name,
                                    const TuningOptions& options);
 
 // Reports the session's status until it has finished, and returns the session.
-// A server may be away for ten minutes meanwhile.
+// A server may be away for ten minutes meanwhile. It fails if `name`, which may
+// be pinned (proto/session_name.h), comes to mean another session.
 absl::StatusOr<v1::Session> AwaitFinish(Api& api, const std::string& name,
                                         const Sink<v1::SessionStatus>& report);
 

@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <future>
 #include <list>
+#include <map>
 #include <mutex>
 #include <random>
 #include <utility>
@@ -17,17 +18,31 @@
 #include "proto/fields.h"
 #include "proto/problem.h"
 #include "proto/samples.h"
+#include "proto/session_name.h"
 #include "spdlog/spdlog.h"
 
 namespace bezmap {
 namespace {
 
+using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
 // A batch is sized to take about this long: enough to pay for its two calls.
 constexpr Seconds kBatchTime{0.2};
 constexpr int kMaxBatch = 64;
 constexpr size_t kCachedSolvers = 4;
+
+// Damaged data is fetched again after this many times as long as that took.
+constexpr int kRestPerDownload = 10;
+constexpr std::chrono::seconds kLeastRest{2};
+
+std::string SessionOf(const v1::LeaseTasksResponse& lease) {
+  return Pinned(lease.session(), lease.session_uid());
+}
+
+bool IsGone(const absl::Status& status) {
+  return absl::IsNotFound(status) || absl::IsAborted(status);
+}
 
 bool IsPassing(const absl::Status& status) {
   return absl::IsUnavailable(status) || absl::IsCancelled(status) ||
@@ -50,10 +65,16 @@ class Worker {
     request.set_wait_seconds(0.5);
     request.set_max_tasks(1);
     while (!stop_.stop_requested()) {
+      SkipUnservable(request);
+      const bool pinned = !SessionName::Parse(request.session()).uid.empty();
       const absl::StatusOr<v1::LeaseTasksResponse> lease =
-          Retry([&] { return api_.LeaseTasks(request, {}); }, absl::IsNotFound);
+          Retry([&] { return api_.LeaseTasks(request, {}); },
+                pinned ? IsPassing : absl::IsNotFound);
       if (!lease.ok())
         return stop_.stop_requested() ? absl::OkStatus() : lease.status();
+      if (options_.until_finished && !options_.session.empty() &&
+          !lease->session().empty())
+        request.set_session(SessionOf(*lease));
       if (lease->tasks().empty()) {
         if (lease->finished() && options_.until_finished) break;
         continue;
@@ -72,8 +93,23 @@ class Worker {
     std::string data_version;
     std::shared_ptr<const Regression> regression;
     // Until then, loading it has not paid off.
-    std::chrono::steady_clock::time_point preferred_until;
+    Clock::time_point preferred_until;
   };
+
+  void SkipUnservable(v1::LeaseTasksRequest& request) {
+    const std::scoped_lock lock(skips_mutex_);
+    request.clear_skip_sessions();
+    for (const auto& [uid, until] : skipped_until_) {
+      if (Clock::now() < until) request.add_skip_sessions(uid);
+    }
+  }
+
+  void Skip(const v1::LeaseTasksResponse& lease, const absl::Status& reason,
+            Clock::time_point until) {
+    const std::scoped_lock lock(skips_mutex_);
+    if (skipped_until_.insert_or_assign(lease.session_uid(), until).second)
+      spdlog::warn("skipping {}", std::string(reason.message()));
+  }
 
   // Repeats a call until it gets past faults that pass, or the worker stops.
   template <typename Call>
@@ -103,17 +139,14 @@ class Worker {
       return solvers_.front();
     }
     BEZMAP_ASSIGN_OR_RETURN(const v1::Session session,
-                            api_.FindSession(lease.session()));
-    if (session.uid() != lease.session_uid()) {
-      return absl::UnavailableError("the session was replaced");
-    }
+                            api_.FindSession(SessionOf(lease)));
     if (!session.spec().has_builtin()) {
       return NotReady(
           "its problem is a custom one, which your own workers solve");
     }
-    const auto start = std::chrono::steady_clock::now();
+    const auto start = Clock::now();
     BEZMAP_ASSIGN_OR_RETURN(auto regression, source_(session));
-    const auto loaded = std::chrono::steady_clock::now();
+    const auto loaded = Clock::now();
     spdlog::info("solving for session {}", session.name());
     if (solvers_.size() == kCachedSolvers) solvers_.pop_back();
     return solvers_.emplace_front(
@@ -126,7 +159,7 @@ class Worker {
                 int begin, int end, const absl::Status& reason,
                 bool attempted) {
     v1::FailTasksRequest request;
-    request.set_session(lease.session());
+    request.set_session(SessionOf(lease));
     request.set_worker(worker);
     for (int i = begin; i < end; ++i) request.add_task_ids(lease.tasks(i).id());
     request.set_reason(std::string(reason.message()));
@@ -138,27 +171,30 @@ class Worker {
   absl::Status Serve(const v1::LeaseTasksResponse& lease,
                      v1::LeaseTasksRequest& next) {
     const int size = lease.tasks_size();
+    const auto asked = Clock::now();
     const absl::StatusOr<Solver> solver = SolverFor(lease);
     if (!solver.ok()) {
       absl::Status status = At(solver.status(), "session ", lease.session());
+      // The server reports damage itself, until an upload mends it.
+      const bool damaged = absl::IsDataLoss(status);
       const bool passing = IsPassing(status);
       GiveBack(lease, next.worker(), 0, size,
-               passing ? absl::OkStatus() : solver.status(),
+               passing || damaged ? absl::OkStatus() : solver.status(),
                /*attempted=*/false);
-      if (passing ||
-          absl::IsNotFound(api_.FindSession(lease.session()).status())) {
+      if (passing || IsGone(api_.FindSession(SessionOf(lease)).status()))
         return absl::OkStatus();
-      }
-      if (!options_.session.empty()) return status;
-      spdlog::warn("skipping {}", std::string(status.message()));
-      next.add_skip_sessions(lease.session_uid());
+      if (!damaged && !options_.session.empty()) return status;
+      const Clock::duration rest = std::max<Clock::duration>(
+          kLeastRest, kRestPerDownload * (Clock::now() - asked));
+      Skip(lease, status,
+           damaged ? Clock::now() + rest : Clock::time_point::max());
       return absl::OkStatus();
     }
 
     v1::SubmitSamplesRequest results;
-    results.set_session(lease.session());
+    results.set_session(SessionOf(lease));
     results.set_data_version(solver->data_version);
-    const auto start = std::chrono::steady_clock::now();
+    const auto start = Clock::now();
     next.set_preferred_session(start < solver->preferred_until ? lease.session()
                                                                : "");
     Seconds spent{};
@@ -177,7 +213,7 @@ class Worker {
       } else {
         GiveBack(lease, next.worker(), done, done + 1, sample.status(), true);
       }
-      spent = std::chrono::steady_clock::now() - start;
+      spent = Clock::now() - start;
     }
     GiveBack(lease, next.worker(), done, size, absl::OkStatus(), false);
     next.set_max_tasks(static_cast<int>(std::clamp<double>(
@@ -197,6 +233,9 @@ class Worker {
   const SolverSource& source_;
   std::stop_source stop_;
   std::atomic<bool> waiting_ = false;
+  std::mutex skips_mutex_;
+  std::map<std::string, Clock::time_point>
+      skipped_until_;  // Guarded by skips_mutex_.
   std::mutex solvers_mutex_;
   std::list<Solver> solvers_;  // Latest first. Guarded by solvers_mutex_.
 };
@@ -205,11 +244,11 @@ absl::StatusOr<Dataset> FetchData(Api& api, const v1::Session& session,
                                   const std::string& path) {
   if (!path.empty()) return ReadSessionData(path, session.spec());
   v1::DownloadDataRequest request;
-  request.set_session(session.name());
+  request.set_session(Pinned(session.name(), session.uid()));
   std::string content;
   BEZMAP_RETURN_IF_ERROR(api.DownloadData(request, {}, AppendTo(content)));
   if (HexSha256({content}) != session.spec().data_version())
-    return absl::UnavailableError("the session was replaced");
+    return absl::DataLossError("the training data was damaged on its way");
   return DecodeData(content);
 }
 

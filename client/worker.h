@@ -23,7 +23,9 @@ using SolverSource =
 SolverSource SolverFromData(Api& api, std::string data_path = "");
 
 struct WorkerOptions {
-  std::string session;  // If empty, every session with a built-in problem.
+  // If empty, every session with a built-in problem. It may be pinned
+  // (proto/session_name.h), and `until_finished` pins it at the first lease.
+  std::string session;
   int threads = CoreCount();
   // Return once `session` has finished, and not wait for exact queries.
   bool until_finished = false;
@@ -31,8 +33,8 @@ struct WorkerOptions {
 
 // Solves tasks until `stop`, then hands back those it has not begun. It waits
 // for a server that is away and for a session that does not exist yet, and
-// keeps its results until they are acknowledged. Fails on a wrong token, or if
-// it cannot solve the session that it was told to.
+// keeps its results until they are acknowledged. Fails on a wrong token, if
+// it cannot solve the session that it was told to, or if a pinned one is gone.
 absl::Status RunWorker(Api& api, const WorkerOptions& options,
                        const SolverSource& source, const std::stop_token& stop);
 

@@ -2,6 +2,7 @@ find_package(nlohmann_json CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(SQLite3 REQUIRED)
 pkg_check_modules(postgres REQUIRED IMPORTED_TARGET libpq)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(http REQUIRED IMPORTED_TARGET libmicrohttpd gnutls)
 
@@ -21,6 +22,7 @@ add_library(bezmap_service
   session/rounds.cc
   session/session.cc
   session/session_cache.cc
+  session/troubles.cc
   store/ledger.cc
   store/memory_store.cc
   store/sql/database.cc
@@ -30,12 +32,15 @@ add_library(bezmap_service
   store/sql/schema.cc
   store/sql/sql_store.cc
   store/sql/sqlite.cc
+  store/sql/table.cc
   store/state.cc
+  store/store.cc
   store/task_id.cc
   transport/gate.cc)
 target_link_libraries(bezmap_service
   PUBLIC bezmap_proto
-  PRIVATE bezmap_io absl::cleanup OpenSSL::Crypto PkgConfig::postgres PkgConfig::prometheus SQLite::SQLite3)
+  PRIVATE bezmap_io absl::cleanup OpenSSL::Crypto PkgConfig::postgres PkgConfig::prometheus
+          PkgConfig::xxhash SQLite::SQLite3)
 bezmap_share_precompiled_headers(bezmap_service)
 
 add_subdirectory(page)

@@ -51,7 +51,6 @@ class Predict final : public Command {
     request.set_session(handle.name());
     BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
                             handle.api().Query(request, {}));
-    BEZMAP_RETURN_IF_ERROR(handle.CheckAnswerer(response.session()));
     spdlog::warn(
         "this model is read off the map, with an estimated error of {}",
         Percent(response.answer().error()));

@@ -128,7 +128,6 @@ class Select final : public Command {
     }
     BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
                             handle.api().FindTradeOff(request, {}));
-    BEZMAP_RETURN_IF_ERROR(handle.CheckAnswerer(response.session()));
     return response.answer();
   }
 

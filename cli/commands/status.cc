@@ -11,6 +11,7 @@
 #include "client/client.h"
 #include "io/csv.h"
 #include "io/number.h"
+#include "proto/session_name.h"
 
 namespace bezmap {
 namespace {
@@ -26,12 +27,16 @@ absl::Status ListSessions(Api& api, bool json) {
   }
   if (sessions.empty()) std::cout << "There are no sessions.\n";
   for (const v1::Session& session : sessions) {
-    std::cout << DescribeProgress(session) << '\n';
+    std::cout << DescribeProgress(session);
+    if (!session.paused() && !session.status().notice().empty())
+      std::cout << "; " << session.status().notice();
+    std::cout << '\n';
   }
   return absl::OkStatus();
 }
 
-absl::Status ListSamples(Api& api, const v1::Session& session) {
+absl::Status ListSamples(Api& api, const std::string& given_name,
+                         const v1::Session& session) {
   std::cout << "id,role,residual";
   for (const std::string& name : session.objectives())
     std::cout << ',' << CsvCell("w." + name);
@@ -39,7 +44,7 @@ absl::Status ListSamples(Api& api, const v1::Session& session) {
     std::cout << ',' << CsvCell("value." + name);
   std::cout << '\n';
   v1::ListSamplesRequest request;
-  request.set_session(session.name());
+  request.set_session(Pinned(given_name, session.uid()));
   request.set_page_size(1000);
   for (bool more = true; more; more = !request.page_token().empty()) {
     BEZMAP_ASSIGN_OR_RETURN(const v1::ListSamplesResponse page,
@@ -81,7 +86,7 @@ class Status final : public Command {
     if (remote_.session.empty()) return ListSessions(*api, json_);
     BEZMAP_ASSIGN_OR_RETURN(const v1::Session session,
                             api->FindSession(remote_.session));
-    if (samples_) return ListSamples(*api, session);
+    if (samples_) return ListSamples(*api, remote_.session, session);
     json_ ? PrintJson(session) : PrintSummary(session);
     return absl::OkStatus();
   }

@@ -102,6 +102,7 @@ class Tune final : public Command {
                             SessionHandle::Open(remote_));
     BEZMAP_ASSIGN_OR_RETURN(
         Tuning tuning, StartTuning(handle->api(), handle->name(), options_));
+    handle->Pin(tuning.session);
     if (handle->is_local()) handle->StartWorkers(tuning.regression);
     tuning.regression.reset();
     BEZMAP_ASSIGN_OR_RETURN(const v1::Session session, Follow(*handle));

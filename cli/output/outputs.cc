@@ -28,7 +28,7 @@ absl::Status Outputs::Save(SessionHandle& handle, const std::string& origin,
   if (report.empty()) return absl::OkStatus();
   const std::string title = handle.is_local()
                                 ? std::filesystem::path(origin).stem().string()
-                                : handle.name();
+                                : handle.plain_name();
   BEZMAP_ASSIGN_OR_RETURN(const std::string page,
                           MakeReport(handle.api(), handle.name(), title));
   return WriteFile(report, page);

@@ -156,6 +156,33 @@ void Planner::PlanAudit(const Map* map, int size, Plan& plan) const {
   }
 }
 
+absl::StatusOr<std::shared_ptr<const Mesh>> Planner::MeshOf(
+    const Plan& plan) const {
+  if (!meshed_) return nullptr;
+  BEZMAP_ASSIGN_OR_RETURN(
+      Mesh mesh,
+      Mesh::FromCuts(chart_.dimension(), chart_.is_box(), plan.cuts));
+  return std::make_shared<Mesh>(std::move(mesh));
+}
+
+absl::StatusOr<std::vector<Task>> Planner::MissingTasks(
+    const Plan& plan, std::vector<Task> solved) const {
+  Plan all = settings_.design ? Start() : Plan();
+  BEZMAP_ASSIGN_OR_RETURN(const auto mesh, MeshOf(plan));
+  if (mesh) AddNodeTasks(*mesh, 0, all);
+  solved.insert(solved.end(), plan.tasks.begin(), plan.tasks.end());
+  // A worker may have passed a weight through floats.
+  constexpr double kFloatRounding = 1e-6;
+  std::erase_if(all.tasks, [&](const Task& task) {
+    return std::ranges::any_of(solved, [&](const Task& other) {
+      return other.role == task.role && other.index == task.index &&
+             (other.weight - task.weight).lpNorm<Eigen::Infinity>() <=
+                 kFloatRounding;
+    });
+  });
+  return std::move(all.tasks);
+}
+
 absl::StatusOr<Planner::Assessment> Planner::Assess(
     std::shared_ptr<const Mesh> mesh, const Samples& samples,
     Index stride) const {
@@ -293,13 +320,7 @@ absl::StatusOr<Progress> Planner::Advance(const Plan& plan,
 
   next.stop_reason = StopReason::kNone;
   next.search = {};
-  std::shared_ptr<const Mesh> mesh;
-  if (meshed_) {
-    BEZMAP_ASSIGN_OR_RETURN(
-        Mesh cut,
-        Mesh::FromCuts(chart_.dimension(), chart_.is_box(), plan.cuts));
-    mesh = std::make_shared<Mesh>(std::move(cut));
-  }
+  BEZMAP_ASSIGN_OR_RETURN(std::shared_ptr<const Mesh> mesh, MeshOf(plan));
   const bool rough =
       plan.phase == Phase::kRefining && problem_->outputs() >= kManyOutputs;
   BEZMAP_ASSIGN_OR_RETURN(
@@ -355,9 +376,15 @@ absl::StatusOr<Progress> Planner::FitWithoutAudit(
 
 absl::StatusOr<Progress> Planner::Refit(const Plan& plan, const Map* map,
                                         const Samples& samples) const {
-  if (plan.round == 0 || settings_.design || map == nullptr)
+  const bool planned = std::ranges::any_of(samples, [](const auto& sample) {
+    return sample->task.role == Role::kNode ||
+           sample->task.role == Role::kAudit;
+  });
+  if (plan.round == 0 || settings_.design || (map == nullptr && !planned))
     return FitWithoutAudit(plan, samples);
-  BEZMAP_ASSIGN_OR_RETURN(Assessment assessment, Assess(map->mesh, samples, 1));
+  BEZMAP_ASSIGN_OR_RETURN(const auto mesh,
+                          map != nullptr ? map->mesh : MeshOf(plan));
+  BEZMAP_ASSIGN_OR_RETURN(Assessment assessment, Assess(mesh, samples, 1));
   MapFit& fit = assessment.fit;
   SetCellErrors(fit, assessment.indications.back(), plan.calibration.back());
   const double square = fit.cell_squares[0];

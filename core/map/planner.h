@@ -45,9 +45,13 @@ class Planner {
                                    const Samples& samples) const;
 
   // Takes in unrequested samples, or their removal, and keeps the plan.
-  // `samples` must leave out those of the open round.
+  // `samples` must leave out those of the open round. `map` may be null.
   absl::StatusOr<Progress> Refit(const Plan& plan, const Map* map,
                                  const Samples& samples) const;
+
+  // The nodes and design weights that are neither solved nor in the open round.
+  absl::StatusOr<std::vector<Task>> MissingTasks(
+      const Plan& plan, std::vector<Task> solved) const;
 
  private:
   struct Assessment {
@@ -55,6 +59,8 @@ class Planner {
     std::vector<Indication> indications;  // For each draw.
   };
 
+  // Null unless the map is meshed.
+  absl::StatusOr<std::shared_ptr<const Mesh>> MeshOf(const Plan& plan) const;
   absl::StatusOr<Assessment> Assess(std::shared_ptr<const Mesh> mesh,
                                     const Samples& samples, Index stride) const;
   absl::StatusOr<Progress> FitWithoutAudit(const Plan& plan,

@@ -33,6 +33,7 @@ v1::QueryResponse Wrap(v1::Answer answer, const Session& session,
 
 absl::Status CheckHasMap(Session& session, const State& state) {
   if (state.map) return absl::OkStatus();
+  if (state.HasLostMap()) BEZMAP_RETURN_IF_ERROR(session.trouble());
   BEZMAP_ASSIGN_OR_RETURN(const v1::SessionStatus status, session.ReadStatus());
   if (status.notice().empty() && status.open_tasks() == 0) {
     return NotReady("session '", session.name(), "' has no map yet, and ",

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/map/planner.h"
 #include "proto/fields.h"
 #include "proto/records.h"
 #include "proto/samples.h"
@@ -91,11 +92,28 @@ absl::Status AwaitRefit(Session& session, const Caller& caller) {
     const uint64_t seen = session.changed().count();
     BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, session.ReadEntry());
     wanted = std::min(wanted, entry.ledger.unrequested());
-    if (entry.ledger.fitted_unrequested() >= wanted)
-      return session.StateAt(entry.ledger.revision()).status();
+    BEZMAP_RETURN_IF_ERROR(session.StateAt(entry.ledger.revision()).status());
+    if (entry.ledger.fitted_unrequested() >= wanted) return absl::OkStatus();
+    if (const absl::Status trouble = session.trouble();
+        absl::IsDataLoss(trouble))
+      return At(trouble, "the samples are stored, but cannot be fitted");
     BEZMAP_RETURN_IF_ERROR(caller.CheckWaiting());
     session.changed().Await(seen);
   }
+}
+
+// A damaged sample cannot say what it answered, so the others are counted anew.
+// Returns the tasks that they leave unsolved.
+absl::StatusOr<std::vector<Task>> Recount(const Spec& spec, const State& state,
+                                          Transaction& transaction) {
+  BEZMAP_ASSIGN_OR_RETURN(const std::vector<Task> solved,
+                          transaction.SolvedTasks());
+  transaction.ledger().clear_samples();
+  transaction.ledger().clear_unrequested();
+  for (const Task& task : solved)
+    CountSample(task.role, 1, transaction.ledger());
+  return Planner(spec.problem, SettingsOf(spec, state))
+      .MissingTasks(state.plan, solved);
 }
 
 }  // namespace
@@ -143,7 +161,7 @@ absl::StatusOr<v1::ListSamplesResponse> ListSamplesOf(Session& session,
                                                       int most) {
   v1::ListSamplesResponse page;
   size_t bytes = 0;
-  BEZMAP_RETURN_IF_ERROR(session.context().store->ReadSamples(
+  const absl::Status read = session.context().store->ReadSamples(
       session.uid(), after, [&](const StoredSample& stored) {
         v1::Sample sample = ToProto(*stored.sample, stored.id);
         bytes += sample.ByteSizeLong();
@@ -154,30 +172,41 @@ absl::StatusOr<v1::ListSamplesResponse> ListSamplesOf(Session& session,
         }
         *page.add_samples() = std::move(sample);
         return true;
-      }));
+      });
+  if (absl::IsDataLoss(read)) session.SetTrouble(read);
+  BEZMAP_RETURN_IF_ERROR(read);
   return page;
 }
 
 absl::Status DeleteSampleOf(Session& session, const std::string& id) {
   return session.Revise([&](Transaction& transaction, const State& state)
                             -> absl::StatusOr<std::shared_ptr<State>> {
-    BEZMAP_ASSIGN_OR_RETURN(const auto sample, transaction.DeleteSample(id));
-    if (!sample)
+    BEZMAP_ASSIGN_OR_RETURN(const auto deleted, transaction.DeleteSample(id));
+    if (!deleted)
       return NotFound("session '", session.name(), "' has no sample '", id,
                       "'");
-    CountSample(sample->task.role, -1, transaction.ledger());
+    const std::optional<TaskId> task_id = TaskId::Parse(session.uid(), id);
+    bool requested = task_id.has_value();
+    std::vector<Task> unsolved;
+    if (deleted->sample) {
+      const Task& task = deleted->sample->task;
+      CountSample(task.role, -1, transaction.ledger());
+      requested = task.role != Role::kUnrequested;
+      unsolved = {task};
+    } else {
+      BEZMAP_ASSIGN_OR_RETURN(unsolved,
+                              Recount(session.spec(), state, transaction));
+    }
     // Even an unchanged state is stored anew, which voids a fit in progress.
     auto next = std::make_shared<State>(state);
-    if (const int64_t number =
-            TaskId::Parse(session.uid(), id).value_or(TaskId()).number;
-        state.FindTask(number) != nullptr) {
-      Reopen(number, transaction.ledger());
+    if (task_id && state.FindTask(task_id->number) != nullptr) {
+      Reopen(task_id->number, transaction.ledger());
       return next;
     }
     next->stale = true;
     next->selected.Clear();
-    if (sample->task.role != Role::kUnrequested) {
-      next->plan.tasks.push_back(sample->task);
+    if (requested) {
+      std::ranges::move(unsolved, std::back_inserter(next->plan.tasks));
       next->plan.Reopen();
     }
     return next;

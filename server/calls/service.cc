@@ -9,9 +9,9 @@
 #include "core/base/status.h"
 #include "core/map/planner.h"
 #include "proto/data.h"
-#include "proto/digest.h"
 #include "proto/fields.h"
 #include "proto/problem.h"
+#include "proto/session_name.h"
 #include "server/calls/map_transfer.h"
 #include "server/session/rounds.h"
 #include "spdlog/spdlog.h"
@@ -74,6 +74,23 @@ absl::StatusOr<v1::Session> Describe(Session& session) {
   return message;
 }
 
+// Data that has passed its check is no longer a trouble, and any other is.
+absl::Status ReadDataOf(Session& session, const Sink<v1::Chunk>& sink) {
+  const std::string version = UploadedVersion(session.spec().message);
+  absl::Status read = session.context().store->ReadData(version, sink);
+  if (absl::IsNotFound(read) && session.ReadEntry().ok()) {
+    read = absl::DataLossError(absl::StrCat(
+        "the stored training data '", version, "' is missing; ", kDataRemedy));
+  }
+  if (read.ok() || absl::IsDataLoss(read)) session.SetTrouble(read);
+  return read;
+}
+
+// Asks a creator for the upload that would replace damaged data.
+absl::Status AskForUpload(const absl::Status& read) {
+  return absl::IsDataLoss(read) ? NotReady(read.message()) : read;
+}
+
 // For a creator that uploaded its data and left the summary to the server.
 absl::Status AddDataSummary(Store& store, v1::SessionSpec& spec) {
   BEZMAP_ASSIGN_OR_RETURN(const Regression::Options options,
@@ -84,7 +101,7 @@ absl::Status AddDataSummary(Store& store, v1::SessionSpec& spec) {
   if (absl::IsNotFound(read))
     return NotReady("the data ", spec.data_version(),
                     " must be uploaded first");
-  BEZMAP_RETURN_IF_ERROR(read);
+  BEZMAP_RETURN_IF_ERROR(AskForUpload(read));
   BEZMAP_ASSIGN_OR_RETURN(Dataset data, DecodeData(std::exchange(content, {})));
   BEZMAP_ASSIGN_OR_RETURN(const auto regression,
                           Regression::Create(std::move(data), options));
@@ -115,20 +132,26 @@ Caller Service::UntilStopped(const Caller& caller) const {
 absl::StatusOr<std::shared_ptr<Session>> Service::FindToRead(
     const std::string& name, const Caller& caller) {
   BEZMAP_RETURN_IF_ERROR(CheckAllowed(name, caller));
-  return sessions_.Find(name);
+  const SessionName named = SessionName::Parse(name);
+  BEZMAP_ASSIGN_OR_RETURN(auto session, sessions_.Find(named.name));
+  BEZMAP_RETURN_IF_ERROR(named.Check(session->uid()));
+  if (session->state()->HasLostMap())
+    BEZMAP_RETURN_IF_ERROR(RestoreLostMap(*session, UntilStopped(caller)));
+  return session;
 }
 
 absl::StatusOr<std::shared_ptr<Session>> Service::FindToChange(
     const std::string& name, const Caller& caller) {
   BEZMAP_ASSIGN_OR_RETURN(auto session, FindToRead(name, caller));
-  if (session->name() != name)
-    return NotReady("'", name, "' is an alias, which is only for reading");
+  if (const std::string given = SessionName::Parse(name).name;
+      session->name() != given)
+    return NotReady("'", given, "' is an alias, which is only for reading");
   return session;
 }
 
 absl::Status Service::Create(const std::string& name, const Spec& spec,
                              State state) {
-  SessionEntry entry{name, NewUid()};
+  SessionEntry entry{name, NewUid(), UploadedVersion(spec.message)};
   Adopt(spec, state, entry.ledger);
   BEZMAP_RETURN_IF_ERROR(context_.store->Create(
       entry, spec.message, std::make_shared<State>(std::move(state))));
@@ -158,12 +181,17 @@ absl::StatusOr<v1::Session> Service::CreateSession(
   // It may be asked for as it was first made, or as it has been tightened.
   const std::string differences =
       Differences(SpecOf(session->spec(), *session->state()), spec.message);
-  if (differences.empty() ||
-      Differences(session->spec().message, spec.message).empty())
-    return Describe(*session);
-  return absl::AlreadyExistsError(absl::StrCat(
-      "session '", name, "' exists with another spec (it differs in ",
-      differences, "); update it, delete it or pick another name"));
+  if (!differences.empty() &&
+      !Differences(session->spec().message, spec.message).empty()) {
+    return absl::AlreadyExistsError(absl::StrCat(
+        "session '", name, "' exists with another spec (it differs in ",
+        differences, "); update it, delete it or pick another name"));
+  }
+  if (!UploadedVersion(session->spec().message).empty()) {
+    BEZMAP_RETURN_IF_ERROR(AskForUpload(
+        ReadDataOf(*session, [](const v1::Chunk& /*chunk*/) { return true; })));
+  }
+  return Describe(*session);
 }
 
 absl::StatusOr<v1::Session> Service::ImportMap(const std::string& name,
@@ -198,8 +226,11 @@ absl::StatusOr<v1::ListSessionsResponse> Service::ListSessions(
   BEZMAP_ASSIGN_OR_RETURN(const std::vector<SessionEntry> entries,
                           context_.store->List(range));
   v1::ListSessionsResponse page;
-  for (const SessionEntry& entry : entries)
+  for (const SessionEntry& entry : entries) {
+    if (!entry.damage.ok())
+      context_.troubles.Note(entry.name, entry.uid, entry.damage);
     *page.add_sessions() = Summarize(context_, entry);
+  }
   EndPage(range, *page.mutable_sessions(), page);
   return page;
 }
@@ -208,8 +239,9 @@ absl::StatusOr<Empty> Service::DeleteSession(
     const v1::DeleteSessionRequest& request, const Caller& caller) {
   BEZMAP_RETURN_IF_ERROR(CheckAllowed(request.name(), caller));
   BEZMAP_RETURN_IF_ERROR(context_.store->Delete(request.name()));
-  sessions_.Forget(request.name());
-  spdlog::info("session {}: deleted", request.name());
+  const std::string name = SessionName::Parse(request.name()).name;
+  sessions_.Forget(name);
+  spdlog::info("session {}: deleted", name);
   return Empty();
 }
 
@@ -267,9 +299,8 @@ absl::StatusOr<v1::UploadDataResponse> Service::UploadData(
     absl::string_view content, const Caller& /*caller*/) {
   BEZMAP_RETURN_IF_ERROR(CheckEncodedData(content));
   v1::UploadDataResponse response;
-  response.set_data_version(HexSha256({content}));
-  BEZMAP_RETURN_IF_ERROR(
-      context_.store->PutData(response.data_version(), content));
+  BEZMAP_ASSIGN_OR_RETURN(*response.mutable_data_version(),
+                          context_.store->PutData(content));
   return response;
 }
 
@@ -278,11 +309,10 @@ absl::Status Service::DownloadData(const v1::DownloadDataRequest& request,
                                    const Sink<v1::Chunk>& sink) {
   BEZMAP_ASSIGN_OR_RETURN(const auto session,
                           FindToChange(request.session(), caller));
-  const v1::SessionSpec& spec = session->spec().message;
-  if (!spec.has_builtin() || spec.builtin().stays_with_workers()) {
+  if (UploadedVersion(session->spec().message).empty()) {
     return NotReady("its data was not uploaded; give the file with --data");
   }
-  return context_.store->ReadData(spec.data_version(), sink);
+  return ReadDataOf(*session, sink);
 }
 
 absl::Status Service::ExportMap(const v1::ExportMapRequest& request,

@@ -34,7 +34,8 @@ class Service final : public Api {
 
  private:
   // Every call that names a session finds it through one of these, which hold
-  // it to the caller's prefix. Only the first follows an alias.
+  // it to the caller's prefix and to its pinned uid. Only the first follows an
+  // alias.
   absl::StatusOr<std::shared_ptr<Session>> FindToRead(const std::string& name,
                                                       const Caller& caller);
   absl::StatusOr<std::shared_ptr<Session>> FindToChange(const std::string& name,

@@ -56,8 +56,9 @@ absl::Status Service::TryLease(const v1::LeaseTasksRequest& request,
   } else {
     BEZMAP_ASSIGN_OR_RETURN(
         entries,
-        context_.store->ListOffering(caller.prefix, now,
-                                     kOffers + request.skip_sessions_size()));
+        context_.store->ListOffering(
+            caller.prefix, now,
+            kOffers + request.skip_sessions_size() + context_.troubles.size()));
     if (request.preferred_session().starts_with(caller.prefix) &&
         !request.preferred_session().empty()) {
       const absl::StatusOr<SessionEntry> preferred =
@@ -71,12 +72,15 @@ absl::Status Service::TryLease(const v1::LeaseTasksRequest& request,
   context_.roster.Note(request, caller.prefix, now);
   for (const SessionEntry& entry : entries) {
     if (std::ranges::count(request.skip_sessions(), entry.uid) > 0) continue;
-    if (OfferTime(entry.ledger) <= now) {
+    if (!entry.damage.ok() || OfferTime(entry.ledger) <= now) {
       const auto session = sessions_.Load(entry);
       const absl::Status leased =
           session.ok() ? LeaseFrom(**session, entry, request, response)
                        : session.status();
-      if (!absl::IsNotFound(leased)) BEZMAP_RETURN_IF_ERROR(leased);
+      // One damaged session must not keep a worker from the others.
+      const bool skip = absl::IsNotFound(leased) ||
+                        (absl::IsDataLoss(leased) && request.session().empty());
+      if (!skip) BEZMAP_RETURN_IF_ERROR(leased);
     }
     if (response.tasks().empty() && request.session().empty()) continue;
     response.set_session(entry.name);

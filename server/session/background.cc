@@ -48,6 +48,8 @@ Background::~Background() {
 }
 
 void Background::Schedule(const std::string& name) {
+  // The chores will come back to it.
+  if (context_.troubles.IsRecent(name)) return;
   const std::scoped_lock lock(mutex_);
   const auto [entry, added] = calls_.try_emplace(name, 0);
   ++entry->second;
@@ -73,13 +75,8 @@ void Background::RunFits(const std::stop_token& stop) {
     const auto start = std::chrono::steady_clock::now();
     const absl::StatusOr<bool> refitted =
         session.ok() ? FitIfDue(**session) : session.status();
-    const absl::Status& status = refitted.status();
+
     const auto end = std::chrono::steady_clock::now();
-    if (!status.ok() && !absl::IsAborted(status) && !absl::IsNotFound(status)) {
-      spdlog::error("session {}: {}", name, status.ToString());
-      // The store may recover, as when a full disk is cleared.
-      Sleep(stop, std::chrono::seconds(1));
-    }
     lock.lock();
     for (int64_t seen = 0; refitted.value_or(false) &&
                            std::exchange(seen, calls) < calls &&
@@ -102,15 +99,19 @@ void Background::RunChores(const std::stop_token& stop) {
     sessions_.EvictIdle();
     absl::Status status =
         context_.roster.Refresh(*context_.store, context_.options.now());
-    const absl::StatusOr<std::vector<std::string>> due =
+    const absl::StatusOr<std::vector<SessionEntry>> due =
         context_.store->ListDue();
     status.Update(due.status());
     if (std::exchange(was_ok, status.ok()) != status.ok()) {
       status.ok() ? spdlog::info("the store is back")
                   : spdlog::error("{}", std::string(status.message()));
     }
-    for (const std::string& name : due.value_or(std::vector<std::string>()))
-      Schedule(name);
+    if (!due.ok()) continue;
+    for (const SessionEntry& entry : *due) {
+      entry.damage.ok()
+          ? Schedule(entry.name)
+          : context_.troubles.Note(entry.name, entry.uid, entry.damage);
+    }
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_format.h"
 #include "core/base/status.h"
+#include "proto/session_name.h"
 
 namespace bezmap {
 namespace {
@@ -14,13 +15,17 @@ namespace {
 // reaches other replicas within the second.
 constexpr Millis kPresence = 1000;
 constexpr Millis kRemotePresence = 2000;
-// A lone server has only litter to clear.
-constexpr Millis kLoneExchange = Millis{3600} * 1000;
+// What dead servers leave is small, and no call waits as long as a day.
+constexpr Millis kSweepInterval = Millis{3600} * 1000;
+constexpr Millis kLeftoverAge = 24 * kSweepInterval;
 
 bool WouldServe(const v1::RosterRecord::Worker& worker,
                 const SessionEntry& entry) {
   if (std::ranges::count(worker.skip_sessions(), entry.uid) > 0) return false;
-  if (!worker.session().empty()) return worker.session() == entry.name;
+  if (!worker.session().empty()) {
+    const SessionName named = SessionName::Parse(worker.session());
+    return named.name == entry.name && named.Check(entry.uid).ok();
+  }
   return entry.ledger.builtin() && entry.name.starts_with(worker.prefix());
 }
 
@@ -66,13 +71,14 @@ absl::Status Roster::Refresh(Store& store, Millis now) {
   std::erase_if(own_, [&](const auto& item) {
     return item.second.seen() + kPresence < now;
   });
-  if (exchanged_ == 0) exchanged_ = now;
-  if (!store.is_shared() && now < exchanged_ + kLoneExchange)
-    return absl::OkStatus();
-  exchanged_ = now;
+  if (swept_ == 0) swept_ = now;
+  const bool sweep = now >= swept_ + kSweepInterval;
+  if (sweep) swept_ = now;
   v1::RosterRecord record;
   for (const auto& [key, worker] : own_) *record.add_workers() = worker;
   lock.unlock();
+  if (sweep) BEZMAP_RETURN_IF_ERROR(store.DropLeftovers(now - kLeftoverAge));
+  if (!store.is_shared()) return absl::OkStatus();
   BEZMAP_ASSIGN_OR_RETURN(
       auto others,
       store.ExchangeRosters(server_, record, now, now - kRemotePresence));

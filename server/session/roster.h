@@ -31,7 +31,7 @@ class Roster {
   mutable std::mutex mutex_;  // Guards all that follows.
   std::map<std::string, v1::RosterRecord::Worker> own_;
   std::vector<v1::RosterRecord> others_;
-  Millis exchanged_ = 0;
+  Millis swept_ = 0;
 };
 
 // Sixteen random hexadecimal digits.

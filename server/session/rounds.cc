@@ -11,9 +11,14 @@
 namespace bezmap {
 namespace {
 
+// A round is judged against the map that it began with, so that comes first.
+bool ClosesRound(const State& state, const Ledger& ledger) {
+  return IsRoundOver(ledger) && !state.HasLostMap();
+}
+
 State Fit(const Spec& spec, const State& before, const Ledger& ledger,
           const Samples& samples) {
-  const bool close_round = IsRoundOver(ledger);
+  const bool close_round = ClosesRound(before, ledger);
   const Planner planner(spec.problem, SettingsOf(spec, before));
   absl::StatusOr<Progress> progress =
       close_round ? planner.Advance(before.plan, before.map, samples)
@@ -56,17 +61,18 @@ absl::Status FitAndStore(Session& session, bool& refit) {
   BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, session.ReadEntry());
   const Ledger& ledger = entry.ledger;
   if (!IsDue(ledger)) return absl::OkStatus();
-  refit = !IsRoundOver(ledger);
+
   const auto start = std::chrono::steady_clock::now();
   BEZMAP_ASSIGN_OR_RETURN(const auto before,
                           session.StateAt(ledger.revision()));
+  refit = !ClosesRound(*before, ledger);
   // In order of id, so that the order of arrival makes no difference.
   Samples samples;
   BEZMAP_RETURN_IF_ERROR(session.context().store->ReadSamples(
       session.uid(), "", [&](StoredSample stored) {
         const int64_t number =
             TaskId::Parse(session.uid(), stored.id).value_or(TaskId()).number;
-        if (IsRoundOver(ledger) || before->FindTask(number) == nullptr)
+        if (!refit || before->FindTask(number) == nullptr)
           samples.push_back(std::move(stored.sample));
         return true;
       }));
@@ -135,9 +141,30 @@ absl::StatusOr<bool> FitIfDue(Session& session) {
     status =
         absl::ResourceExhaustedError("the server is out of memory for a fit");
   }
-  if (!absl::IsAborted(status)) session.SetTrouble(status);
+  if (!absl::IsAborted(status) && !absl::IsNotFound(status))
+    session.SetTrouble(status);
   BEZMAP_RETURN_IF_ERROR(status);
   return refit;
+}
+
+absl::Status RestoreLostMap(Session& session, const Caller& caller) {
+  for (bool first = true; session.state()->HasLostMap(); first = false) {
+    const uint64_t seen = session.changed().count();
+    const int64_t lost = session.state()->revision;
+    int64_t revision = 0;
+    BEZMAP_RETURN_IF_ERROR(session.Update(
+        Store::Durability::kUnsynced, [&](Transaction& transaction) {
+          revision = transaction.ledger().revision();
+          if (revision == lost) OweRefit(transaction.ledger());
+          return absl::OkStatus();
+        }));
+    BEZMAP_ASSIGN_OR_RETURN(const auto state, session.StateAt(revision));
+    if (!state->HasLostMap() || !session.trouble().ok()) break;
+    if (first) spdlog::warn("session {}: {}", session.name(), state->notice);
+    BEZMAP_RETURN_IF_ERROR(caller.CheckWaiting());
+    session.changed().Await(seen);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status ChangeSettings(Session& session,

@@ -13,6 +13,9 @@ namespace bezmap {
 // True if it was a refit.
 absl::StatusOr<bool> FitIfDue(Session& session);
 
+// Has a lost map refitted, and waits until it is, or the session has a trouble.
+absl::Status RestoreLostMap(Session& session, const Caller& caller);
+
 // As UpdateSession in service.proto.
 absl::Status ChangeSettings(Session& session,
                             const v1::UpdateSessionRequest& request);

@@ -25,6 +25,9 @@ v1::SessionStatus StatusOf(const ServiceContext& context,
   }
   if (status.notice().empty() && ledger.paused())
     status.set_notice("the session is paused");
+  absl::Status trouble = entry.damage;
+  trouble.Update(context.troubles.Of(entry.name, entry.uid));
+  if (!trouble.ok()) status.set_notice(std::string(trouble.message()));
   return status;
 }
 
@@ -46,7 +49,7 @@ void Session::Publish(std::shared_ptr<const State> state) {
   if (state->revision <= state_->revision) return;
   // Swapped, so that the old map is freed after the lock is.
   state_.swap(state);
-  trouble_ = absl::OkStatus();
+  SetTrouble(absl::OkStatus());
 }
 
 absl::StatusOr<std::shared_ptr<const State>> Session::StateAt(
@@ -78,8 +81,6 @@ absl::StatusOr<v1::SessionStatus> Session::ReadStatus() {
   *entry.ledger.mutable_summary() = SummaryOf(spec_, *latest);
   v1::SessionStatus status = StatusOf(context_, entry);
   *status.mutable_selected() = latest->selected;
-  const std::scoped_lock lock(mutex_);
-  if (!trouble_.ok()) status.set_notice(std::string(trouble_.message()));
   return status;
 }
 
@@ -120,7 +121,7 @@ absl::Status Session::Revise(Revision change) {
                  BEZMAP_RETURN_IF_ERROR(
                      transaction.PutState(next, next->map != known->map));
                  return HasConverged(transaction.ledger())
-                            ? transaction.PromoteAliases()
+                            ? PromoteAliases(name_, transaction.aliases())
                             : absl::OkStatus();
                }));
     if (next) {
@@ -129,11 +130,6 @@ absl::Status Session::Revise(Revision change) {
     }
     if (revision == known->revision) return absl::OkStatus();
   }
-}
-
-void Session::SetTrouble(const absl::Status& trouble) {
-  const std::scoped_lock lock(mutex_);
-  trouble_ = trouble;
 }
 
 }  // namespace bezmap

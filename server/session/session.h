@@ -13,6 +13,7 @@
 #include "server/session/metrics.h"
 #include "server/session/roster.h"
 #include "server/session/signal.h"
+#include "server/session/troubles.h"
 #include "server/store/store.h"
 
 namespace bezmap {
@@ -35,6 +36,7 @@ struct ServiceContext {
   const ServiceOptions options;
   Roster roster;
   Metrics metrics;
+  Troubles troubles;
   Signal tasks;  // Raised when there may be some to lease.
   // Called with a session's name when it is due for a fit.
   std::function<void(const std::string&)> on_due;
@@ -72,8 +74,11 @@ class Session {
       Transaction&, const State&)>;
   absl::Status Revise(Revision change);
 
-  // Why the last fit could not be made or stored, until one is.
-  void SetTrouble(const absl::Status& trouble);
+  // As in Troubles. A new state clears it.
+  absl::Status trouble() const { return context_.troubles.Of(name_, uid_); }
+  void SetTrouble(const absl::Status& trouble) {
+    context_.troubles.Note(name_, uid_, trouble);
+  }
 
  private:
   void Publish(std::shared_ptr<const State> state);
@@ -87,7 +92,6 @@ class Session {
   std::mutex load_mutex_;  // Held while a state is loaded. Taken before mutex_.
   mutable std::mutex mutex_;  // Guards all that follows.
   std::shared_ptr<const State> state_;
-  absl::Status trouble_;
 };
 
 // The status that a ledger gives, which lacks only the selected models.

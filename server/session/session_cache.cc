@@ -39,6 +39,15 @@ absl::StatusOr<std::shared_ptr<Session>> SessionCache::Find(
 
 absl::StatusOr<std::shared_ptr<Session>> SessionCache::Load(
     const SessionEntry& entry) {
+  absl::StatusOr<std::shared_ptr<Session>> session = FindOrRead(entry);
+  if (absl::IsDataLoss(session.status()))
+    context_.troubles.Note(entry.name, entry.uid, session.status());
+  return session;
+}
+
+absl::StatusOr<std::shared_ptr<Session>> SessionCache::FindOrRead(
+    const SessionEntry& entry) {
+  BEZMAP_RETURN_IF_ERROR(entry.damage);
   std::shared_ptr<Session> session = Peek(entry.name);
   std::unique_lock loading(load_mutex_, std::defer_lock);
   if (!session || session->uid() != entry.uid) {
@@ -51,12 +60,15 @@ absl::StatusOr<std::shared_ptr<Session>> SessionCache::Load(
   }
   BEZMAP_ASSIGN_OR_RETURN(v1::SessionSpec message,
                           context_.store->LoadSpec(entry.uid));
-  BEZMAP_ASSIGN_OR_RETURN(
-      Spec spec, At(ParseSpec(std::move(message)), "session ", entry.name));
-  BEZMAP_ASSIGN_OR_RETURN(
-      auto state, At(context_.store->LoadState(entry.uid, spec, nullptr),
-                     "session ", entry.name));
-  session = std::make_shared<Session>(context_, entry, std::move(spec),
+  absl::StatusOr<Spec> spec = ParseSpec(std::move(message));
+  if (!spec.ok()) {
+    return absl::DataLossError(
+        absl::StrCat("the stored spec of session '", entry.name,
+                     "' is not valid: ", spec.status().message()));
+  }
+  BEZMAP_ASSIGN_OR_RETURN(auto state,
+                          context_.store->LoadState(entry.uid, *spec, nullptr));
+  session = std::make_shared<Session>(context_, entry, *std::move(spec),
                                       std::move(state));
   const std::scoped_lock lock(mutex_);
   slots_[entry.name] = {session, context_.options.now()};
@@ -67,6 +79,7 @@ absl::StatusOr<std::shared_ptr<Session>> SessionCache::Load(
 void SessionCache::Forget(const std::string& name) {
   const std::scoped_lock lock(load_mutex_, mutex_);
   slots_.erase(name);
+  context_.troubles.Note(name, "", absl::OkStatus());
 }
 
 void SessionCache::EvictIdle() {

@@ -18,6 +18,7 @@ class SessionCache {
   // A session by its name or by an alias's, with its latest state. While a
   // shared store is away, the session that the name last meant.
   absl::StatusOr<std::shared_ptr<Session>> Find(const std::string& name);
+  // Damage that it meets becomes the session's trouble.
   absl::StatusOr<std::shared_ptr<Session>> Load(const SessionEntry& entry);
 
   void Forget(const std::string& name);
@@ -31,6 +32,8 @@ class SessionCache {
   };
 
   std::shared_ptr<Session> Peek(const std::string& name);
+  absl::StatusOr<std::shared_ptr<Session>> FindOrRead(
+      const SessionEntry& entry);
 
   ServiceContext& context_;
   // Held to load a session, or to forget one. Taken before mutex_.

@@ -48,7 +48,8 @@ void Adopt(const Spec& spec, const State& state, Ledger& ledger) {
   ledger.set_revision(state.revision);
   ledger.set_builtin(spec.message.has_builtin());
   *ledger.mutable_summary() = SummaryOf(spec, state);
-  ledger.set_fitted_unrequested(state.stale ? -1 : state.fitted_unrequested);
+  ledger.set_fitted_unrequested(state.fitted_unrequested);
+  if (state.stale) OweRefit(ledger);
   if (state.imported_samples) ledger.set_samples(*state.imported_samples);
   Queue& round = *ledger.mutable_round();
   round.set_next(std::max(round.next(), state.first_task));

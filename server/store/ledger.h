@@ -30,6 +30,9 @@ inline constexpr int kMaxLostLeases = 10;
 // Records a new state, and offers the tasks that it adds.
 void Adopt(const Spec& spec, const State& state, Ledger& ledger);
 
+// Makes the session due for a fit, whatever its samples.
+inline void OweRefit(Ledger& ledger) { ledger.set_fitted_unrequested(-1); }
+
 // `change` is 1 for a sample that was stored, and -1 for one that was deleted.
 void CountSample(Role role, int change, Ledger& ledger);
 
@@ -66,6 +69,10 @@ void AddHolders(const Ledger& ledger, Millis now,
 // From when there may be a task to lease. While some are open it is the time of
 // the last lease, so the session that has waited longest sorts first.
 Millis OfferTime(const Ledger& ledger);
+// The same for workers that name no session, who solve only built-in problems.
+inline Millis SharedOfferTime(const Ledger& ledger) {
+  return ledger.builtin() ? OfferTime(ledger) : kNever;
+}
 
 // Whether the session has finished with a map that is within its tolerance.
 inline bool HasConverged(const Ledger& ledger) {

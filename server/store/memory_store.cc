@@ -17,21 +17,101 @@ struct Kept {
   std::map<int64_t, std::shared_ptr<const Sample>> deliveries;
 };
 
+class MemoryAliases final : public AliasTable {
+ public:
+  absl::StatusOr<std::vector<v1::Alias>> Mentioning(
+      const std::string& name) override {
+    std::vector<v1::Alias> found;
+    for (const auto& [key, alias] : by_name) {
+      if (key == name || alias.session() == name || alias.previous() == name ||
+          alias.pending() == name)
+        found.push_back(alias);
+    }
+    return found;
+  }
+  absl::Status Put(const v1::Alias& alias) override {
+    by_name[alias.name()] = alias;
+    return {};
+  }
+  absl::StatusOr<bool> Remove(const std::string& name) override {
+    return by_name.erase(name) > 0;
+  }
+
+  std::map<std::string, v1::Alias> by_name;
+};
+
+struct MemoryCatalog final : public Catalog {
+  AliasTable& aliases() override { return alias_table; }
+
+  absl::StatusOr<std::optional<SessionEntry>> LockSession(
+      const std::string& name) override {
+    const auto found = sessions.find(name);
+    if (found == sessions.end()) return std::nullopt;
+    return found->second.entry;
+  }
+  absl::Status AddSession(const SessionEntry& entry,
+                          const v1::SessionSpec& spec,
+                          std::shared_ptr<const State> state) override {
+    sessions[entry.name] = {entry, spec, std::move(state)};
+    return {};
+  }
+  absl::Status RemoveSession(const SessionEntry& entry) override {
+    sessions.erase(entry.name);
+    return {};
+  }
+  absl::StatusOr<bool> HasData(const std::string& version) override {
+    return data.contains(version);
+  }
+  absl::StatusOr<bool> IsDataUsed(const std::string& version) override {
+    return std::ranges::any_of(sessions, [&](const auto& named) {
+      return named.second.entry.data_version == version;
+    });
+  }
+  absl::Status PutData(const std::string& version,
+                       absl::string_view content) override {
+    data[version] = std::string(content);
+    return {};
+  }
+  absl::Status RemoveData(const std::string& version) override {
+    data.erase(version);
+    return {};
+  }
+
+  std::map<std::string, Kept> sessions;  // By name.
+  MemoryAliases alias_table;
+  std::map<std::string, std::string> data;
+};
+
+bool IsInRange(const std::string& name, const NameRange& range) {
+  return name > range.after && name.starts_with(range.prefix);
+}
+
 // Nothing here can fail, so nothing needs undoing.
 class MemoryTransaction final : public Transaction {
  public:
-  explicit MemoryTransaction(Kept& kept) : kept_(kept) {}
+  MemoryTransaction(Kept& kept, AliasTable& aliases)
+      : kept_(kept), aliases_(aliases) {}
 
   Ledger& ledger() override { return kept_.entry.ledger; }
+  AliasTable& aliases() override { return aliases_; }
 
   absl::StatusOr<bool> AddSample(const StoredSample& sample) override {
     return kept_.samples.emplace(sample.id, sample.sample).second;
   }
 
-  absl::StatusOr<std::shared_ptr<const Sample>> DeleteSample(
+  absl::StatusOr<std::optional<StoredSample>> DeleteSample(
       const std::string& id) override {
     const auto removed = kept_.samples.extract(id);
-    return removed ? removed.mapped() : nullptr;
+    if (!removed) return std::nullopt;
+    return StoredSample{id, removed.mapped()};
+  }
+
+  absl::StatusOr<std::vector<Task>> SolvedTasks() override {
+    std::vector<Task> tasks;
+    tasks.reserve(kept_.samples.size());
+    for (const auto& [id, sample] : kept_.samples)
+      tasks.push_back(sample->task);
+    return tasks;
   }
 
   absl::Status PutState(std::shared_ptr<const State> state,
@@ -39,8 +119,6 @@ class MemoryTransaction final : public Transaction {
     kept_.state = std::move(state);
     return {};
   }
-
-  absl::Status PromoteAliases() override { return {}; }
 
   absl::Status Deliver(int64_t number, std::shared_ptr<const Sample> sample,
                        Millis /*now*/) override {
@@ -59,24 +137,17 @@ class MemoryTransaction final : public Transaction {
 
  private:
   Kept& kept_;
+  AliasTable& aliases_;
 };
 
 class MemoryStore final : public Store {
  public:
   bool is_shared() const override { return false; }
 
-  absl::StatusOr<SessionEntry> Find(const std::string& name) override {
-    const std::scoped_lock lock(mutex_);
-    const auto found = sessions_.find(name);
-    if (found == sessions_.end())
-      return NotFound("there is no session '", name, "'");
-    return found->second.entry;
-  }
-
   absl::StatusOr<std::vector<SessionEntry>> List(
       const NameRange& range) override {
     std::vector<SessionEntry> entries = Select([&](const SessionEntry& entry) {
-      return entry.name > range.after && entry.name.starts_with(range.prefix);
+      return IsInRange(entry.name, range);
     });
     entries.resize(std::min<size_t>(entries.size(), range.most));
     return entries;
@@ -85,8 +156,8 @@ class MemoryStore final : public Store {
   absl::StatusOr<std::vector<SessionEntry>> ListOffering(
       const std::string& prefix, Millis now, int /*most*/) override {
     std::vector<SessionEntry> entries = Select([&](const SessionEntry& entry) {
-      return entry.ledger.builtin() && entry.name.starts_with(prefix) &&
-             OfferTime(entry.ledger) <= now;
+      return entry.name.starts_with(prefix) &&
+             SharedOfferTime(entry.ledger) <= now;
     });
     std::ranges::sort(entries, {}, [](const SessionEntry& entry) {
       return OfferTime(entry.ledger);
@@ -94,13 +165,9 @@ class MemoryStore final : public Store {
     return entries;
   }
 
-  absl::StatusOr<std::vector<std::string>> ListDue() override {
-    std::vector<std::string> names;
-    for (SessionEntry& due : Select(
-             [](const SessionEntry& entry) { return IsDue(entry.ledger); })) {
-      names.push_back(std::move(due.name));
-    }
-    return names;
+  absl::StatusOr<std::vector<SessionEntry>> ListDue() override {
+    return Select(
+        [](const SessionEntry& entry) { return IsDue(entry.ledger); });
   }
 
   absl::StatusOr<v1::SessionSpec> LoadSpec(const std::string& uid) override {
@@ -128,63 +195,54 @@ class MemoryStore final : public Store {
     return {};
   }
 
-  absl::Status Create(const SessionEntry& entry, const v1::SessionSpec& spec,
-                      std::shared_ptr<const State> state) override {
-    const std::scoped_lock lock(mutex_);
-    if (sessions_.try_emplace(entry.name, Kept{entry, spec, std::move(state)})
-            .second)
-      return {};
-    return absl::AlreadyExistsError("the name is taken");
-  }
-
   absl::Status Update(const std::string& uid, Durability /*durability*/,
                       Change change) override {
     const std::scoped_lock lock(mutex_);
     BEZMAP_ASSIGN_OR_RETURN(Kept * kept, WithUid(uid));
-    MemoryTransaction transaction(*kept);
+    MemoryTransaction transaction(*kept, catalog_.alias_table);
     return change(transaction);
   }
 
-  absl::Status Delete(const std::string& name) override {
-    const std::scoped_lock lock(mutex_);
-    return sessions_.erase(name) > 0
-               ? absl::OkStatus()
-               : NotFound("there is no session '", name, "'");
-  }
-
-  absl::Status PutData(const std::string& /*version*/,
-                       absl::string_view /*content*/) override {
-    return NeedsDatabase();
-  }
-  absl::Status ReadData(const std::string& /*version*/,
-                        const Sink<v1::Chunk>& /*sink*/) override {
-    return NeedsDatabase();
-  }
-  absl::StatusOr<v1::Alias> SetAlias(
-      const v1::SetAliasRequest& /*request*/) override {
-    return NeedsDatabase();
-  }
   absl::StatusOr<std::vector<v1::Alias>> ListAliases(
-      const NameRange& /*range*/) override {
-    return NeedsDatabase();
-  }
-  absl::Status DeleteAlias(const std::string& /*name*/) override {
-    return NeedsDatabase();
-  }
-  absl::StatusOr<std::vector<v1::RosterRecord>> ExchangeRosters(
-      const std::string& /*server*/, const v1::RosterRecord& /*roster*/,
-      Millis /*now*/, Millis /*since*/) override {
-    return NeedsDatabase();
+      const NameRange& range) override {
+    const std::scoped_lock lock(mutex_);
+    std::vector<v1::Alias> aliases;
+    for (const auto& [name, alias] : catalog_.alias_table.by_name) {
+      if (IsInRange(name, range) && std::ssize(aliases) < range.most)
+        aliases.push_back(alias);
+    }
+    return aliases;
   }
 
  private:
-  static absl::Status NeedsDatabase() {
-    return NotReady("this service has no database");
+  absl::StatusOr<Meaning> LookUp(const std::string& name) override {
+    const std::scoped_lock lock(mutex_);
+    Meaning meaning;
+    const auto& aliases = catalog_.alias_table.by_name;
+    if (aliases.contains(name)) meaning.alias = aliases.at(name);
+    meaning.session =
+        *catalog_.LockSession(meaning.alias ? meaning.alias->session() : name);
+    return meaning;
+  }
+
+  absl::Status ChangeCatalog(
+      absl::FunctionRef<absl::Status(Catalog&)> change) override {
+    const std::scoped_lock lock(mutex_);
+    return change(catalog_);
+  }
+
+  absl::StatusOr<std::string> ReadChunk(const std::string& version,
+                                        int64_t position) override {
+    const std::scoped_lock lock(mutex_);
+    const auto found = catalog_.data.find(version);
+    if (found == catalog_.data.end()) return "";
+    return found->second.substr(
+        std::min(position * kChunkBytes, found->second.size()), kChunkBytes);
   }
 
   // Needs mutex_. A process that keeps nothing has few sessions.
   absl::StatusOr<Kept*> WithUid(const std::string& uid) {
-    for (auto& [name, kept] : sessions_) {
+    for (auto& [name, kept] : catalog_.sessions) {
       if (kept.entry.uid == uid) return &kept;
     }
     return NotFound("the session has been deleted");
@@ -194,14 +252,14 @@ class MemoryStore final : public Store {
       absl::FunctionRef<bool(const SessionEntry&)> keep) {
     const std::scoped_lock lock(mutex_);
     std::vector<SessionEntry> entries;
-    for (const auto& [name, kept] : sessions_) {
+    for (const auto& [name, kept] : catalog_.sessions) {
       if (keep(kept.entry)) entries.push_back(kept.entry);
     }
     return entries;
   }
 
   std::mutex mutex_;
-  std::map<std::string, Kept> sessions_;  // By name. Guarded by mutex_.
+  MemoryCatalog catalog_;  // Guarded by mutex_.
 };
 
 }  // namespace

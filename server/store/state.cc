@@ -12,6 +12,14 @@ const Task* State::FindTask(int64_t number) const {
                                                       : nullptr;
 }
 
+bool State::LoseMap() {
+  if (imported_samples) return false;
+  map = nullptr;
+  stale = true;
+  notice = "the stored map is damaged, and is being refitted";
+  return true;
+}
+
 v1::StateRecord ToRecord(const State& state) {
   v1::StateRecord record;
   *record.mutable_plan() = ToRecord(state.plan);

@@ -22,7 +22,8 @@ struct State {
   double error = kInfinity;
   v1::Selection selected;
   int64_t fitted_unrequested = 0;
-  bool stale = false;  // The map was fitted to a sample since deleted.
+  // The map was fitted to a sample since deleted, or is lost.
+  bool stale = false;
   std::string notice;
   int64_t revision = 0;  // Each stored state has the next.
   // These replace the spec's, unless they are 0.
@@ -33,6 +34,12 @@ struct State {
 
   // The open round's task of this number, or null.
   const Task* FindTask(int64_t number) const;
+
+  // Whether no fit has succeeded yet, or the notice says why there is no map.
+  bool MayLackMap() const { return map_version == 0 || !notice.empty(); }
+  // Owes a refit in place of a damaged map. False if it has no samples for one.
+  bool LoseMap();
+  bool HasLostMap() const { return stale && !map && map_version > 0; }
 };
 
 // Without the map.

@@ -17,11 +17,19 @@
 
 namespace bezmap {
 
+inline constexpr const char* kDataRemedy =
+    "upload it again, as repeating `bezmap tune` does";
+
 struct SessionEntry {
   std::string name;
   std::string uid;
+  std::string data_version;  // Empty unless its data was uploaded.
   Ledger ledger;
+  absl::Status damage;  // If this is DataLoss, the ledger is empty.
 };
+
+// What SessionEntry::data_version is for a spec.
+std::string UploadedVersion(const v1::SessionSpec& spec);
 
 struct StoredSample {
   std::string id;
@@ -35,6 +43,42 @@ struct NameRange {
   int most = 0;
 };
 
+// The aliases, within a transaction.
+class AliasTable {
+ public:
+  virtual ~AliasTable() = default;
+
+  // Those with `name` in any field, which stay locked. None is damaged.
+  virtual absl::StatusOr<std::vector<v1::Alias>> Mentioning(
+      const std::string& name) = 0;
+  virtual absl::Status Put(const v1::Alias& alias) = 0;
+  // False if there is none.
+  virtual absl::StatusOr<bool> Remove(const std::string& name) = 0;
+};
+
+// Moves the aliases that were waiting for a session to converge.
+absl::Status PromoteAliases(const std::string& session, AliasTable& table);
+
+// Changes to which sessions, aliases and data there are, which take turns.
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  virtual AliasTable& aliases() = 0;
+  // Keeps the session from changing until the transaction ends.
+  virtual absl::StatusOr<std::optional<SessionEntry>> LockSession(
+      const std::string& name) = 0;
+  virtual absl::Status AddSession(const SessionEntry& entry,
+                                  const v1::SessionSpec& spec,
+                                  std::shared_ptr<const State> state) = 0;
+  virtual absl::Status RemoveSession(const SessionEntry& entry) = 0;
+  virtual absl::StatusOr<bool> HasData(const std::string& version) = 0;
+  virtual absl::StatusOr<bool> IsDataUsed(const std::string& version) = 0;
+  virtual absl::Status PutData(const std::string& version,
+                               absl::string_view content) = 0;
+  virtual absl::Status RemoveData(const std::string& version) = 0;
+};
+
 // Changes to one session, which no other can interleave with.
 class Transaction {
  public:
@@ -42,15 +86,16 @@ class Transaction {
 
   // Stored as it is left.
   virtual Ledger& ledger() = 0;
+  virtual AliasTable& aliases() = 0;
   // False if the id is stored already.
   virtual absl::StatusOr<bool> AddSample(const StoredSample& sample) = 0;
-  // Null if there is none.
-  virtual absl::StatusOr<std::shared_ptr<const Sample>> DeleteSample(
+  // Empty if there is none. Its `sample` is null if it was damaged.
+  virtual absl::StatusOr<std::optional<StoredSample>> DeleteSample(
       const std::string& id) = 0;
+  // The tasks of all the samples that are not damaged.
+  virtual absl::StatusOr<std::vector<Task>> SolvedTasks() = 0;
   virtual absl::Status PutState(std::shared_ptr<const State> state,
                                 bool map_changed) = 0;
-  // Moves the aliases that were waiting for this session.
-  virtual absl::Status PromoteAliases() = 0;
   // Keeps an exact query's answer until it is taken.
   virtual absl::Status Deliver(int64_t number,
                                std::shared_ptr<const Sample> sample,
@@ -63,7 +108,8 @@ class Transaction {
 // Where sessions live. Servers only cache what it holds, so several may share
 // one. Each write happens whole or not at all. Thread-safe.
 //
-// NotFound, in any call, means that the session or the data is gone.
+// NotFound, in any call, means that the session or the data is gone. DataLoss
+// names a record that failed its check; lists hold damaged sessions too.
 class Store {
  public:
   // Whether a write must outlast a power cut once it has returned.
@@ -76,17 +122,18 @@ class Store {
   virtual bool is_shared() const = 0;
 
   // A session by its name or by an alias's.
-  virtual absl::StatusOr<SessionEntry> Find(const std::string& name) = 0;
+  absl::StatusOr<SessionEntry> Find(const std::string& name);
   virtual absl::StatusOr<std::vector<SessionEntry>> List(
       const NameRange& range) = 0;
-  // Built-in sessions whose OfferTime has come, the earliest first.
+  // Sessions whose SharedOfferTime has come, the earliest first.
   virtual absl::StatusOr<std::vector<SessionEntry>> ListOffering(
       const std::string& prefix, Millis now, int most) = 0;
-  // The names of sessions that are due for a fit.
-  virtual absl::StatusOr<std::vector<std::string>> ListDue() = 0;
+  // Sessions that are due for a fit.
+  virtual absl::StatusOr<std::vector<SessionEntry>> ListDue() = 0;
 
   virtual absl::StatusOr<v1::SessionSpec> LoadSpec(const std::string& uid) = 0;
   // Shares the map of `known`, which may be null, if that is still the latest.
+  // A damaged map is left out if it can be refitted; see State::LoseMap.
   virtual absl::StatusOr<std::shared_ptr<const State>> LoadState(
       const std::string& uid, const Spec& spec, const State* known) = 0;
   // Visits the samples with ids after `after`, in order, until `visit` is
@@ -97,16 +144,15 @@ class Store {
 
   // AlreadyExists if a session or an alias has the name. FailedPrecondition if
   // it needs data that is not stored.
-  virtual absl::Status Create(const SessionEntry& entry,
-                              const v1::SessionSpec& spec,
-                              std::shared_ptr<const State> state) = 0;
+  absl::Status Create(const SessionEntry& entry, const v1::SessionSpec& spec,
+                      const std::shared_ptr<const State>& state);
   // `change` may run more than once, and on another thread. The last run
   // counts.
   virtual absl::Status Update(const std::string& uid, Durability durability,
                               Change change) = 0;
   // Also deletes the session's data, unless another session needs it.
-  // FailedPrecondition while an alias points to it.
-  virtual absl::Status Delete(const std::string& name) = 0;
+  // FailedPrecondition while an alias points to it. `name` may be pinned.
+  absl::Status Delete(const std::string& name);
 
   // Runs `fit` unless another process is fitting this session.
   virtual absl::Status WithFitLock(const std::string& /*uid*/,
@@ -114,24 +160,43 @@ class Store {
     return fit();
   }
 
-  // The rest needs a database, and fails with FailedPrecondition without.
+  // Replaces any copy that is stored, and returns the content's version.
+  absl::StatusOr<std::string> PutData(absl::string_view content);
+  absl::Status ReadData(const std::string& version,
+                        const Sink<v1::Chunk>& sink);
 
-  virtual absl::Status PutData(const std::string& version,
-                               absl::string_view content) = 0;
-  virtual absl::Status ReadData(const std::string& version,
-                                const Sink<v1::Chunk>& sink) = 0;
-
-  virtual absl::StatusOr<v1::Alias> SetAlias(
-      const v1::SetAliasRequest& request) = 0;
+  absl::StatusOr<v1::Alias> SetAlias(const v1::SetAliasRequest& request);
+  // A damaged alias has its name alone.
   virtual absl::StatusOr<std::vector<v1::Alias>> ListAliases(
       const NameRange& range) = 0;
-  virtual absl::Status DeleteAlias(const std::string& name) = 0;
+  absl::Status DeleteAlias(const std::string& name);
 
   // Publishes one server's workers, and returns what other servers have
-  // published since `since`. Also drops answers that nobody came for.
+  // published since `since`.
   virtual absl::StatusOr<std::vector<v1::RosterRecord>> ExchangeRosters(
-      const std::string& server, const v1::RosterRecord& roster, Millis now,
-      Millis since) = 0;
+      const std::string& /*server*/, const v1::RosterRecord& /*roster*/,
+      Millis /*now*/, Millis /*since*/) {
+    return std::vector<v1::RosterRecord>();
+  }
+  // Drops the rosters and exact answers that servers left behind as they died.
+  virtual absl::Status DropLeftovers(Millis /*made_before*/) {
+    return absl::OkStatus();
+  }
+
+ protected:
+  // The alias of a name, and the session of that alias or else of the name.
+  struct Meaning {
+    std::optional<v1::Alias> alias;
+    std::optional<SessionEntry> session;
+  };
+
+  virtual absl::StatusOr<Meaning> LookUp(const std::string& name) = 0;
+  // Synced. `change` must not write before it knows that it will succeed.
+  virtual absl::Status ChangeCatalog(
+      absl::FunctionRef<absl::Status(Catalog&)> change) = 0;
+  // At most kChunkBytes, and empty past the end.
+  virtual absl::StatusOr<std::string> ReadChunk(const std::string& version,
+                                                int64_t position) = 0;
 };
 
 // Keeps sessions for as long as its process lives, and copies nothing.
@@ -146,7 +211,8 @@ std::unique_ptr<Store> MakeMemoryStore();
 absl::StatusOr<std::unique_ptr<Store>> OpenStore(const std::string& address);
 
 // Copies one moment of a store, which may be in use, to one that is new or
-// empty. Either may be of either kind.
+// empty. Either may be of either kind. A damaged map is left out if its session
+// has samples; any other damage fails the copy.
 absl::Status CopyStore(const std::string& from, const std::string& to);
 
 }  // namespace bezmap

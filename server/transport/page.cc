@@ -10,6 +10,7 @@
 #include "core/base/status.h"
 #include "core/bezier/faces.h"
 #include "proto/digest.h"
+#include "proto/session_name.h"
 #include "server/transport/json.h"
 
 // The assembler reads the bundles in far faster than a compiler would.
@@ -53,7 +54,8 @@ std::string Page(const std::string& data) {
       bezmap_page_script, "</script></body></html>\n");
 }
 
-absl::StatusOr<std::string> ViewsAsJson(Api& api, const v1::Session& session,
+absl::StatusOr<std::string> ViewsAsJson(Api& api, const std::string& name,
+                                        const v1::Session& session,
                                         int resolution) {
   const int objectives = session.objectives_size();
   std::vector<Face> faces = FacesOf(objectives, std::min(objectives, 3));
@@ -61,7 +63,7 @@ absl::StatusOr<std::string> ViewsAsJson(Api& api, const v1::Session& session,
   std::vector<std::string> views;
   for (const Face& face : faces) {
     v1::GetViewRequest request;
-    request.set_session(session.name());
+    request.set_session(Pinned(name, session.uid()));
     request.set_resolution(
         static_cast<int>(resolution / std::sqrt(faces.size())));
     for (const int objective : face)
@@ -89,7 +91,7 @@ absl::StatusOr<std::string> MakeReport(Api& api, const std::string& session,
   summary.mutable_status()->clear_workers();
   for (int resolution = 101;; resolution = resolution * 4 / 5) {
     BEZMAP_ASSIGN_OR_RETURN(const std::string views,
-                            ViewsAsJson(api, whole, resolution));
+                            ViewsAsJson(api, session, whole, resolution));
     std::string page = Page(absl::StrCat("{\"session\":", ToJson(summary),
                                          ",\"views\":[", views, "]}"));
     if (page.size() <= kMaxReportBytes) return page;

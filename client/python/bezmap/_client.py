@@ -92,8 +92,8 @@ class Client:
                 return found
 
     def _create(self, name: str, **spec: Any) -> Session:
-        self._channel.call("CreateSession", session={"name": name, "spec": spec})
-        return self.session(name)
+        made = self._channel.call("CreateSession", session={"name": name, "spec": spec})
+        return Session(self._channel, name, made)
 
     def create(
         self,
@@ -186,8 +186,9 @@ class Client:
 
     def upload_map(self, name: str, content: bytes) -> Session:
         """A finished session from the bytes of a map file."""
-        self._channel.upload("ImportMap", [memoryview(content or b"\0")], name=name)
-        return self.session(name)
+        parts = [memoryview(content or b"\0")]
+        made = self._channel.upload("ImportMap", parts, name=name)
+        return Session(self._channel, name, made)
 
 
 _starting = threading.Lock()
@@ -223,7 +224,7 @@ class _PrivateSession(Session):
     """Ends with the object, and is pickled as its map."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session._channel, session.name)
+        super().__init__(session._channel, session.name, session._found)
         finalizer: Any = weakref.finalize(
             self, _discard, self._channel, self.name, os.getpid()
         )

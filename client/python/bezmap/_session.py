@@ -7,14 +7,14 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bezmap._channel import Channel, Error, FilePath
 from bezmap._tables import Array, as_columns, as_rows, is_frame
-from bezmap._worker import Solution, Task, run_worker
+from bezmap._worker import Solution, Task, persist, run_worker
 from bezmap.v1 import session_pb2
 
 Rule = Literal["min", "1se", "aicc"]
@@ -25,6 +25,7 @@ _BATCH_VALUES = 250_000
 _EXACT_BATCH = 1000
 # Any other would promise a format that a map file does not have.
 _MAP_SUFFIXES = (".bezmap", ".map", ".bin", ".tmp")
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -107,16 +108,46 @@ def _model_fields(
     return {"rule": rule and _RULES[rule], "lambda": lambda_, "alpha": alpha}
 
 
-class Session:
-    """A session or an alias. Calling it gives the solutions at some weights."""
+def _follows_alias(method: _Method) -> _Method:
+    """Begins a method again if its alias has moved, so that one session answers it."""
 
-    def __init__(self, channel: Channel, name: str) -> None:
+    @functools.wraps(method)
+    def follow(self: "Session", *arguments: Any, **options: Any) -> Any:
+        while True:
+            before = self._found
+            try:
+                return method(self, *arguments, **options)
+            except Error as error:
+                before = before or self._found
+                if error.code != "ABORTED" or not before or before.name == self.name:
+                    raise
+                self._found = self._channel.call("GetSession", name=self.name)
+                if self._found.uid == before.uid:
+                    raise
+
+    return cast(_Method, follow)
+
+
+class Session:
+    """A session or an alias. Calling it gives the solutions at some weights.
+
+    From its first use it means one session, and fails if another takes the name.
+    """
+
+    def __init__(self, channel: Channel, name: str, found: Any = None) -> None:
         self._channel = channel
         self.name = name
+        self._found = found
 
-    @functools.cached_property
+    @property
     def _described(self) -> Any:
-        return self._channel.call("GetSession", name=self.name)
+        if self._found is None:
+            self._found = self._channel.call("GetSession", name=self.name)
+        return self._found
+
+    @property
+    def _pinned(self) -> str:
+        return f"{self.name}@{self._described.uid}"
 
     @property
     def objectives(self) -> list[str]:
@@ -127,20 +158,20 @@ class Session:
         """For an alias, those of the session that it last answered from."""
         return list(self._described.outputs)
 
-    def _note_answerer(self, name: str) -> None:
-        if name != self._described.name:
-            del self._described
-
+    @_follows_alias
     def status(self) -> Status:
-        return Status.of(self._channel.call("GetSession", name=self.name).status)
+        return Status.of(self._channel.call("GetSession", name=self._pinned).status)
 
+    @_follows_alias
     def wait(self, timeout: float | None = None) -> Status:
         """Until the session has finished, also across a server's restart."""
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         while True:
             left = None if timeout is None else max(deadline - time.monotonic(), 0)
             try:
-                *_, last = self._channel.receive("WatchSession", left, name=self.name)
+                *_, last = self._channel.receive(
+                    "WatchSession", left, name=self._pinned
+                )
                 return Status.of(last)
             except Error as error:
                 if error.code != "UNAVAILABLE":
@@ -154,6 +185,7 @@ class Session:
             return type(weights)(solutions, index=weights.index, columns=self.outputs)
         return solutions[0] if np.ndim(weights) == 1 else solutions
 
+    @_follows_alias
     def query(self, weights: ArrayLike, *, exact: bool = False) -> Answers:
         """Reads the answers off the map or, if `exact`, has workers solve them."""
         rows = as_rows(weights, self.objectives, ("w.", ""))
@@ -166,7 +198,10 @@ class Session:
             packed = rows[start : start + step].tobytes()
             try:
                 return self._channel.call(
-                    "BatchQuery", session=self.name, packed_weights=packed, exact=exact
+                    "BatchQuery",
+                    session=self._pinned,
+                    packed_weights=packed,
+                    exact=exact,
                 )
             except Error as error:
                 if start > 0:
@@ -174,12 +209,11 @@ class Session:
                 raise
 
         first = ask(0)
-        self._note_answerer(first.session)
         values = np.empty((len(rows), len(first.columns)))
 
         def fill(start: int) -> None:
             table = ask(start) if start > 0 else first
-            if (table.session, table.columns) != (first.session, first.columns):
+            if table.columns != first.columns:
                 raise Error(
                     "the map was replaced during the query; ask again", "ABORTED"
                 )
@@ -193,27 +227,29 @@ class Session:
                 list(pool.map(fill, range(step, len(rows), step)))
         return Answers(list(first.columns), values)
 
+    @_follows_alias
     def at(
         self, lambda_: float, alpha: float | None = None, *, exact: bool = False
     ) -> Model:
         """The model at a strength, and a mix of two penalties, as in glmnet."""
         fields = {"lambda": lambda_, "alpha": alpha}
         return self._model(
-            self._channel.call("Query", session=self.name, exact=exact, **fields)
+            self._channel.call("Query", session=self._pinned, exact=exact, **fields)
         )
 
+    @_follows_alias
     def select(self, rule: Rule = "min", *, alpha: float | None = None) -> Model:
         chosen = _model_fields(rule, None, alpha)["rule"]
         return self._model(
             self._channel.call(
-                "SelectModel", session=self.name, rule=chosen, alpha=alpha
+                "SelectModel", session=self._pinned, rule=chosen, alpha=alpha
             )
         )
 
     def _model(self, response: Any) -> Model:
-        self._note_answerer(response.session)
         return Model.of(response.answer)
 
+    @_follows_alias
     def predict(
         self,
         x: Any,
@@ -234,11 +270,9 @@ class Session:
             ]
             parts.append(
                 self._channel.call(
-                    "Predict", session=self.name, columns=given, **fields
+                    "Predict", session=self._pinned, columns=given, **fields
                 )
             )
-        if len({part.model.session for part in parts}) > 1:
-            raise Error("the alias moved during the prediction; ask again", "ABORTED")
         return np.array([value for part in parts for value in part.predictions])
 
     def submit(self, params: ArrayLike | None, values: ArrayLike) -> None:
@@ -262,7 +296,7 @@ class Session:
             )
             self._channel.call(
                 "SubmitSamples",
-                session=self.name,
+                session=self._pinned,
                 samples=[
                     {"weight": weight, "solution": solution}
                     for weight, solution in pairs
@@ -283,12 +317,14 @@ class Session:
         Leases are renewed meanwhile, and results kept until the server has them. With
         `until_finished=False` it stays, to answer exact queries.
         """
-        run_worker(self._channel, self.name, solve, data_version, until_finished)
+        pinned = persist(lambda: self._pinned)
+        run_worker(self._channel, pinned, solve, data_version, until_finished)
 
+    @_follows_alias
     def to_bytes(self) -> bytes:
         return b"".join(
             chunk.content
-            for chunk in self._channel.receive("ExportMap", session=self.name)
+            for chunk in self._channel.receive("ExportMap", session=self._pinned)
         )
 
     def save(self, path: FilePath) -> None:
@@ -304,4 +340,6 @@ class Session:
             draft.unlink(missing_ok=True)
 
     def delete(self) -> None:
-        self._channel.call("DeleteSession", name=self.name)
+        # A damaged session cannot be described, and can still be deleted.
+        name = self._pinned if self._found else self.name
+        self._channel.call("DeleteSession", name=name)

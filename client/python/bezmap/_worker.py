@@ -70,27 +70,28 @@ def _sample_of(task: Any, result: Solution | ArrayLike) -> dict[str, Any]:
     }
 
 
+def persist(call: Callable[[], Any]) -> Any:
+    """Repeats a call until it gets past faults that pass."""
+    pause = 0.02
+    while True:
+        try:
+            return call()
+        except Error as error:
+            if error.code not in _PASSING or "larger than max" in str(error):
+                raise
+            level = logging.WARNING if pause == 0.02 else logging.DEBUG
+            _LOG.log(level, "waiting: %s", error)
+        time.sleep(pause)
+        pause = min(2 * pause, 0.5)
+
+
 class _Worker:
     def __init__(self, channel: Channel, session: str) -> None:
         self.channel = channel
         self.names = {"session": session, "worker": secrets.token_hex(8)}
 
     def persist(self, method: str, **fields: Any) -> Any:
-        """Repeats a call until it gets past faults that pass."""
-        pause = 0.02
-        while True:
-            try:
-                return self.channel.call(method, **fields)
-            except Error as error:
-                if error.code not in _PASSING or "larger than max" in str(error):
-                    raise
-                _LOG.log(
-                    logging.WARNING if pause == 0.02 else logging.DEBUG,
-                    "waiting: %s",
-                    error,
-                )
-            time.sleep(pause)
-            pause = min(2 * pause, 0.5)
+        return persist(lambda: self.channel.call(method, **fields))
 
     def tell(self, method: str, **fields: Any) -> None:
         """For calls whose failure loses nothing: the leases run out instead."""

@@ -63,6 +63,9 @@ class Connection {
   // In a transaction, keeps others that do the same waiting until it ends.
   virtual absl::Status LockCatalog() = 0;
 
+  // Ends a SELECT whose rows others may not change until the transaction ends.
+  virtual const char* for_update() const = 0;
+
   // Whether it is sound, and outside any transaction.
   virtual bool IsReusable() = 0;
 

@@ -126,6 +126,8 @@ class PostgresConnection final : public Connection {
     return Run("SELECT pg_advisory_xact_lock(hashtext('bezmap'), 0)");
   }
 
+  const char* for_update() const override { return " FOR UPDATE"; }
+
   bool IsReusable() override {
     // A database that went away has left a notice, and then the end of the
     // stream.
@@ -167,6 +169,9 @@ class PostgresConnection final : public Connection {
         absl::StrCat("the store failed: ", cause.substr(0, cause.find('\n')));
     if (absl::StartsWith(state, "53"))
       return absl::ResourceExhaustedError(message);
+    // PostgreSQL's own checks found damaged data or a damaged index.
+    if (state == "XX001" || state == "XX002")
+      return absl::DataLossError(message);
     // Lost connections, read-only standbys, deadlocks, shutdowns and I/O errors
     // pass.
     for (const char* passing : {"08", "25", "40", "57", "58"}) {

@@ -1,6 +1,7 @@
 #include "server/store/sql/records.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/base/status.h"
@@ -12,62 +13,71 @@ namespace {
 
 using Row = Connection::Row;
 
-// Samples are fetched about this many bytes at a time.
+// Samples are fetched about this many bytes at a time, which bounds what the
+// database's client buffers. Pages grow by kPageGrowth until then.
 constexpr size_t kFetchBytes = size_t{1} << 20U;
+constexpr int64_t kPageGrowth = 8;
 
-// False if the query has no row.
-absl::StatusOr<bool> ReadMessage(Connection& connection, const std::string& sql,
-                                 const std::string& uid,
-                                 google::protobuf::MessageLite& message) {
-  absl::StatusOr<bool> found = false;
-  BEZMAP_RETURN_IF_ERROR(connection.Run(sql, {uid}, [&](const Row& row) {
-    const absl::Status parsed = ParseRecord(row.Bytes(0), message);
-    found = parsed.ok() ? absl::StatusOr<bool>(true) : parsed;
-  }));
-  return found;
-}
-
+// A row's last column. One that was damaged before rows had checksums passes
+// its check, and may fail here.
 template <typename Message>
-absl::StatusOr<Message> ReadRequired(Connection& connection,
-                                     const std::string& sql,
-                                     const std::string& uid) {
-  Message message;
-  BEZMAP_ASSIGN_OR_RETURN(const bool found,
-                          ReadMessage(connection, sql, uid, message));
-  if (!found) return NotFound("the session has been deleted");
-  return message;
+absl::Status ParseRow(Connection& connection, const SqlTable& table,
+                      const Row& row, Message& message) {
+  return ParseRecord(row.Bytes(table.columns().size() - 1), message)
+             ? absl::OkStatus()
+             : table.Damage(connection, row);
 }
 
-absl::StatusOr<std::vector<StoredSample>> Fetch(
-    Connection& connection, const std::string& sql,
-    std::initializer_list<Connection::Value> values,
-    size_t* largest = nullptr) {
-  std::vector<StoredSample> samples;
-  absl::Status parsed;
+// The record that every session has in `table`.
+template <typename Message>
+absl::StatusOr<Message> ReadRecord(Connection& connection,
+                                   const SqlTable& table,
+                                   const std::string& uid, bool lock = false) {
+  Message message;
+  bool found = false;
+  BEZMAP_RETURN_IF_ERROR(table.Select(
+      connection, absl::StrCat("uid = ?1", lock ? connection.for_update() : ""),
+      {uid}, [&](const Row& row) {
+        found = true;
+        return ParseRow(connection, table, row, message);
+      }));
+  if (found) return message;
+  BEZMAP_ASSIGN_OR_RETURN(
+      const int64_t sessions,
+      connection.Integer("SELECT count(*) FROM sessions WHERE uid = ?1",
+                         {uid}));
+  if (sessions == 0) return NotFound("the session has been deleted");
+  return table.Damage(connection, {{uid}});
+}
+
+absl::StatusOr<std::shared_ptr<const Sample>> SampleOf(Connection& connection,
+                                                       const SqlTable& table,
+                                                       const Row& row) {
   v1::SampleRecord record;
-  BEZMAP_RETURN_IF_ERROR(connection.Run(sql, values, [&](const Row& row) {
-    parsed.Update(ParseRecord(row.Bytes(0), record));
-    samples.push_back(
-        {record.sample().id(), std::make_shared<Sample>(FromRecord(record))});
-    if (largest != nullptr) *largest = std::max(*largest, row.Bytes(0).size());
-  }));
-  BEZMAP_RETURN_IF_ERROR(parsed);
-  return samples;
+  BEZMAP_RETURN_IF_ERROR(ParseRow(connection, table, row, record));
+  return std::make_shared<Sample>(FromRecord(record));
+}
+
+absl::StatusOr<std::shared_ptr<const Map>> ReadMap(Connection& connection,
+                                                   const std::string& uid,
+                                                   const Spec& spec) {
+  BEZMAP_ASSIGN_OR_RETURN(const auto record,
+                          ReadRecord<v1::Map>(connection, kMaps, uid));
+  auto map = FromProto(record, spec.problem);
+  if (map.ok()) return map;
+  return kMaps.Damage(connection, {{uid}});
 }
 
 }  // namespace
 
-absl::Status ParseRecord(absl::string_view bytes,
-                         google::protobuf::MessageLite& message) {
-  if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
-    return absl::OkStatus();
-  return absl::DataLossError("a record in the store is damaged");
+bool ParseRecord(absl::string_view bytes,
+                 google::protobuf::MessageLite& message) {
+  return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
 }
 
 absl::StatusOr<v1::SessionSpec> ReadSpec(Connection& connection,
                                          const std::string& uid) {
-  return ReadRequired<v1::SessionSpec>(
-      connection, "SELECT spec FROM sessions WHERE uid = ?1", uid);
+  return ReadRecord<v1::SessionSpec>(connection, kSpecs, uid);
 }
 
 absl::StatusOr<std::shared_ptr<const State>> ReadState(Connection& connection,
@@ -75,22 +85,19 @@ absl::StatusOr<std::shared_ptr<const State>> ReadState(Connection& connection,
                                                        const Spec& spec,
                                                        const State* known) {
   BEZMAP_ASSIGN_OR_RETURN(
-      const auto record,
-      ReadRequired<v1::StateRecord>(
-          connection, "SELECT record FROM states WHERE uid = ?1", uid));
+      const auto record, ReadRecord<v1::StateRecord>(connection, kStates, uid));
   auto state = std::make_shared<State>(FromRecord(record));
   BEZMAP_ASSIGN_OR_RETURN(
       const int64_t maps,
       connection.Integer("SELECT count(*) FROM maps WHERE uid = ?1", {uid}));
-  if (maps == 0) return state;
+  if (maps == 0 && state->MayLackMap()) return state;
   if (known != nullptr && known->map_version == state->map_version)
     state->map = known->map;
   if (state->map) return state;
-  BEZMAP_ASSIGN_OR_RETURN(
-      const auto map,
-      ReadRequired<v1::Map>(connection,
-                            "SELECT record FROM maps WHERE uid = ?1", uid));
-  BEZMAP_ASSIGN_OR_RETURN(state->map, FromProto(map, spec.problem));
+  absl::StatusOr<std::shared_ptr<const Map>> map =
+      ReadMap(connection, uid, spec);
+  if (absl::IsDataLoss(map.status()) && state->LoseMap()) return state;
+  BEZMAP_ASSIGN_OR_RETURN(state->map, std::move(map));
   return state;
 }
 
@@ -98,108 +105,147 @@ absl::Status ReadSampleRows(Connection& connection, const std::string& uid,
                             std::string after,
                             absl::FunctionRef<bool(StoredSample)> visit) {
   size_t largest = 1;
-  for (int64_t limit = 8;;
-       limit = std::min(8 * limit,
+  bool wanted = true;
+  for (int64_t limit = kPageGrowth; wanted;
+       limit = std::min(kPageGrowth * limit,
                         static_cast<int64_t>(1 + kFetchBytes / largest))) {
-    BEZMAP_ASSIGN_OR_RETURN(std::vector<StoredSample> samples,
-                            Fetch(connection,
-                                  "SELECT record FROM samples WHERE uid = ?1 "
-                                  "AND id > ?2 ORDER BY id LIMIT ?3",
-                                  {uid, after, limit}, &largest));
-    if (!samples.empty()) after = samples.back().id;
-    for (StoredSample& sample : samples) {
-      if (!visit(std::move(sample))) return absl::OkStatus();
-    }
-    if (std::ssize(samples) < limit) return absl::OkStatus();
+    int64_t rows = 0;
+    const std::string start = after;
+    BEZMAP_RETURN_IF_ERROR(kSamples.Select(
+        connection, "uid = ?1 AND id > ?2 ORDER BY id LIMIT ?3",
+        {uid, start, limit}, [&](const Row& row) -> absl::Status {
+          if (!wanted) return absl::OkStatus();
+          BEZMAP_ASSIGN_OR_RETURN(auto sample,
+                                  SampleOf(connection, kSamples, row));
+          ++rows;
+          after = row.Text(1);
+          largest = std::max(largest, row.Bytes(2).size());
+          wanted = visit({after, std::move(sample)});
+          return absl::OkStatus();
+        }));
+    if (rows < limit) break;
   }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Ledger> ReadLedger(Connection& connection,
-                                  const std::string& uid, bool lock) {
-  return ReadRequired<Ledger>(
-      connection,
-      absl::StrCat("SELECT record FROM ledgers WHERE uid = ?1",
-                   lock ? " FOR UPDATE" : ""),
-      uid);
+                                  const std::string& uid) {
+  return ReadRecord<Ledger>(connection, kLedgers, uid, /*lock=*/true);
 }
 
 absl::Status WriteLedger(Connection& connection, const std::string& uid,
                          const Ledger& ledger) {
-  return connection.Run(
-      "INSERT INTO ledgers VALUES (?1, ?2, ?3, ?4) ON CONFLICT (uid) DO UPDATE "
-      "SET "
-      "due = excluded.due, offer_time = excluded.offer_time, record = "
-      "excluded.record",
-      {uid, int64_t{IsDue(ledger) ? 1 : 0},
-       ledger.builtin() ? OfferTime(ledger) : kNever,
-       ledger.SerializeAsString()});
+  return kLedgers.Put(
+      connection, {uid, int64_t{IsDue(ledger) ? 1 : 0}, SharedOfferTime(ledger),
+                   ledger.SerializeAsString()});
+}
+
+v1::Alias AliasOf(const Row& row) {
+  v1::Alias alias;
+  alias.set_name(row.Text(0));
+  alias.set_session(row.Text(1));
+  alias.set_previous(row.Text(2));
+  alias.set_pending(row.Text(3));
+  return alias;
+}
+
+absl::StatusOr<std::vector<v1::Alias>> SqlAliases::Mentioning(
+    const std::string& name) {
+  std::vector<v1::Alias> aliases;
+  const auto keep = [&](const Row& row) {
+    aliases.push_back(AliasOf(row));
+    return absl::OkStatus();
+  };
+  BEZMAP_RETURN_IF_ERROR(kAliases.Select(
+      connection_,
+      absl::StrCat("?1 IN (name, session, previous, pending) ORDER BY name",
+                   connection_.for_update()),
+      {name}, keep, SqlTable::Skip));
+  return aliases;
+}
+
+absl::Status SqlAliases::Put(const v1::Alias& alias) {
+  return kAliases.Put(connection_, {alias.name(), alias.session(),
+                                    alias.previous(), alias.pending()});
+}
+
+absl::StatusOr<bool> SqlAliases::Remove(const std::string& name) {
+  BEZMAP_ASSIGN_OR_RETURN(
+      const int64_t removed,
+      connection_.Execute("DELETE FROM aliases WHERE name = ?1",
+                          std::array<Connection::Value, 1>{name}, {}));
+  return removed > 0;
 }
 
 absl::StatusOr<bool> SqlTransaction::AddSample(const StoredSample& sample) {
   const std::string record =
       ToRecord(*sample.sample, sample.id).SerializeAsString();
-  BEZMAP_ASSIGN_OR_RETURN(
-      const int64_t added,
-      connection_.Execute(
-          "INSERT INTO samples VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
-          std::array<Connection::Value, 3>{uid_, sample.id, record}, {}));
-  return added > 0;
+  return kSamples.Add(
+      connection_, std::array<Connection::Value, 3>{uid_, sample.id, record});
 }
 
-absl::StatusOr<std::shared_ptr<const Sample>> SqlTransaction::DeleteSample(
+absl::StatusOr<std::optional<StoredSample>> SqlTransaction::DeleteSample(
     const std::string& id) {
-  BEZMAP_ASSIGN_OR_RETURN(
-      const std::vector<StoredSample> deleted,
-      Fetch(connection_,
-            "DELETE FROM samples WHERE uid = ?1 AND id = ?2 RETURNING record",
-            {uid_, id}));
-  return deleted.empty() ? nullptr : deleted[0].sample;
+  std::optional<StoredSample> deleted;
+  const auto sound = [&](const Row& row) {
+    deleted = {id, SampleOf(connection_, kSamples, row).value_or(nullptr)};
+    return absl::OkStatus();
+  };
+  const auto damaged = [&](const Row& /*row*/) {
+    deleted = {id, nullptr};
+    return absl::OkStatus();
+  };
+  BEZMAP_RETURN_IF_ERROR(kSamples.Select(connection_, "uid = ?1 AND id = ?2",
+                                         {uid_, id}, sound, damaged));
+  BEZMAP_RETURN_IF_ERROR(connection_.Run(
+      "DELETE FROM samples WHERE uid = ?1 AND id = ?2", {uid_, id}));
+  return deleted;
+}
+
+absl::StatusOr<std::vector<Task>> SqlTransaction::SolvedTasks() {
+  std::vector<Task> tasks;
+  const auto keep = [&](const Row& row) {
+    if (const auto sample = SampleOf(connection_, kSamples, row); sample.ok())
+      tasks.push_back((*sample)->task);
+    return absl::OkStatus();
+  };
+  BEZMAP_RETURN_IF_ERROR(
+      kSamples.Select(connection_, "uid = ?1", {uid_}, keep, SqlTable::Skip));
+  return tasks;
 }
 
 absl::Status SqlTransaction::PutState(std::shared_ptr<const State> state,
                                       bool map_changed) {
-  const auto put = [&](const char* table, const std::string& record) {
-    return connection_.Run(absl::StrCat("INSERT INTO ", table,
-                                        " VALUES (?1, ?2) ON CONFLICT (uid) DO "
-                                        "UPDATE SET record = excluded.record"),
-                           {uid_, record});
-  };
-  BEZMAP_RETURN_IF_ERROR(put("states", ToRecord(*state).SerializeAsString()));
-  if (!map_changed) return absl::OkStatus();
+  BEZMAP_RETURN_IF_ERROR(
+      kStates.Put(connection_, {uid_, ToRecord(*state).SerializeAsString()}));
   if (!state->map)
     return connection_.Run("DELETE FROM maps WHERE uid = ?1", {uid_});
+  if (!map_changed) return absl::OkStatus();
   const std::string record = ToProto(*state->map).SerializeAsString();
-  return put("maps", record);
-}
-
-absl::Status SqlTransaction::PromoteAliases() {
-  return connection_.Run(
-      "UPDATE aliases SET previous = session, session = pending, pending = ?2 "
-      "WHERE pending = (SELECT name FROM sessions WHERE uid = ?1)",
-      {uid_, ""});
+  return kMaps.Put(connection_, {uid_, record});
 }
 
 absl::Status SqlTransaction::Deliver(int64_t number,
                                      std::shared_ptr<const Sample> sample,
                                      Millis now) {
-  return connection_.Run(
-      "INSERT INTO deliveries VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
+  return kDeliveries.Put(
+      connection_,
       {uid_, number, now, ToRecord(*sample, "").SerializeAsString()});
 }
 
 absl::StatusOr<Samples> SqlTransaction::TakeDeliveries(int64_t first,
                                                        int64_t end) {
-  constexpr const char* kThose =
-      "FROM deliveries WHERE uid = ?1 AND number >= ?2 AND number < ?3";
-  BEZMAP_ASSIGN_OR_RETURN(
-      const std::vector<StoredSample> taken,
-      Fetch(connection_,
-            absl::StrCat("SELECT record ", kThose, " ORDER BY number"),
-            {uid_, first, end}));
-  BEZMAP_RETURN_IF_ERROR(
-      connection_.Run(absl::StrCat("DELETE ", kThose), {uid_, first, end}));
-  Samples samples(taken.size());
-  std::ranges::transform(taken, samples.begin(), &StoredSample::sample);
+  const std::string those = "uid = ?1 AND number >= ?2 AND number < ?3";
+  Samples samples;
+  BEZMAP_RETURN_IF_ERROR(kDeliveries.Select(
+      connection_, those + " ORDER BY number", {uid_, first, end},
+      [&](const Row& row) -> absl::Status {
+        BEZMAP_ASSIGN_OR_RETURN(samples.emplace_back(),
+                                SampleOf(connection_, kDeliveries, row));
+        return absl::OkStatus();
+      }));
+  BEZMAP_RETURN_IF_ERROR(connection_.Run(
+      "DELETE FROM deliveries WHERE " + those, {uid_, first, end}));
   return samples;
 }
 

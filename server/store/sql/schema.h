@@ -10,7 +10,7 @@
 namespace bezmap {
 
 // The database at a store's address, with its tables made or brought up to
-// date. Without `own` it must be up to date already, and a server may be using
+// date. Without `own` it is only fit to be copied, and a server may be using
 // it.
 absl::StatusOr<std::unique_ptr<Pool>> OpenTables(const std::string& address,
                                                  bool own);

@@ -1,88 +1,136 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/escaping.h"
 #include "core/base/status.h"
 #include "server/store/sql/records.h"
 #include "server/store/sql/schema.h"
 #include "server/store/store.h"
+#include "spdlog/spdlog.h"
 
 namespace bezmap {
 namespace {
 
 using Row = Connection::Row;
-using Values = std::initializer_list<Connection::Value>;
 using Entries = std::vector<SessionEntry>;
 
-constexpr Millis kLitterAge = Millis{24} * 3600 * 1000;
 // Names are ASCII, so this follows every name that begins with what precedes
 // it.
 constexpr const char* kPastNames = "\xFF";
 
+// Columns of a session and of its ledger, which may be missing.
+const std::string& EntryColumns() {
+  static const std::string kColumns =
+      absl::StrCat(kSessions.selection(), ", ", kLedgers.selection());
+  return kColumns;
+}
+
+// From the EntryColumns that begin at column `first`.
+SessionEntry EntryOf(Connection& connection, const Row& row, size_t first) {
+  SessionEntry entry{row.Text(first + 1), row.Text(first), row.Text(first + 2)};
+  const size_t ledger = first + kSessions.columns().size() + 1;
+  if (!kSessions.IsSound(row, first)) {
+    entry.damage = kSessions.Damage(connection, {{entry.uid}});
+    entry.name = absl::CHexEscape(entry.name);
+    entry.uid = absl::CHexEscape(entry.uid);
+  } else if (!kLedgers.IsSound(row, ledger) ||
+             !ParseRecord(row.Bytes(ledger + 3), entry.ledger)) {
+    entry.damage = kLedgers.Damage(connection, {{entry.uid}});
+    entry.ledger.Clear();
+  }
+  return entry;
+}
+
 absl::StatusOr<Entries> SelectEntries(Connection& connection,
-                                      const char* condition, Values values) {
+                                      const char* condition,
+                                      SqlTable::List values) {
   Entries entries;
-  absl::Status parsed;
   BEZMAP_RETURN_IF_ERROR(connection.Run(
-      absl::StrCat("SELECT name, uid, record FROM sessions JOIN ledgers USING "
-                   "(uid) WHERE ",
+      absl::StrCat("SELECT ", EntryColumns(),
+                   " FROM sessions LEFT JOIN ledgers USING (uid) WHERE ",
                    condition),
-      values, [&](const Row& row) {
-        parsed.Update(ParseRecord(
-            row.Bytes(2),
-            entries.emplace_back(SessionEntry{row.Text(0), row.Text(1)})
-                .ledger));
-      }));
-  BEZMAP_RETURN_IF_ERROR(parsed);
+      values,
+      [&](const Row& row) { entries.push_back(EntryOf(connection, row, 0)); }));
   return entries;
 }
 
-absl::StatusOr<std::vector<v1::Alias>> SelectAliases(Connection& connection,
-                                                     const char* condition,
-                                                     Values values) {
-  std::vector<v1::Alias> aliases;
-  BEZMAP_RETURN_IF_ERROR(connection.Run(
-      absl::StrCat(
-          "SELECT name, session, previous, pending FROM aliases WHERE ",
-          condition),
-      values, [&](const Row& row) {
-        v1::Alias& alias = aliases.emplace_back();
-        alias.set_name(row.Text(0));
-        alias.set_session(row.Text(1));
-        alias.set_previous(row.Text(2));
-        alias.set_pending(row.Text(3));
-      }));
-  return aliases;
-}
+class SqlCatalog final : public Catalog {
+ public:
+  explicit SqlCatalog(Connection& connection)
+      : connection_(connection), aliases_(connection) {}
 
-absl::StatusOr<int64_t> CountChunks(Connection& connection,
-                                    const std::string& version) {
-  return connection.Integer("SELECT count(*) FROM data WHERE version = ?1",
-                            {version});
-}
+  AliasTable& aliases() override { return aliases_; }
+
+  absl::StatusOr<std::optional<SessionEntry>> LockSession(
+      const std::string& name) override {
+    BEZMAP_RETURN_IF_ERROR(connection_.Run(
+        absl::StrCat("SELECT due FROM ledgers WHERE uid = (SELECT uid FROM "
+                     "sessions WHERE name = ?1)",
+                     connection_.for_update()),
+        {name}));
+    BEZMAP_ASSIGN_OR_RETURN(Entries entries,
+                            SelectEntries(connection_, "name = ?1", {name}));
+    if (entries.empty()) return std::nullopt;
+    return std::move(entries[0]);
+  }
+
+  absl::Status AddSession(const SessionEntry& entry,
+                          const v1::SessionSpec& spec,
+                          std::shared_ptr<const State> state) override {
+    BEZMAP_RETURN_IF_ERROR(kSessions.Put(
+        connection_, {entry.uid, entry.name, entry.data_version}));
+    BEZMAP_RETURN_IF_ERROR(
+        kSpecs.Put(connection_, {entry.uid, spec.SerializeAsString()}));
+    BEZMAP_RETURN_IF_ERROR(SqlTransaction(connection_, entry.uid, {})
+                               .PutState(std::move(state), true));
+    return WriteLedger(connection_, entry.uid, entry.ledger);
+  }
+
+  absl::Status RemoveSession(const SessionEntry& entry) override {
+    return connection_.Run("DELETE FROM sessions WHERE name = ?1",
+                           {entry.name});
+  }
+
+  absl::StatusOr<bool> HasData(const std::string& version) override {
+    return Any("SELECT count(*) FROM data WHERE version = ?1", version);
+  }
+
+  absl::StatusOr<bool> IsDataUsed(const std::string& version) override {
+    return Any("SELECT count(*) FROM sessions WHERE data_version = ?1",
+               version);
+  }
+
+  absl::Status PutData(const std::string& version,
+                       absl::string_view content) override {
+    BEZMAP_RETURN_IF_ERROR(RemoveData(version));
+    for (size_t at = 0; at < content.size(); at += kChunkBytes) {
+      BEZMAP_RETURN_IF_ERROR(kData.Put(
+          connection_, {version, static_cast<int64_t>(at / kChunkBytes),
+                        content.substr(at, kChunkBytes)}));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status RemoveData(const std::string& version) override {
+    return connection_.Run("DELETE FROM data WHERE version = ?1", {version});
+  }
+
+ private:
+  absl::StatusOr<bool> Any(const char* sql, const std::string& version) {
+    BEZMAP_ASSIGN_OR_RETURN(const int64_t count,
+                            connection_.Integer(sql, {version}));
+    return count > 0;
+  }
+
+  Connection& connection_;
+  SqlAliases aliases_;
+};
 
 class SqlStore final : public Store {
  public:
   explicit SqlStore(std::unique_ptr<Pool> pool) : pool_(std::move(pool)) {}
 
   bool is_shared() const override { return pool_->is_shared(); }
-
-  absl::StatusOr<SessionEntry> Find(const std::string& name) override {
-    BEZMAP_ASSIGN_OR_RETURN(Entries entries, Ask([&](Connection& connection) {
-                              return SelectEntries(
-                                  connection,
-                                  "name = coalesce((SELECT session FROM "
-                                  "aliases WHERE name = ?1), ?1)",
-                                  {name});
-                            }));
-    if (!entries.empty()) return std::move(entries[0]);
-    BEZMAP_ASSIGN_OR_RETURN(
-        const auto aliases, Ask([&](Connection& connection) {
-          return SelectAliases(connection, "name = ?1", {name});
-        }));
-    if (aliases.empty()) return NotFound("there is no session '", name, "'");
-    return NotFound("the alias '", name, "' has no session until '",
-                    aliases[0].pending(), "' converges");
-  }
 
   absl::StatusOr<Entries> List(const NameRange& range) override {
     return Ask([&](Connection& connection) {
@@ -103,14 +151,10 @@ class SqlStore final : public Store {
     });
   }
 
-  absl::StatusOr<std::vector<std::string>> ListDue() override {
-    std::vector<std::string> names;
-    BEZMAP_RETURN_IF_ERROR(pool_->With([&](Connection& connection) {
-      return connection.Run(
-          "SELECT name FROM ledgers JOIN sessions USING (uid) WHERE due = 1",
-          {}, [&](const Row& row) { names.push_back(row.Text(0)); });
-    }));
-    return names;
+  absl::StatusOr<Entries> ListDue() override {
+    return Ask([](Connection& connection) {
+      return SelectEntries(connection, "due = 1", {});
+    });
   }
 
   absl::StatusOr<v1::SessionSpec> LoadSpec(const std::string& uid) override {
@@ -135,71 +179,16 @@ class SqlStore final : public Store {
     });
   }
 
-  absl::Status Create(const SessionEntry& entry, const v1::SessionSpec& spec,
-                      std::shared_ptr<const State> state) override {
-    const bool uploaded =
-        spec.has_builtin() && !spec.builtin().stays_with_workers();
-    const std::string version = uploaded ? spec.data_version() : "";
-    return ChangeCatalog([&](Connection& connection) -> absl::Status {
-      BEZMAP_ASSIGN_OR_RETURN(
-          const int64_t taken,
-          connection.Integer(
-              "SELECT (SELECT count(*) FROM sessions WHERE name = ?1) + "
-              "(SELECT count(*) FROM aliases WHERE name = ?1)",
-              {entry.name}));
-      if (taken > 0)
-        return absl::AlreadyExistsError(
-            absl::StrCat("the name '", entry.name, "' is taken"));
-      BEZMAP_ASSIGN_OR_RETURN(const int64_t chunks,
-                              CountChunks(connection, version));
-      if (uploaded && chunks == 0)
-        return NotReady("the data ", version, " must be uploaded first");
-      BEZMAP_RETURN_IF_ERROR(connection.Run(
-          "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4)",
-          {entry.uid, entry.name, version, spec.SerializeAsString()}));
-      BEZMAP_RETURN_IF_ERROR(
-          SqlTransaction(connection, entry.uid, {}).PutState(state, true));
-      return WriteLedger(connection, entry.uid, entry.ledger);
-    });
-  }
-
   absl::Status Update(const std::string& uid, Durability durability,
                       Change change) override {
     const auto mode = durability == Durability::kSynced
                           ? Connection::Mode::kSynced
                           : Connection::Mode::kUnsynced;
     return pool_->Write(uid, mode, [&](Connection& connection) -> absl::Status {
-      BEZMAP_ASSIGN_OR_RETURN(Ledger ledger,
-                              ReadLedger(connection, uid, is_shared()));
+      BEZMAP_ASSIGN_OR_RETURN(Ledger ledger, ReadLedger(connection, uid));
       SqlTransaction transaction(connection, uid, std::move(ledger));
       BEZMAP_RETURN_IF_ERROR(change(transaction));
       return WriteLedger(connection, uid, transaction.ledger());
-    });
-  }
-
-  absl::Status Delete(const std::string& name) override {
-    return ChangeCatalog([&](Connection& connection) -> absl::Status {
-      BEZMAP_RETURN_IF_ERROR(LockSession(connection, name).status());
-      BEZMAP_ASSIGN_OR_RETURN(
-          const auto aliases,
-          SelectAliases(connection, "session = ?1", {name}));
-      if (!aliases.empty()) {
-        return NotReady("the alias '", aliases[0].name(),
-                        "' points to this session; move it or delete it first");
-      }
-      for (const char* sql :
-           {"UPDATE aliases SET previous = ?2 WHERE previous = ?1",
-            "UPDATE aliases SET pending = ?2 WHERE pending = ?1",
-            "DELETE FROM aliases WHERE session = ?2 AND pending = ?2 AND name "
-            "<> ?1"}) {
-        BEZMAP_RETURN_IF_ERROR(connection.Run(sql, {name, ""}));
-      }
-      BEZMAP_RETURN_IF_ERROR(connection.Run(
-          "DELETE FROM data WHERE version IN (SELECT data_version FROM "
-          "sessions WHERE name = ?1 "
-          "EXCEPT SELECT data_version FROM sessions WHERE name <> ?1)",
-          {name}));
-      return connection.Run("DELETE FROM sessions WHERE name = ?1", {name});
     });
   }
 
@@ -225,125 +214,56 @@ class SqlStore final : public Store {
     });
   }
 
-  absl::Status PutData(const std::string& version,
-                       absl::string_view content) override {
-    return ChangeCatalog([&](Connection& connection) {
-      for (size_t at = 0; at < content.size(); at += kChunkBytes) {
-        BEZMAP_RETURN_IF_ERROR(connection.Run(
-            "INSERT INTO data VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
-            {version, static_cast<int64_t>(at / kChunkBytes),
-             content.substr(at, kChunkBytes)}));
-      }
-      return absl::OkStatus();
-    });
-  }
-
-  absl::Status ReadData(const std::string& version,
-                        const Sink<v1::Chunk>& sink) override {
-    BEZMAP_ASSIGN_OR_RETURN(const int64_t chunks,
-                            Ask([&](Connection& connection) {
-                              return CountChunks(connection, version);
-                            }));
-    // A slow reader must not hold a connection.
-    for (int64_t position = 0; position == 0 || position < chunks; ++position) {
-      v1::Chunk chunk;
-      BEZMAP_RETURN_IF_ERROR(pool_->With([&](Connection& connection) {
-        return connection.Run(
-            "SELECT content FROM data WHERE version = ?1 AND position = ?2",
-            {version, position},
-            [&](const Row& row) { chunk.set_content(row.Text(0)); });
-      }));
-      if (chunk.content().empty())
-        return NotFound("no data is named ", version);
-      if (!sink(chunk))
-        return absl::CancelledError("the download was cut short");
-    }
-    return absl::OkStatus();
-  }
-
-  absl::StatusOr<v1::Alias> SetAlias(
-      const v1::SetAliasRequest& request) override {
-    v1::Alias alias;
-    BEZMAP_RETURN_IF_ERROR(
-        ChangeCatalog([&](Connection& connection) -> absl::Status {
-          BEZMAP_ASSIGN_OR_RETURN(
-              const Entries namesakes,
-              SelectEntries(connection, "name = ?1", {request.name()}));
-          if (!namesakes.empty())
-            return absl::AlreadyExistsError(
-                absl::StrCat("'", request.name(), "' is a session"));
-          // Holding the session keeps it from converging unnoticed meanwhile.
-          BEZMAP_ASSIGN_OR_RETURN(const Ledger target,
-                                  LockSession(connection, request.session()));
-          BEZMAP_ASSIGN_OR_RETURN(
-              const auto existing,
-              SelectAliases(connection,
-                            is_shared() ? "name = ?1 FOR UPDATE" : "name = ?1",
-                            {request.name()}));
-          alias = existing.empty() ? v1::Alias() : existing[0];
-          alias.set_name(request.name());
-          alias.clear_pending();
-          if (request.force() && target.summary().cells() == 0) {
-            return NotReady("session '", request.session(), "' has no map yet");
-          }
-          const bool moves = alias.session() != request.session();
-          if (moves && (request.force() || HasConverged(target))) {
-            alias.set_previous(
-                std::exchange(*alias.mutable_session(), request.session()));
-          } else if (moves) {
-            alias.set_pending(request.session());
-          }
-          return connection.Run(
-              "INSERT INTO aliases VALUES (?1, ?2, ?3, ?4) ON CONFLICT (name) "
-              "DO UPDATE SET "
-              "session = ?2, previous = ?3, pending = ?4",
-              {alias.name(), alias.session(), alias.previous(),
-               alias.pending()});
-        }));
-    return alias;
-  }
-
   absl::StatusOr<std::vector<v1::Alias>> ListAliases(
       const NameRange& range) override {
-    return Ask([&](Connection& connection) {
-      return SelectAliases(connection, kInRange,
-                           {range.after, range.prefix,
-                            range.prefix + kPastNames, int64_t{range.most}});
-    });
-  }
-
-  absl::Status DeleteAlias(const std::string& name) override {
-    return ChangeCatalog([&](Connection& connection) -> absl::Status {
-      BEZMAP_ASSIGN_OR_RETURN(const auto aliases,
-                              SelectAliases(connection, "name = ?1", {name}));
-      if (aliases.empty()) return NotFound("there is no alias '", name, "'");
-      return connection.Run("DELETE FROM aliases WHERE name = ?1", {name});
-    });
+    std::vector<v1::Alias> aliases;
+    BEZMAP_RETURN_IF_ERROR(pool_->With([&](Connection& connection) {
+      const auto sound = [&](const Row& row) {
+        aliases.push_back(AliasOf(row));
+        return absl::OkStatus();
+      };
+      const auto damaged = [&](const Row& row) {
+        spdlog::error("{}",
+                      std::string(kAliases.Damage(connection, row).message()));
+        aliases.emplace_back().set_name(absl::CHexEscape(row.Bytes(0)));
+        return absl::OkStatus();
+      };
+      return kAliases.Select(connection, kInRange,
+                             {range.after, range.prefix,
+                              range.prefix + kPastNames, int64_t{range.most}},
+                             sound, damaged);
+    }));
+    return aliases;
   }
 
   absl::StatusOr<std::vector<v1::RosterRecord>> ExchangeRosters(
       const std::string& server, const v1::RosterRecord& roster, Millis now,
       Millis since) override {
     std::vector<v1::RosterRecord> others;
+    const auto keep = [&](const Row& row) {
+      if (!ParseRecord(row.Bytes(2), others.emplace_back())) others.pop_back();
+      return absl::OkStatus();
+    };
     BEZMAP_RETURN_IF_ERROR(pool_->Write(
         server, Connection::Mode::kUnsynced, [&](Connection& connection) {
           others.clear();
-          absl::Status status = connection.Run(
-              "INSERT INTO rosters VALUES (?1, ?2, ?3) ON CONFLICT (server) DO "
-              "UPDATE SET made = ?2, record = ?3",
-              {server, now, roster.SerializeAsString()});
-          status.Update(connection.Run("DELETE FROM rosters WHERE made < ?1",
-                                       {now - kLitterAge}));
-          status.Update(connection.Run("DELETE FROM deliveries WHERE made < ?1",
-                                       {now - kLitterAge}));
-          status.Update(connection.Run(
-              "SELECT record FROM rosters WHERE server <> ?1 AND made >= ?2",
-              {server, since}, [&](const Row& row) {
-                status.Update(ParseRecord(row.Bytes(0), others.emplace_back()));
-              }));
-          return status;
+          BEZMAP_RETURN_IF_ERROR(kRosters.Put(
+              connection, {server, now, roster.SerializeAsString()}));
+          // Each server replaces its roster several times a second.
+          return kRosters.Select(connection, "server <> ?1 AND made >= ?2",
+                                 {server, since}, keep, SqlTable::Skip);
         }));
     return others;
+  }
+
+  absl::Status DropLeftovers(Millis made_before) override {
+    return pool_->Write(
+        "", Connection::Mode::kUnsynced, [&](Connection& connection) {
+          BEZMAP_RETURN_IF_ERROR(connection.Run(
+              "DELETE FROM rosters WHERE made < ?1", {made_before}));
+          return connection.Run("DELETE FROM deliveries WHERE made < ?1",
+                                {made_before});
+        });
   }
 
  private:
@@ -360,22 +280,51 @@ class SqlStore final : public Store {
     return result;
   }
 
-  // For changes to which sessions, aliases and data there are, which take
-  // turns.
-  absl::Status ChangeCatalog(const Pool::Job& job) {
+  absl::StatusOr<Meaning> LookUp(const std::string& name) override {
+    // One statement, since every call on a shared store begins here.
+    static const std::string kSql = absl::StrCat(
+        "SELECT ", kAliases.selection(), ", ", EntryColumns(),
+        " FROM (SELECT 1) AS one LEFT JOIN aliases ON aliases.name = ?1 "
+        "LEFT JOIN sessions ON sessions.name = coalesce(aliases.session, ?1) "
+        "LEFT JOIN ledgers ON ledgers.uid = sessions.uid");
+    const size_t session = kAliases.columns().size() + 1;
+    Meaning meaning;
+    absl::Status damage;
+    BEZMAP_RETURN_IF_ERROR(pool_->With([&](Connection& connection) {
+      return connection.Run(kSql, {name}, [&](const Row& row) {
+        if (!row.Bytes(0).empty()) {
+          meaning.alias = AliasOf(row);
+          if (!kAliases.IsSound(row)) damage = kAliases.Damage(connection, row);
+        }
+        if (!row.Bytes(session).empty())
+          meaning.session = EntryOf(connection, row, session);
+      });
+    }));
+    BEZMAP_RETURN_IF_ERROR(damage);
+    return meaning;
+  }
+
+  absl::Status ChangeCatalog(
+      absl::FunctionRef<absl::Status(Catalog&)> change) override {
     return pool_->Write("", Connection::Mode::kSynced,
                         [&](Connection& connection) {
                           BEZMAP_RETURN_IF_ERROR(connection.LockCatalog());
-                          return job(connection);
+                          SqlCatalog catalog(connection);
+                          return change(catalog);
                         });
   }
 
-  absl::StatusOr<Ledger> LockSession(Connection& connection,
-                                     const std::string& name) const {
-    BEZMAP_ASSIGN_OR_RETURN(const Entries entries,
-                            SelectEntries(connection, "name = ?1", {name}));
-    if (entries.empty()) return NotFound("there is no session '", name, "'");
-    return ReadLedger(connection, entries[0].uid, is_shared());
+  absl::StatusOr<std::string> ReadChunk(const std::string& version,
+                                        int64_t position) override {
+    std::string content;
+    BEZMAP_RETURN_IF_ERROR(pool_->With([&](Connection& connection) {
+      return kData.Select(connection, "version = ?1 AND position = ?2",
+                          {version, position}, [&](const Row& row) {
+                            content = row.Text(2);
+                            return absl::OkStatus();
+                          });
+    }));
+    return content;
   }
 
   const std::unique_ptr<Pool> pool_;

@@ -96,6 +96,7 @@ class SqliteConnection final : public Connection {
   }
 
   absl::Status LockCatalog() override { return absl::OkStatus(); }
+  const char* for_update() const override { return ""; }
   bool IsReusable() override {
     return sqlite3_get_autocommit(connection_.get()) != 0;
   }
@@ -137,6 +138,8 @@ class SqliteConnection final : public Connection {
       case SQLITE_IOERR:
       case SQLITE_BUSY:
         return absl::UnavailableError(message);
+      case SQLITE_CORRUPT:
+        return absl::DataLossError(message);
       case SQLITE_NOTADB:
         return NotReady("this is not a bezmap store");
       default:

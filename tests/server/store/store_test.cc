@@ -4,6 +4,7 @@
 
 #include "core/base/status.h"
 #include "io/files.h"
+#include "proto/digest.h"
 #include "tests/server/store/stores.h"
 
 namespace bezmap {
@@ -20,7 +21,7 @@ class StoreTest : public OnEachStore {
 
   absl::Status Create(const std::string& name,
                       const v1::SessionSpec& spec = {}) {
-    return store_->Create({name, "uid-" + name}, spec,
+    return store_->Create({name, "uid-" + name, UploadedVersion(spec)}, spec,
                           std::make_shared<State>());
   }
 
@@ -76,25 +77,28 @@ TEST_P(StoreTest, KeepsConcurrentWritesOnceAndFailsOnlyTheBadOnes) {
   store_ = Open();
   EXPECT_EQ(CountSamples(*store_, "a"), 1 + 8 * 16);
   EXPECT_EQ(store_->Find("a")->ledger.samples(), 1 + 8 * 16);
-  EXPECT_THAT(store_->ListDue().value(), testing::ElementsAre("a"));
+  EXPECT_THAT(store_->ListDue().value(),
+              testing::ElementsAre(testing::Field(&SessionEntry::name, "a")));
 }
 
 TEST_P(StoreTest, DeletesDataWithTheLastSessionThatUsesIt) {
   v1::SessionSpec spec;
   spec.mutable_builtin();
-  spec.set_data_version("hash");
-  EXPECT_THAT(Create("a", spec), FailsWith("must be uploaded first"));
   const std::string content(kChunkBytes * 5 / 2, 'x');
-  ASSERT_THAT(store_->PutData("hash", content), IsOk());
+  const std::string version = HexSha256({content});
+  spec.set_data_version(version);
+  EXPECT_THAT(Create("a", spec), FailsWith("must be uploaded first"));
+  ASSERT_EQ(store_->PutData(content).value(), version);
   ASSERT_THAT(Create("a", spec), IsOk());
   ASSERT_THAT(Create("b", spec), IsOk());
   EXPECT_THAT(Create("b", spec), FailsWith("ALREADY_EXISTS"));
   ASSERT_THAT(store_->Delete("a"), IsOk());
   std::string read;
-  EXPECT_THAT(store_->ReadData("hash", AppendTo(read)), IsOk());
+  EXPECT_THAT(store_->ReadData(version, AppendTo(read)), IsOk());
   EXPECT_TRUE(read == content);
   ASSERT_THAT(store_->Delete("b"), IsOk());
-  EXPECT_THAT(store_->ReadData("hash", AppendTo(read)), FailsWith("NOT_FOUND"));
+  EXPECT_THAT(store_->ReadData(version, AppendTo(read)),
+              FailsWith("NOT_FOUND"));
   EXPECT_THAT(Add("b", {"late"}), FailsWith("deleted"));
 }
 
