@@ -206,8 +206,9 @@ class Worker {
       const absl::StatusOr<Sample> sample =
           solver->regression->Solve({.weight = ViewOf(task.weight()),
                                      .cross_validate = task.cross_validate(),
-                                     .needs_freedom = !task.skip_freedom()},
-                                    ViewOf(task.warm_start()), task.accuracy());
+                                     .needs_freedom = !task.skip_freedom(),
+                                     .accuracy = task.accuracy()},
+                                    ViewOf(task.warm_start()));
       if (sample.ok()) {
         *results.add_samples() = ToProto(*sample, task.id());
       } else {

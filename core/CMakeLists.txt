@@ -17,12 +17,10 @@ add_library(bezmap_core
   bezier/unknown_weights.cc
   data/coding.cc
   map/audit.cc
-  map/candidates.cc
   map/chart.cc
   map/columns.cc
   map/coverage.cc
   map/draws.cc
-  map/effort.cc
   map/fit.cc
   map/indication.cc
   map/map.cc
@@ -33,7 +31,6 @@ add_library(bezmap_core
   map/pairs.cc
   map/planner.cc
   map/refinement.cc
-  map/search.cc
   map/subdivision.cc
   map/trade_off.cc
   map/view.cc
@@ -65,7 +62,11 @@ add_library(bezmap_core
   model/sparse_features.cc
   model/twins.cc
   model/wide_solver.cc
-  model/working_set.cc)
+  model/working_set.cc
+  plan/curve.cc
+  plan/path.cc
+  plan/search.cc
+  plan/selector.cc)
 bezmap_publish(core)
 target_compile_features(bezmap_core PUBLIC cxx_std_20)
 target_include_directories(bezmap_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)

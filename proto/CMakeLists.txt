@@ -42,6 +42,7 @@ add_library(bezmap_proto
   problem.cc
   questions.cc
   records.cc
+  released.cc
   samples.cc
   spec.cc)
 target_link_libraries(bezmap_proto

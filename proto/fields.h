@@ -16,6 +16,11 @@ inline Eigen::Map<const Vector> ViewOf(const Doubles& field) {
   return {field.data(), field.size()};
 }
 
+// Whole rows of `width` entries.
+inline Eigen::Map<const Matrix> RowsOf(const Doubles& field, Index width) {
+  return {field.data(), field.size() / width, width};
+}
+
 template <typename Field>
 auto ListOf(const Field& field) {
   return std::vector(field.begin(), field.end());

@@ -8,19 +8,47 @@
 #include "core/base/status.h"
 #include "proto/digest.h"
 #include "proto/fields.h"
+#include "proto/released.h"
 
 namespace bezmap {
 namespace {
 
 // The line end shows up a transfer in text mode.
 constexpr absl::string_view kMagic = "BEZMAP\r\n";
-constexpr uint32_t kFormatVersion = 1;
+constexpr uint32_t kFormatVersion = 2;
 constexpr size_t kDigestBytes = 32;
 
 }  // namespace
 
+v1::Chart ToProto(const Chart& chart) {
+  v1::Chart message;
+  for (const auto& [low, high, end] : chart.axes()) {
+    v1::Chart::Axis& axis = *message.add_axes();
+    axis.set_low(low);
+    axis.set_high(high);
+    axis.set_end(end);
+  }
+  return message;
+}
+
+absl::StatusOr<Chart> FromProto(const v1::Chart& message,
+                                const Problem& problem) {
+  std::vector<Chart::Axis> axes;
+  for (const v1::Chart::Axis& stored : message.axes()) {
+    const Chart::Axis axis{stored.low(), stored.high(), stored.end()};
+    if (axis.low > 0 && axis.high > 0 && axis.end > 0 &&
+        std::isnormal(axis.Stretch(axis.end)))
+      axes.push_back(axis);
+  }
+  if (std::ssize(axes) != message.axes_size() ||
+      axes.size() != problem.penalties.terms.size())
+    return Invalid("the chart does not fit the problem");
+  return Chart(static_cast<int>(problem.objectives()) - 1, std::move(axes));
+}
+
 v1::Map ToProto(const Map& map) {
   v1::Map message;
+  *message.mutable_chart() = ToProto(map.chart);
   if (map.mesh)
     Assign(map.mesh->cuts(), message.mutable_mesh()->mutable_cuts());
   message.set_degree(map.net.basis.degree());
@@ -30,6 +58,8 @@ v1::Map ToProto(const Map& map) {
   message.set_has_objectives(map.channels.objectives);
   message.set_has_freedom(map.channels.freedom);
   message.set_has_validation(map.channels.validation);
+  message.set_log_validation(map.channels.log_validation);
+  message.set_saturating_rows(map.channels.saturating_rows);
   Assign(map.cell_errors, message.mutable_cell_errors());
   if (map.coverage.sites.size() > 0) {
     Assign(map.coverage.sites, message.mutable_coverage()->mutable_sites());
@@ -40,11 +70,13 @@ v1::Map ToProto(const Map& map) {
 }
 
 absl::StatusOr<std::shared_ptr<const Map>> FromProto(
-    const v1::Map& message, std::shared_ptr<const Problem> problem) {
-  Chart chart(*problem);
-  const Channels channels{message.thresholded(), message.has_intercept(),
+    v1::Map message, std::shared_ptr<const Problem> problem) {
+  UpgradeMap(*problem, message);
+  BEZMAP_ASSIGN_OR_RETURN(Chart chart, FromProto(message.chart(), *problem));
+  const Channels channels{message.thresholded(),    message.has_intercept(),
                           message.has_objectives(), message.has_freedom(),
-                          message.has_validation()};
+                          message.has_validation(), message.log_validation(),
+                          message.saturating_rows()};
   BEZMAP_ASSIGN_OR_RETURN(
       BernsteinBasis basis,
       BernsteinBasis::Create(chart.dimension() + 1, message.degree()));

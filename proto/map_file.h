@@ -11,11 +11,16 @@
 
 namespace bezmap {
 
+v1::Chart ToProto(const Chart& chart);
+// InvalidArgument if the message is not a chart of this problem.
+absl::StatusOr<Chart> FromProto(const v1::Chart& message,
+                                const Problem& problem);
+
 v1::Map ToProto(const Map& map);
 
 // InvalidArgument if the message is not a whole map of this problem.
 absl::StatusOr<std::shared_ptr<const Map>> FromProto(
-    const v1::Map& message, std::shared_ptr<const Problem> problem);
+    v1::Map message, std::shared_ptr<const Problem> problem);
 
 // The bytes that map.proto describes.
 std::string EncodeMapFile(const v1::MapFile& file);

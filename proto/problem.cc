@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <string>
 #include <utility>
@@ -15,7 +16,7 @@
 namespace bezmap {
 namespace {
 
-constexpr double kBuiltinEpsilon = 1e-6;
+constexpr double kRelativeEpsilon = 1e-6;
 constexpr size_t kMaxNameBytes = 256;
 
 absl::Status CheckNames(const std::vector<std::string>& names, size_t least,
@@ -79,12 +80,10 @@ absl::Status ParseFactorsAndBounds(const v1::Penalties& message, int outputs,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Penalties> ParseTerms(const v1::Penalties& message, int outputs,
-                                     double default_epsilon) {
-  Penalties penalties{
-
-      .epsilon = message.has_epsilon() ? message.epsilon() : default_epsilon};
-  if (!IsPositive(penalties.epsilon) && penalties.epsilon != default_epsilon) {
+absl::StatusOr<Penalties> ParseTerms(const v1::Penalties& message,
+                                     int outputs) {
+  Penalties penalties{.epsilon = message.epsilon()};
+  if (!IsPositive(penalties.epsilon) && penalties.epsilon != 0) {
     return Invalid("penalties.epsilon is ", penalties.epsilon,
                    " but must be positive");
   }
@@ -131,6 +130,7 @@ absl::StatusOr<DataSummary> ParseSummary(const v1::BuiltinProblem& problem) {
                       ViewOf(message.scales()),
                       message.target_mean(),
                       message.target_scale(),
+                      message.has_target_spread() ? message.target_spread() : 1,
                       ListOf(message.fold_sizes()),
                       ListOf(message.fold_weights()),
                       ListOf(message.lambda_max()),
@@ -154,7 +154,7 @@ absl::StatusOr<DataSummary> ParseSummary(const v1::BuiltinProblem& problem) {
     return Invalid("summary needs a finite mean and scale for each feature");
   }
   if (!std::isfinite(summary.target_mean) ||
-      !IsPositive(summary.target_scale)) {
+      !IsPositive(summary.target_scale) || !IsPositive(summary.target_spread)) {
     return Invalid("summary needs the target's mean and a positive scale");
   }
   if (!IsPositive(summary.curvature) || !std::isfinite(summary.least_loss)) {
@@ -197,8 +197,17 @@ absl::StatusOr<Problem> ParseProblem(const v1::BuiltinProblem& message) {
   for (const PenaltyTerm& term : options.penalties.terms) {
     problem.objective_names.push_back(TermName(term, groups));
   }
-  if (problem.rows() <= 2.0 * message.features_size())
+  const DataSummary& data = *problem.data;
+  if (std::reduce(data.fold_sizes.begin(), data.fold_sizes.end(), Index{0}) <=
+      2 * problem.outputs())
     problem.tuning_depth = 1e-2;
+  problem.penalties.loss_ridge = options.relative_epsilon * data.curvature;
+  problem.coefficient_size = data.target_spread;
+  if (const auto varies = data.scales.array() > 0; varies.any()) {
+    problem.coefficient_size *=
+        std::exp(varies.select(problem.penalties.units.array().log(), 0).sum() /
+                 static_cast<double>(varies.count()));
+  }
   return problem;
 }
 
@@ -211,7 +220,7 @@ absl::StatusOr<Problem> ParseProblem(const v1::CustomProblem& message) {
   if (!message.has_penalties()) return problem;
   BEZMAP_ASSIGN_OR_RETURN(
       const Penalties penalties,
-      ParseTerms(message.penalties(), message.outputs_size(), 0));
+      ParseTerms(message.penalties(), message.outputs_size()));
   problem.penalties =
       ForScaledColumns(penalties, Vector::Ones(problem.outputs()), 1, true);
   if (message.penalties().terms_size() + 1 != message.objectives_size()) {
@@ -267,9 +276,11 @@ absl::StatusOr<Regression::Options> ParseRegression(
   const size_t classes = options.family == Family::kBinomial ? 2 : 0;
   BEZMAP_RETURN_IF_ERROR(
       CheckNames(ListOf(problem.classes()), classes, classes, "classes"));
-  BEZMAP_ASSIGN_OR_RETURN(options.penalties,
-                          ParseTerms(problem.penalties(),
-                                     problem.features_size(), kBuiltinEpsilon));
+  BEZMAP_ASSIGN_OR_RETURN(
+      options.penalties,
+      ParseTerms(problem.penalties(), problem.features_size()));
+  if (options.penalties.epsilon == 0)
+    options.relative_epsilon = kRelativeEpsilon;
   return options;
 }
 
@@ -280,6 +291,7 @@ void SetSummary(const DataSummary& summary, v1::BuiltinProblem& problem) {
   Assign(summary.scales, message.mutable_scales());
   message.set_target_mean(summary.target_mean);
   message.set_target_scale(summary.target_scale);
+  message.set_target_spread(summary.target_spread);
   Assign(summary.fold_sizes, message.mutable_fold_sizes());
   Assign(summary.lambda_max, message.mutable_lambda_max());
   Assign(summary.fold_weights, message.mutable_fold_weights());

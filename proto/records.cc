@@ -1,43 +1,12 @@
 #include "proto/records.h"
 
+#include "core/base/status.h"
 #include "proto/fields.h"
+#include "proto/map_file.h"
+#include "proto/released.h"
 #include "proto/samples.h"
 
 namespace bezmap {
-namespace {
-
-v1::SearchRecord::Descent ToRecord(const SearchState::Descent& descent) {
-  v1::SearchRecord::Descent record;
-  record.set_step(descent.step);
-  record.set_best(descent.best);
-  return record;
-}
-
-v1::SearchRecord ToRecord(const SearchState& state) {
-  v1::SearchRecord record;
-  record.set_descent_rounds(state.descent_rounds);
-  *record.mutable_validation() = ToRecord(state.validation);
-  *record.mutable_aicc() = ToRecord(state.aicc);
-  record.set_bracket_rounds(state.bracket_rounds);
-  for (const Vector& mix : state.mixes) {
-    Assign(mix, record.add_mixes()->mutable_shares());
-  }
-  return record;
-}
-
-SearchState FromRecord(const v1::SearchRecord& record) {
-  SearchState state{record.descent_rounds(),
-                    {record.validation().step(), record.validation().best()},
-                    {record.aicc().step(), record.aicc().best()},
-                    record.bracket_rounds(),
-                    {}};
-  for (const auto& mix : record.mixes()) {
-    state.mixes.emplace_back(ViewOf(mix.shares()));
-  }
-  return state;
-}
-
-}  // namespace
 
 v1::TaskRecord ToRecord(const Task& task) {
   v1::TaskRecord record;
@@ -47,13 +16,16 @@ v1::TaskRecord ToRecord(const Task& task) {
   record.set_round(task.round);
   record.set_index(task.index);
   record.set_share(task.share);
+  record.set_skip_freedom(!task.needs_freedom);
+  record.set_accuracy(task.accuracy);
   return record;
 }
 
 Task FromRecord(const v1::TaskRecord& record) {
   return {ViewOf(record.weight()), static_cast<Role>(record.role() - 1),
           record.cross_validate(), record.round(),
-          record.index(),          record.share()};
+          record.index(),          record.share(),
+          !record.skip_freedom(),  record.accuracy()};
 }
 
 v1::Phase ToProto(Phase phase) {
@@ -79,20 +51,32 @@ v1::PlanRecord ToRecord(const Plan& plan) {
     entry->set_samples(milestone.samples);
     entry->set_error(milestone.error);
   }
-  *record.mutable_search() = ToRecord(plan.search);
+  *record.mutable_chart() = ToProto(plan.chart);
+  record.set_selected(plan.selected);
+  Assign(plan.unsolved_weights, record.mutable_unsolved_weights());
+  Assign(plan.warm_starts, record.mutable_warm_starts());
   record.set_reopened(plan.reopened);
   return record;
 }
 
-Plan FromRecord(const v1::PlanRecord& record) {
+absl::StatusOr<Plan> FromRecord(const v1::PlanRecord& record,
+                                const Problem& problem) {
+  BEZMAP_ASSIGN_OR_RETURN(
+      Chart chart,
+      FromProto(record.has_chart() ? record.chart() : ReleasedChart(problem),
+                problem));
   Plan plan{.round = record.round(),
             .phase = static_cast<Phase>(record.phase() - 1),
             .stop_reason = static_cast<StopReason>(record.stop_reason()),
+            .warm_starts = RowsOf(record.warm_starts(), problem.outputs()),
+            .chart = std::move(chart),
             .cuts = ListOf(record.cuts()),
             .spent = record.spent(),
             .error = record.error(),
             .calibration = ListOf(record.calibration()),
-            .search = FromRecord(record.search()),
+            .selected = record.selected(),
+            .unsolved_weights =
+                RowsOf(record.unsolved_weights(), problem.objectives()),
             .reopened = record.reopened()};
   for (const auto& task : record.tasks())
     plan.tasks.push_back(FromRecord(task));

@@ -15,7 +15,8 @@ v1::TaskRecord ToRecord(const Task& task);
 Task FromRecord(const v1::TaskRecord& record);
 
 v1::PlanRecord ToRecord(const Plan& plan);
-Plan FromRecord(const v1::PlanRecord& record);
+absl::StatusOr<Plan> FromRecord(const v1::PlanRecord& record,
+                                const Problem& problem);
 
 v1::SampleRecord ToRecord(const Sample& sample, const std::string& id);
 Sample FromRecord(const v1::SampleRecord& record);

@@ -58,6 +58,7 @@ absl::Status CheckSample(const Problem& problem, const v1::Sample& message) {
            CheckNumber(message.intercept(), "intercept"),
            CheckNumber(message.freedom(), "freedom"),
            CheckNumber(message.residual(), "residual"),
+           CheckNumber(message.cv_deviance(), "cv_deviance"),
        }) {
     BEZMAP_RETURN_IF_ERROR(status);
   }
@@ -78,7 +79,8 @@ Sample FromProto(const v1::Sample& message, Task task) {
           ViewOf(message.fold_losses()),
           message.has_intercept() ? message.intercept() : kUndefined,
           message.has_freedom() ? message.freedom() : kUndefined,
-          message.has_residual() ? message.residual() : kUndefined};
+          message.has_residual() ? message.residual() : kUndefined,
+          message.has_cv_deviance() ? message.cv_deviance() : kUndefined};
 }
 
 v1::Sample ToProto(const Sample& sample, const std::string& id) {
@@ -92,6 +94,8 @@ v1::Sample ToProto(const Sample& sample, const std::string& id) {
   if (!std::isnan(sample.intercept)) message.set_intercept(sample.intercept);
   if (!std::isnan(sample.freedom)) message.set_freedom(sample.freedom);
   if (!std::isnan(sample.residual)) message.set_residual(sample.residual);
+  if (!std::isnan(sample.cv_deviance))
+    message.set_cv_deviance(sample.cv_deviance);
   message.set_role(ToProto(sample.task.role));
   message.set_round(sample.task.round);
   return message;

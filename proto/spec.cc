@@ -32,6 +32,9 @@ absl::StatusOr<Settings> ParseSettings(const v1::SessionSpec& message,
     return Invalid("max_samples is ", settings.max_samples, " but must be ",
                    problem.objectives() + 1, " to ", Spec::kMaxSamples);
   }
+  if (message.skip_map() && !problem.data)
+    return Invalid("skip_map is for a built-in problem");
+  settings.skip_map = message.skip_map();
   if (message.has_alpha()) {
     BEZMAP_RETURN_IF_ERROR(CheckAlpha(problem, message.alpha()));
     settings.alpha = message.alpha();
@@ -54,10 +57,7 @@ absl::StatusOr<Spec> ParseSpec(v1::SessionSpec message) {
   }
   message.set_tolerance(settings.tolerance);
   message.set_max_samples(settings.max_samples);
-  if (message.has_builtin()) {
-    message.mutable_builtin()->mutable_penalties()->set_epsilon(
-        problem.penalties.epsilon);
-  }
+
   return Spec{std::move(message), std::make_shared<Problem>(std::move(problem)),
               std::move(settings)};
 }

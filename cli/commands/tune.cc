@@ -82,11 +82,11 @@ class Tune final : public Command {
          "Keep rows that share this column's value in one fold"},
         {"--no-standardize", &raw_,
          "Penalize coefficients in the data's own units"},
-        {"--tolerance", &settings_.tolerance,
-         "The relative error at which the map is done"},
-        {"--max-samples", &settings_.max_samples,
-         "The most weights to solve for the map"},
-        {"--seed", &settings_.seed, "Fixes the folds and the audits"},
+        {"--tolerance", &tolerance_,
+         "The relative error at which the map is done (default 0.01)"},
+        {"--max-samples", &max_samples_,
+         "The most weights to solve for the map (default 5000)"},
+        {"--seed", &seed_, "Fixes the folds and the audits"},
         {"--out", &outputs_.map, "Save the map to this .bezmap file"},
         outputs_.ReportFlag(),
         {"--json", &json_, "Print the result as JSON"},
@@ -106,7 +106,8 @@ class Tune final : public Command {
     if (handle->is_local()) handle->StartWorkers(tuning.regression);
     tuning.regression.reset();
     BEZMAP_ASSIGN_OR_RETURN(const v1::Session session, Follow(*handle));
-    if (session.status().map_version() == 0) {
+    if (session.spec().skip_map() ? !session.status().selected().has_min()
+                                  : session.status().map_version() == 0) {
       return absl::AbortedError(session.status().notice());
     }
     // The result is shown even if the map cannot be saved.
@@ -162,9 +163,12 @@ class Tune final : public Command {
     options_.columns.categorical = SplitList(categorical_);
     options_.penalties.unpenalized = SplitList(unpenalized_);
     options_.upload = !remote_.session.empty() && !no_upload_;
-    options_.spec.set_tolerance(settings_.tolerance);
-    options_.spec.set_max_samples(settings_.max_samples);
-    options_.spec.set_seed(settings_.seed);
+    if (tolerance_) options_.spec.set_tolerance(*tolerance_);
+    if (max_samples_) options_.spec.set_max_samples(*max_samples_);
+    options_.spec.set_skip_map(
+        !tolerance_ && !max_samples_ && outputs_.map.empty() &&
+        outputs_.report.empty() && remote_.session.empty());
+    options_.spec.set_seed(seed_);
     if (alpha_) options_.spec.set_alpha(*alpha_);
     return absl::OkStatus();
   }
@@ -193,7 +197,9 @@ class Tune final : public Command {
 
   RemoteFlags remote_;
   TuningOptions options_;
-  Settings settings_;
+  std::optional<double> tolerance_;
+  std::optional<int> max_samples_;
+  uint64_t seed_ = 0;
   std::string family_ = "gaussian";
   std::string measure_ = "deviance";
   std::string excluded_;

@@ -221,6 +221,12 @@ std::string DescribeProgress(const v1::Session& session) {
 
 std::string DescribeOutcome(const v1::Session& session) {
   const v1::SessionStatus& status = session.status();
+  if (session.spec().skip_map()) {
+    return fmt::format(
+        "{} No map was made; --out saves one, for queries at any weight.",
+        status.converged() ? "The models are settled."
+                           : std::string(Explain(status)) + ".");
+  }
   if (status.map_version() == 0)
     return fmt::format("No map yet, with {} samples.", status.samples());
   if (status.stop_reason() == v1::STOP_REASON_FIXED_DESIGN) {

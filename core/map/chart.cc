@@ -18,9 +18,15 @@ double Chart::Axis::Stretch(double ratio) const {
   return std::log((1 + ratio / low) / (1 + ratio / high));
 }
 
-Chart::Chart(const Problem& problem)
-    : dimension_(static_cast<int>(problem.objectives()) - 1) {
-  if (!problem.has_loss()) return;
+Chart::Chart(int dimension, std::vector<Axis> axes)
+    : dimension_(dimension), axes_(std::move(axes)) {
+  for (const Axis& axis : axes_) lengths_.push_back(axis.Stretch(axis.end));
+}
+
+Chart ChooseChart(const Problem& problem) {
+  const int dimension = static_cast<int>(problem.objectives()) - 1;
+  if (!problem.has_loss()) return {dimension, {}};
+  std::vector<Chart::Axis> axes;
   // Unequal units and factors spread the ratios at which coefficients give way.
   const Penalties& penalties = problem.penalties;
   const auto range_of = [&](const auto& sizes) {
@@ -33,15 +39,15 @@ Chart::Chart(const Problem& problem)
       range_of(penalties.units.array().square() * penalties.factors.array());
   const double chain =
       std::max(1.0, static_cast<double>(penalties.chain.size()));
-  for (int m = 0; m < dimension_; ++m) {
+  for (int m = 0; m < dimension; ++m) {
     const PenaltyTerm& term = penalties.terms[m];
     // The span says nothing of terms on differences.
     const bool chained =
         term.kind == Kind::kFused || term.kind == Kind::kSmooth;
     const auto [low, high] =
         problem.data && !chained ? problem.data->span : Span();
-    Axis axis{low / (problem.step * steepest),
-              high / (problem.step * flattest)};
+    Chart::Axis axis{low / (problem.step * steepest),
+                     high / (problem.step * flattest)};
     switch (term.kind) {
       case Kind::kL1:
       case Kind::kGroups:
@@ -66,9 +72,9 @@ Chart::Chart(const Problem& problem)
         break;
     }
     if (!ZeroesEverything(term)) axis.end = kEndOverHigh * axis.high;
-    axis.length = axis.Stretch(axis.end);
-    axes_.push_back(axis);
+    axes.push_back(axis);
   }
+  return {dimension, std::move(axes)};
 }
 
 void Chart::PointOf(const VectorView& weight, Eigen::Ref<Vector> point) const {
@@ -85,7 +91,7 @@ void Chart::PointOf(const VectorView& weight, Eigen::Ref<Vector> point) const {
     const Axis& axis = axes_[m];
     point[m] = weight[m + 1] >= axis.end * weight[0]
                    ? 1
-                   : axis.Stretch(weight[m + 1] / weight[0]) / axis.length;
+                   : axis.Stretch(weight[m + 1] / weight[0]) / lengths_[m];
   }
 }
 
@@ -105,7 +111,7 @@ Vector Chart::WeightOf(const VectorView& point) const {
   Vector ratios(dimension_);
   for (int m = 0; m < dimension_; ++m) {
     const Axis& axis = axes_[m];
-    const double growth = std::expm1(point[m] * axis.length);
+    const double growth = std::expm1(point[m] * lengths_[m]);
     ratios[m] = point[m] >= 1
                     ? axis.end
                     : growth / (1 / axis.low - (growth + 1) / axis.high);

@@ -15,11 +15,21 @@ namespace bezmap {
 //   for any other, log((1 + r / a) / (1 + r / b)), up to a large finite r;
 // each scaled to end at 1. Without a loss, u_m = w_m + ... + w_(M-1), so the
 // simplex is the part of the box where the coordinates descend.
-//
-// Stored maps are in these coordinates: changing them changes the file format.
 class Chart {
  public:
-  explicit Chart(const Problem& problem);
+  struct Axis {
+    double low;      // a
+    double high;     // b, or infinity
+    double end = 0;  // The ratio at u = 1.
+
+    double Stretch(double ratio) const;
+  };
+
+  Chart() = default;
+  // With an axis for each dimension or, for the plain simplex, none.
+  Chart(int dimension, std::vector<Axis> axes);
+
+  const std::vector<Axis>& axes() const { return axes_; }
 
   int dimension() const { return dimension_; }
   bool is_box() const { return !axes_.empty(); }
@@ -33,18 +43,13 @@ class Chart {
                     Eigen::Ref<Vector> barycentric) const;
 
  private:
-  struct Axis {
-    double low;         // a
-    double high;        // b, or infinity
-    double end = 0;     // The ratio at u = 1.
-    double length = 0;  // Stretch(end).
-
-    double Stretch(double ratio) const;
-  };
-
-  int dimension_;
+  int dimension_ = 0;
   std::vector<Axis> axes_;
+  std::vector<double> lengths_;  // Each axis's Stretch(end).
 };
+
+// The chart that suits a problem.
+Chart ChooseChart(const Problem& problem);
 
 }  // namespace bezmap
 

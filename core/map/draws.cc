@@ -20,16 +20,18 @@ std::vector<Draw> DrawsOf(const Problem& problem) {
 
 Vector DrawMix(const Problem& problem, Random& random) {
   if (problem.objectives() != 3) {
-    return random.OnSimplex(problem.objectives() - 1);
+    return random.OnSimplex(problem.objectives() - 1)
+        .cwiseProduct(UnitRatios(problem));
   }
   const double alpha = kLeastAlpha + (1 - kLeastAlpha) * random.Uniform();
-  return Eigen::Vector2d(alpha, 1 - alpha);
+  return Eigen::Vector2d(alpha, 1 - alpha).cwiseProduct(UnitRatios(problem));
 }
 
 double TopStrength(const Problem& problem, const VectorView& mix) {
   // A mix that never reaches the null model starts where the least alpha does.
   return std::min(NullStrength(problem, mix),
-                  std::ranges::max(problem.lambda_max) / kLeastAlpha);
+                  std::ranges::max(problem.lambda_max) / kLeastAlpha /
+                      mix.cwiseQuotient(UnitRatios(problem)).sum());
 }
 
 Pool DrawPool(const Problem& problem, Draw draw, Index count, Random& random) {

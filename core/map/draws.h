@@ -29,7 +29,7 @@ struct Pool {
 // At most `count` weights; fewer where nearly all are null.
 Pool DrawPool(const Problem& problem, Draw draw, Index count, Random& random);
 
-// A random mix of the penalties from the tuning range. It sums to 1.
+// A random mix of the penalties from the tuning range, even in UnitRatios.
 Vector DrawMix(const Problem& problem, Random& random);
 
 // The strength at which the tuning range starts, for a mix of the penalties.

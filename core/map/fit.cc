@@ -19,16 +19,11 @@ constexpr double kChildShare = 0.25;
 // few new nodes may all have been predicted well by chance.
 constexpr double kInheritedShare = 0.06;
 
-MapFit StartFit(std::shared_ptr<const Problem> problem, const Samples& samples,
-                BezierSimplex net, Channels channels, Scaling scaling) {
-  Chart chart(*problem);
+MapFit StartFit(std::shared_ptr<const Problem> problem, const Chart& chart,
+                const Samples& samples, BezierSimplex net, Channels channels,
+                Scaling scaling) {
   Vector importance = OutputImportance(*problem, samples, scaling);
-  MapFit fit{{std::move(problem),
-              std::move(chart),
-              nullptr,
-              std::move(net),
-              channels,
-              {}},
+  MapFit fit{{std::move(problem), chart, nullptr, std::move(net), channels, {}},
              std::move(importance)};
   for (const auto& sample : samples) {
     fit.sample_square +=
@@ -137,7 +132,7 @@ class Indicator {
   // the mesh from staying coarse where only the solution is easy to predict.
   double ValidationMiss(int node, const NodeCombination& prediction) const {
     const Index column = values_.cols() - 2;
-    const bool logarithm = HasLogLink(fit_.map.problem->family);
+    const bool logarithm = fit_.map.channels.log_validation;
     if (!fit_.map.channels.validation || fit_.map.problem->stepwise_measure ||
         !(logarithm || values_(node, column) > 0))
       return 0;
@@ -189,13 +184,13 @@ std::vector<int> FindUnsolvedCells(const Mesh& mesh, const Samples& samples) {
 
 }  // namespace
 
-MapFit FitMeshMap(std::shared_ptr<const Problem> problem,
+MapFit FitMeshMap(std::shared_ptr<const Problem> problem, const Chart& chart,
                   std::shared_ptr<const Mesh> mesh, const Samples& samples,
                   const MapOptions& options) {
   Observations observations = Observe(*problem, samples, 1);
   const Index width = observations.channels.Width(*problem);
   MapFit fit =
-      StartFit(std::move(problem), samples,
+      StartFit(std::move(problem), chart, samples,
                {BernsteinBasis::Create(mesh->dimension() + 1, 2).value(), {}},
                observations.channels, options.scaling);
   fit.map.mesh = std::move(mesh);
@@ -233,7 +228,7 @@ MapFit FitMeshMap(std::shared_ptr<const Problem> problem,
 }
 
 absl::StatusOr<MapFit> FitSimplexMap(std::shared_ptr<const Problem> problem,
-                                     const Samples& samples,
+                                     const Chart& chart, const Samples& samples,
                                      const MapOptions& options) {
   const Index vertices = problem->objectives();
   if (std::ssize(samples) < vertices) {
@@ -247,7 +242,7 @@ absl::StatusOr<MapFit> FitSimplexMap(std::shared_ptr<const Problem> problem,
   const Index width = observations.channels.Width(*problem);
   const Index outputs = problem->outputs();
   MapFit fit = StartFit(
-      std::move(problem), samples,
+      std::move(problem), chart, samples,
       {BernsteinBasis::Create(static_cast<int>(vertices), 1).value(), {}},
       observations.channels, options.scaling);
   Matrix points(samples.size(), vertices);

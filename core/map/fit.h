@@ -31,13 +31,13 @@ struct MapFit {
 };
 
 // Fits quadratics on `mesh` by least squares to at least one sample.
-MapFit FitMeshMap(std::shared_ptr<const Problem> problem,
+MapFit FitMeshMap(std::shared_ptr<const Problem> problem, const Chart& chart,
                   std::shared_ptr<const Mesh> mesh, const Samples& samples,
                   const MapOptions& options);
 
 // Fits one simplex, and fails as FitSimplex does.
 absl::StatusOr<MapFit> FitSimplexMap(std::shared_ptr<const Problem> problem,
-                                     const Samples& samples,
+                                     const Chart& chart, const Samples& samples,
                                      const MapOptions& options);
 
 }  // namespace bezmap

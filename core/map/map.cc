@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/parallel.h"
+#include "core/base/status.h"
 
 namespace bezmap {
 namespace {
@@ -53,13 +54,14 @@ void Interpolate(const Map& map, const MatrixView& channels,
   }
 }
 
-void DecodeValidation(const Problem& problem, const VectorView& values,
+void DecodeValidation(const Map& map, const VectorView& values,
                       Answer& answer) {
   const double mean = values[values.size() - 2];
-  answer.cv_mean = problem.data ? std::max(mean, 0.0) : mean;
+  answer.cv_mean = map.problem->data ? std::max(mean, 0.0) : mean;
   answer.cv_se = std::max(values[values.size() - 1], 0.0);
-  if (HasLogLink(problem.family))
-    answer.cv_se *= answer.cv_mean = std::exp(mean);
+  if (!map.channels.log_validation) return;
+  answer.cv_mean = std::exp(mean);
+  answer.cv_se *= answer.cv_mean;
 }
 
 // Fills in an answer whose weight is set, from the interpolated channels.
@@ -83,10 +85,11 @@ void DecodeAnswer(const Map& map, int cell, const VectorView& values,
   }
   double freedom = kUndefined;
   if (map.channels.freedom) {
-    freedom =
-        null ? 0
-             : std::clamp(values[at] * decoder.PlainFreedom(answer.solution),
-                          0.0, static_cast<double>(problem.outputs()));
+    freedom = null ? 0
+                   : std::clamp(values[at] * decoder.PlainFreedom(
+                                                 answer.solution,
+                                                 map.channels.saturating_rows),
+                                0.0, static_cast<double>(problem.outputs()));
     ++at;
   }
   if (problem.data && answer.objectives[0] <= problem.data->least_loss) {
@@ -94,7 +97,7 @@ void DecodeAnswer(const Map& map, int cell, const VectorView& values,
     answer.objectives[0] = problem.data->least_loss;
     freedom = kUndefined;
   }
-  if (map.channels.validation) DecodeValidation(problem, values, answer);
+  if (map.channels.validation) DecodeValidation(map, values, answer);
   FinishAnswer(problem, freedom, answer);
 }
 
@@ -141,14 +144,50 @@ double SolutionDecoder::Step() const {
 // Wide data cannot tell its columns apart, so theirs is the figure for random
 // ones: f = m c / (c + r) with c = 1 - f / rows, for m directions that each
 // have the stiffness r.
-double SolutionDecoder::PlainFreedom(const VectorView& solution) const {
+double SolutionDecoder::PlainFreedom(const VectorView& solution,
+                                     double saturating_rows) const {
   if (!regularizer_) return 0;
   const double trace = regularizer_->ProxTrace(problem_.step, solution);
-  if (!problem_.is_wide() || trace == 0) return trace;
+  if (saturating_rows == 0 || trace == 0) return trace;
   const double m = regularizer_->ProxTrace(1e-9 * problem_.step, solution);
-  const double sum = m / problem_.rows() + m / trace;
+  const double sum = m / saturating_rows + m / trace;
   return 2 * m /
-         (sum + std::sqrt(std::max(sum * sum - 4 * m / problem_.rows(), 0.0)));
+         (sum + std::sqrt(std::max(sum * sum - 4 * m / saturating_rows, 0.0)));
+}
+
+absl::Status CheckOptimality(const Problem& problem, const Sample& sample,
+                             double accuracy) {
+  // Accuracies are estimates, and a worker may hold its numbers as floats.
+  constexpr double kSlack = 3;
+  constexpr double kRounding = 1e-5;
+  SolutionDecoder decoder(problem, /*thresholded=*/true);
+  Vector stepped(problem.outputs());
+  decoder.Encode(sample, stepped);
+  const double size = sample.solution.norm();
+  const double allowed =
+      kSlack * accuracy * size + kRounding * (size + stepped.norm());
+  decoder.Decode(sample.task.weight, stepped);
+  if (const double move = (stepped - sample.solution).norm();
+      !(move <= allowed)) {
+    return Invalid(
+        "the solution is not a minimum by its own gradient: a proximal step "
+        "moves it by ",
+        move, ", and at most ", allowed, " is allowed");
+  }
+  for (Index m = 1; const PenaltyTerm& term : problem.penalties.terms) {
+    const double value = TermValue(problem.penalties, term, sample.solution);
+    const double scale = TermValue(
+        problem.penalties,
+        {term.is_quadratic() ? PenaltyTerm::Kind::kL2 : PenaltyTerm::Kind::kL1},
+        sample.solution);
+    if (std::abs(sample.objectives[m] - value) > kRounding * (value + scale)) {
+      return Invalid("objectives[", m, "] is ", sample.objectives[m],
+                     ", but the solution's ", problem.objective_names[m],
+                     " is ", value);
+    }
+    ++m;
+  }
+  return absl::OkStatus();
 }
 
 std::vector<int> LocateWeights(const Map& map, const MatrixView& weights) {
@@ -193,19 +232,6 @@ void ForEachAnswer(const Map& map, const MatrixView& weights,
                   visit(row, answer);
                 });
   });
-}
-
-std::vector<Answer> PredictValidation(const Map& map,
-                                      const MatrixView& weights) {
-  std::vector<Answer> answers(weights.rows());
-  Interpolate(map, map.net.control_points.rightCols(2), weights, 0,
-              weights.rows(),
-              [&](Index row, int /*cell*/, const Eigen::Ref<Vector>& values) {
-                answers[row].weight = weights.row(row);
-                NameWeight(*map.problem, answers[row]);
-                DecodeValidation(*map.problem, values, answers[row]);
-              });
-  return answers;
 }
 
 Answer AnswerAt(const Map& map, const VectorView& weight) {

@@ -27,9 +27,12 @@ struct Channels {
   // One: the degrees of freedom over SolutionDecoder::PlainFreedom, a ratio
   // that does not jump with the number of nonzeros.
   bool freedom = false;
-  // cv_mean and cv_se or, with a log link, where one row can outweigh the rest
-  // many times over, log(cv_mean) and cv_se / cv_mean.
-  bool validation = false;
+  bool validation = false;  // cv_mean and cv_se.
+  // Those two are log(cv_mean) and cv_se / cv_mean, which suits a log link,
+  // where one row can outweigh the rest many times over.
+  bool log_validation = false;
+  // For PlainFreedom: the rows, if the features outnumber them, and else 0.
+  double saturating_rows = 0;
 
   Index Width(const Problem& problem) const;
 };
@@ -63,7 +66,7 @@ class SolutionDecoder {
 
   // The degrees of freedom that uncorrelated columns would have, at the last
   // weight that was not known to be null.
-  double PlainFreedom(const VectorView& solution) const;
+  double PlainFreedom(const VectorView& solution, double saturating_rows) const;
 
  private:
   double Step() const;
@@ -72,6 +75,11 @@ class SolutionDecoder {
   bool thresholded_;
   std::optional<Regularizer> regularizer_;
 };
+
+// InvalidArgument unless a built-in problem's sample is a minimum by its own
+// gradient, to within this relative error, and has its penalties' values.
+absl::Status CheckOptimality(const Problem& problem, const Sample& sample,
+                             double accuracy);
 
 // The functions below take weights that pass CheckWeight, one in each row.
 
@@ -88,11 +96,6 @@ void ForEachSolution(const Map& map, const MatrixView& weights,
 // Calls visit(row, answer) for each weight, from several threads.
 void ForEachAnswer(const Map& map, const MatrixView& weights,
                    absl::FunctionRef<void(Index, const Answer&)> visit);
-
-// Answers with nothing but their weight, its names, cv_mean and cv_se, which is
-// far quicker on a map with many outputs. The map must have that channel.
-std::vector<Answer> PredictValidation(const Map& map,
-                                      const MatrixView& weights);
 
 Answer AnswerAt(const Map& map, const VectorView& weight);
 

@@ -18,6 +18,7 @@ struct Channel {
 };
 
 std::vector<Channel> ListChannels(const Problem& problem,
+                                  const Channels& channels,
                                   SolutionDecoder& decoder) {
   return {
       {nullptr, problem.outputs(), [](const Sample&) { return true; },
@@ -38,21 +39,22 @@ std::vector<Channel> ListChannels(const Problem& problem,
        [&problem](const Sample& sample) {
          return problem.data && !std::isnan(sample.freedom);
        },
-       [&decoder](const Sample& sample, Eigen::Ref<Vector> out) {
+       [&](const Sample& sample, Eigen::Ref<Vector> out) {
          Vector solution = sample.solution;
-         const double trace = decoder.Decode(sample.task.weight, solution)
-                                  ? 0
-                                  : decoder.PlainFreedom(sample.solution);
+         const double trace =
+             decoder.Decode(sample.task.weight, solution)
+                 ? 0
+                 : decoder.PlainFreedom(sample.solution,
+                                        channels.saturating_rows);
          out[0] = trace > 1e-9 ? sample.freedom / trace : 1;
        }},
       {&Channels::validation, 2,
        [](const Sample& sample) { return sample.fold_losses.size() > 0; },
-       [&problem](const Sample& sample, Eigen::Ref<Vector> out) {
+       [&](const Sample& sample, Eigen::Ref<Vector> out) {
          const CrossValidation figures = Summarize(problem, sample.fold_losses);
          out << figures.mean, figures.se;
          const double mean = figures.mean + 1e-100;
-         if (HasLogLink(problem.family))
-           out << std::log(mean), figures.se / mean;
+         if (channels.log_validation) out << std::log(mean), figures.se / mean;
        }},
   };
 }
@@ -76,12 +78,16 @@ Observations Observe(const Problem& problem, const Samples& samples,
       std::ranges::all_of(samples, [](const auto& sample) {
         return sample->gradient.size() > 0;
       });
+  observations.channels.log_validation = HasLogLink(problem.family);
+  if (static_cast<double>(problem.outputs()) > problem.rows())
+    observations.channels.saturating_rows = problem.rows();
   SolutionDecoder decoder(problem, observations.channels.thresholded);
   std::vector<Observations::Block>& blocks = observations.blocks;
   // For each block, its channels and its width.
   std::vector<std::pair<std::vector<Channel>, Index>> contents;
   Index column = 0;
-  for (Channel& channel : ListChannels(problem, decoder)) {
+  for (Channel& channel :
+       ListChannels(problem, observations.channels, decoder)) {
     std::vector<int> having;
     for (int i = 0; i < std::ssize(samples); ++i) {
       if (channel.present(*samples[i])) having.push_back(i);

@@ -64,7 +64,9 @@ double SquareFromHigherDegree(const Map& map, const Matrix& weights,
 absl::StatusOr<MapFit> FitKnownWeights(
     const std::shared_ptr<const Problem>& problem, const Samples& samples,
     const MapOptions& options) {
-  BEZMAP_ASSIGN_OR_RETURN(MapFit fit, FitSimplexMap(problem, samples, options));
+  const Chart chart = ChooseChart(*problem);
+  BEZMAP_ASSIGN_OR_RETURN(MapFit fit,
+                          FitSimplexMap(problem, chart, samples, options));
   const Matrix weights =
       Gather(samples, problem->objectives(),
              [](const Sample& sample) { return sample.task.weight; });
@@ -74,10 +76,10 @@ absl::StatusOr<MapFit> FitKnownWeights(
                         fit.importance.asDiagonal();
   const double square = fit.cell_squares[0];
   if (options.LeavesShapeOpen() && square > 1e-24 * fit.sample_square) {
-    Subdivision split = Subdivide(fit.map.chart, weights, values);
+    Subdivision split = Subdivide(chart, weights, values);
     // A near tie goes to the one simplex, which is smooth and can be exported.
     if (split.held_out_square < 0.8 * square) {
-      fit = FitMeshMap(problem, std::move(split.mesh), samples, options);
+      fit = FitMeshMap(problem, chart, std::move(split.mesh), samples, options);
       fit.cell_squares.assign(fit.cell_squares.size(), split.held_out_square);
     }
   }
@@ -104,7 +106,7 @@ absl::StatusOr<MapFit> FitUnknownWeights(
                                options.fit, importance));
   const Matrix places = values * importance.asDiagonal();
   MapFit fit{.map = {problem,
-                     Chart(*problem),
+                     ChooseChart(*problem),
                      nullptr,
                      std::move(cloud.simplex),
                      {},

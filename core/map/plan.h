@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "core/map/chart.h"
 #include "core/map/options.h"
-#include "core/map/search.h"
 #include "core/model/sample.h"
 
 namespace bezmap {
@@ -20,6 +20,7 @@ struct Settings {
   MapOptions map;
   // If set, these weights are solved and no others. It may have no rows.
   std::optional<Matrix> design;
+  bool skip_map = false;  // Finish once the selected models are settled.
 };
 
 enum class Phase { kRefining, kAuditing, kSelecting, kFinished };
@@ -46,6 +47,9 @@ struct Plan {
   Phase phase = Phase::kRefining;
   StopReason stop_reason = StopReason::kNone;
   std::vector<Task> tasks;  // This round's, fixed when it starts.
+  // For the first of them, a guess at the solution that is not the map's.
+  Matrix warm_starts;
+  Chart chart;
   // The mesh, with the nodes that this round solves.
   std::vector<int> cuts;
   int spent = 0;  // Tasks issued for the map so far.
@@ -54,7 +58,8 @@ struct Plan {
   // For each draw, the last audit's squared bound over the indicated figure.
   std::vector<double> calibration;
   std::vector<Milestone> history;
-  SearchState search;
+  bool selected = false;    // The search for the selected models has ended.
+  Matrix unsolved_weights;  // Those that it asked for in vain.
   // A sample that earlier rounds relied on is gone, or the settings are
   // stricter, so their verdicts are void.
   bool reopened = false;
@@ -62,6 +67,7 @@ struct Plan {
   // Goes back to refining, once the open tasks are solved.
   void Reopen() {
     reopened = true;
+    selected = false;
     phase = Phase::kRefining;
     stop_reason = StopReason::kNone;
   }

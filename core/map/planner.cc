@@ -8,6 +8,7 @@
 #include "core/map/audit.h"
 #include "core/map/pairs.h"
 #include "core/map/refinement.h"
+#include "core/plan/selector.h"
 
 namespace bezmap {
 namespace {
@@ -31,6 +32,13 @@ constexpr Index kRoughStride = 8;
 constexpr double kCaution = 1.5;
 // Budgets of this many audits keep one back, to end with a measured error.
 constexpr int kAuditsToReserve = 6;
+
+// As shares of the map's tolerance. An audit measures what the nodes' add.
+constexpr double kNodeAccuracy = 0.1;
+constexpr double kAuditAccuracy = 1e-3;
+constexpr double kLoosestAudit = 1e-5;
+// The map's ratio of degrees of freedom is smooth, so these nodes decide it.
+constexpr int kCoarseNodesPerAxis = 25;
 
 Samples Filter(const Samples& samples, auto keep) {
   Samples kept;
@@ -74,11 +82,11 @@ Planner::Planner(std::shared_ptr<const Problem> problem,
                  const Settings& settings)
     : problem_(std::move(problem)),
       settings_(settings),
-      chart_(*problem_),
+      dimension_(static_cast<int>(problem_->objectives()) - 1),
       draws_(DrawsOf(*problem_)),
       meshed_(settings.map.LeavesShapeOpen() && !settings.design &&
-              chart_.dimension() <= Mesh::kMaxDimension &&
-              std::ssize(Mesh(chart_.dimension(), chart_.is_box()).nodes()) <=
+              dimension_ <= Mesh::kMaxDimension &&
+              std::ssize(Mesh(dimension_, problem_->has_loss()).nodes()) <=
                   SampleLimit()) {}
 
 int Planner::AuditSize(int samples) const {
@@ -103,7 +111,7 @@ int Planner::SampleLimit() const {
 }
 
 Plan Planner::Start() const {
-  Plan plan;
+  Plan plan{.chart = ChooseChart(*problem_)};
   plan.calibration.assign(draws_.size(), meshed_ ? kFirstCalibration : 1);
   if (settings_.design) {
     for (const auto& weight : settings_.design->rowwise())
@@ -111,18 +119,23 @@ Plan Planner::Start() const {
     if (!plan.tasks.empty()) return plan;
     plan.phase = Phase::kFinished;
     plan.stop_reason = StopReason::kFixedDesign;
-  } else if (meshed_) {
-    AddNodeTasks(
-        StartingMesh(chart_.dimension(), chart_.is_box(), SampleLimit()), 0,
-        plan);
-  } else {
-    const int size = std::max(
-        AuditSize(),
-        3 * static_cast<int>(BernsteinBasis::SizeOf(
-                chart_.dimension() + 1, settings_.map.fit.degree.value_or(1))));
-    PlanAudit(nullptr, std::min(size, SampleLimit()), plan);
+  } else if (!PlanSelection({}, plan)) {
+    StartMap(plan);
   }
   return plan;
+}
+
+void Planner::StartMap(Plan& plan) const {
+  if (meshed_) {
+    AddNodeTasks(StartingMesh(dimension_, plan.chart.is_box(), SampleLimit()),
+                 0, plan);
+    return;
+  }
+  const int size =
+      std::max(AuditSize(),
+               3 * static_cast<int>(BernsteinBasis::SizeOf(
+                       dimension_ + 1, settings_.map.fit.degree.value_or(1))));
+  PlanAudit(nullptr, std::min(size, SampleLimit()), plan);
 }
 
 void Planner::AddNodeTasks(const Mesh& mesh, Index first_node,
@@ -130,15 +143,20 @@ void Planner::AddNodeTasks(const Mesh& mesh, Index first_node,
   plan.phase = Phase::kRefining;
   plan.cuts = mesh.cuts();
   for (Index node = first_node; node < std::ssize(mesh.nodes()); ++node) {
-    const Vector weight = chart_.WeightOf(mesh.nodes()[node].point);
-    // Folds are slowest where the selection never looks.
-    const bool searched = RatiosOf(weight).sum() >= LeastStrength(*problem_);
+    const Vector weight = plan.chart.WeightOf(mesh.nodes()[node].point);
+    // Folds are slowest near a perfect fit.
+    const bool interpolates =
+        static_cast<double>(problem_->outputs()) > 0.9 * problem_->rows() &&
+        RatiosOf(weight).cwiseQuotient(UnitRatios(*problem_)).sum() <
+            1e-3 * std::ranges::min(problem_->lambda_max);
     plan.tasks.push_back(
         {.weight = weight,
          .role = Role::kNode,
-         .cross_validate = first_node == 0 || !problem_->data || searched,
+         .cross_validate = first_node == 0 || !interpolates,
          .round = plan.round,
-         .index = static_cast<int>(node)});
+         .index = static_cast<int>(node),
+         .needs_freedom = node < Index{kCoarseNodesPerAxis} * dimension_,
+         .accuracy = problem_->data ? kNodeAccuracy * settings_.tolerance : 0});
     ++plan.spent;
   }
 }
@@ -150,6 +168,10 @@ void Planner::PlanAudit(const Map* map, int size, Plan& plan) const {
     const Index count = (size - std::ssize(plan.tasks)) / left--;
     for (Task& task : DesignAudit(*problem_, map, draw, count, random)) {
       task.round = plan.round;
+      task.needs_freedom = task.cross_validate;
+      if (problem_->data)
+        task.accuracy =
+            std::min(kLoosestAudit, kAuditAccuracy * settings_.tolerance);
       plan.tasks.push_back(std::move(task));
       ++plan.spent;
     }
@@ -158,16 +180,15 @@ void Planner::PlanAudit(const Map* map, int size, Plan& plan) const {
 
 absl::StatusOr<std::shared_ptr<const Mesh>> Planner::MeshOf(
     const Plan& plan) const {
-  if (!meshed_) return nullptr;
+  if (!meshed_ || plan.spent == 0) return nullptr;
   BEZMAP_ASSIGN_OR_RETURN(
-      Mesh mesh,
-      Mesh::FromCuts(chart_.dimension(), chart_.is_box(), plan.cuts));
+      Mesh mesh, Mesh::FromCuts(dimension_, plan.chart.is_box(), plan.cuts));
   return std::make_shared<Mesh>(std::move(mesh));
 }
 
 absl::StatusOr<std::vector<Task>> Planner::MissingTasks(
     const Plan& plan, std::vector<Task> solved) const {
-  Plan all = settings_.design ? Start() : Plan();
+  Plan all = settings_.design ? Start() : Plan{.chart = plan.chart};
   BEZMAP_ASSIGN_OR_RETURN(const auto mesh, MeshOf(plan));
   if (mesh) AddNodeTasks(*mesh, 0, all);
   solved.insert(solved.end(), plan.tasks.begin(), plan.tasks.end());
@@ -184,15 +205,15 @@ absl::StatusOr<std::vector<Task>> Planner::MissingTasks(
 }
 
 absl::StatusOr<Planner::Assessment> Planner::Assess(
-    std::shared_ptr<const Mesh> mesh, const Samples& samples,
-    Index stride) const {
+    const Chart& chart, std::shared_ptr<const Mesh> mesh,
+    const Samples& samples, Index stride) const {
   const Samples fitted = Filter(
       samples, [](const Task& task) { return task.role != Role::kSelection; });
   if (fitted.empty()) return NotReady("no weight has been solved");
   BEZMAP_ASSIGN_OR_RETURN(
       MapFit fit,
-      mesh ? FitMeshMap(problem_, std::move(mesh), fitted, settings_.map)
-           : FitSimplexMap(problem_, fitted, settings_.map));
+      mesh ? FitMeshMap(problem_, chart, std::move(mesh), fitted, settings_.map)
+           : FitSimplexMap(problem_, chart, fitted, settings_.map));
   BEZMAP_RETURN_IF_ERROR(CheckFinite(fit.map));
   Assessment assessment{std::move(fit), {}};
   Random random(settings_.seed, ~uint64_t{0});
@@ -227,7 +248,7 @@ bool Planner::HasStalled(const Plan& plan) const {
                                    return 4 * past.samples <= now.samples;
                                  });
   return then != plan.history.rend() &&
-         then->samples >= 25 * std::min(chart_.dimension(), 4) &&
+         then->samples >= 25 * std::min(dimension_, 4) &&
          now.error > 0.85 * then->error;
 }
 
@@ -285,15 +306,24 @@ void Planner::PlanGrowth(const Assessment& assessment, bool audited,
   }
 }
 
-void Planner::PlanSelection(const Samples& samples, Progress& progress) const {
-  Plan& plan = progress.plan;
-  plan.tasks =
-      ContinueSearch(*progress.map, search_options(), samples, plan.search);
-  for (Task& task : plan.tasks) task.round = plan.round;
-  plan.phase = plan.tasks.empty() ? Phase::kFinished : Phase::kSelecting;
-  if (plan.phase == Phase::kFinished) {
-    progress.selection = SelectAmong(*problem_, search_options(), samples);
+bool Planner::PlanSelection(const Samples& samples, Plan& plan) const {
+  const auto has_folds = [](const auto& sample) {
+    return sample->fold_losses.size() > 0;
+  };
+  if (plan.selected || !problem_->has_loss() ||
+      !(problem_->data || std::ranges::any_of(samples, has_folds))) {
+    return false;
   }
+  const Samples own = Filter(
+      samples, [](const Task& task) { return task.role == Role::kSelection; });
+  plan.tasks =
+      ContinueSelection(*problem_, settings_.alpha, own, plan.unsolved_weights);
+  plan.selected = plan.tasks.empty();
+  if (plan.selected) return false;
+  for (Task& task : plan.tasks) task.round = plan.round;
+  plan.warm_starts = NearestSolutions(*problem_, plan.tasks, own);
+  plan.phase = Phase::kSelecting;
+  return true;
 }
 
 absl::StatusOr<Progress> Planner::Advance(const Plan& plan,
@@ -303,6 +333,7 @@ absl::StatusOr<Progress> Planner::Advance(const Plan& plan,
   Plan& next = progress.plan;
   ++next.round;
   next.tasks.clear();
+  next.warm_starts = {};
   next.reopened = false;
   if (settings_.design) {
     const Samples solved = Filter(
@@ -313,19 +344,35 @@ absl::StatusOr<Progress> Planner::Advance(const Plan& plan,
                            : StopReason::kFixedDesign;
     return FitWithoutAudit(next, samples);
   }
-  if (plan.phase == Phase::kSelecting && !plan.reopened) {
-    PlanSelection(samples, progress);
+  const Matrix unanswered = UnansweredWeights(plan.tasks, samples);
+  if (unanswered.rows() > 0) {
+    next.unsolved_weights.conservativeResize(
+        plan.unsolved_weights.rows() + unanswered.rows(), unanswered.cols());
+    next.unsolved_weights.bottomRows(unanswered.rows()) = unanswered;
+  }
+  const bool was_selecting = plan.phase == Phase::kSelecting || plan.spent == 0;
+  if (was_selecting && PlanSelection(samples, next)) return progress;
+  const StopReason success = next.unsolved_weights.rows() > 0
+                                 ? StopReason::kFailedSolves
+                                 : StopReason::kConverged;
+  next.stop_reason = StopReason::kNone;
+  if (next.selected)
+    progress.selection = SelectAmong(*problem_, settings_.alpha, samples);
+  if (plan.spent == 0) {
+    if (settings_.skip_map || !progress.selection[Rule::kMin]) {
+      next.phase = Phase::kFinished;
+      next.stop_reason = success;
+    } else {
+      StartMap(next);
+    }
     return progress;
   }
-
-  next.stop_reason = StopReason::kNone;
-  next.search = {};
   BEZMAP_ASSIGN_OR_RETURN(std::shared_ptr<const Mesh> mesh, MeshOf(plan));
   const bool rough =
       plan.phase == Phase::kRefining && problem_->outputs() >= kManyOutputs;
   BEZMAP_ASSIGN_OR_RETURN(
       Assessment assessment,
-      Assess(std::move(mesh), samples, rough ? kRoughStride : 1));
+      Assess(plan.chart, std::move(mesh), samples, rough ? kRoughStride : 1));
   MapFit& fit = assessment.fit;
   const Samples round = Filter(samples, [&](const Task& task) {
     return task.role != Role::kUnrequested && task.round == plan.round;
@@ -348,19 +395,24 @@ absl::StatusOr<Progress> Planner::Advance(const Plan& plan,
   next.history.push_back(
       {plan.spent, std::sqrt(assessment.indications.back().total)});
 
-  const bool failed = round.size() < plan.tasks.size() && !plan.reopened;
+  const bool failed =
+      round.size() < plan.tasks.size() && !plan.reopened && !was_selecting;
   if (failed && round.empty()) {
     next.stop_reason = StopReason::kFailedSolves;
+  } else if (PlanSelection(samples, next)) {
+    // A custom problem's first round has shown that it has folds.
   } else if (audited && next.error <= settings_.tolerance) {
     next.stop_reason = failed || !fit.unsolved_cells.empty()
                            ? StopReason::kFailedSolves
-                           : StopReason::kConverged;
+                           : success;
   } else {
     PlanGrowth(assessment, audited, next);
   }
   progress.error = std::max(next.error, fit.unrequested_error);
   progress.map = std::make_shared<Map>(std::move(fit.map));
-  if (next.tasks.empty()) PlanSelection(samples, progress);
+  if (next.tasks.empty()) next.phase = Phase::kFinished;
+  if (next.selected || next.tasks.empty())
+    progress.selection = SelectAmong(*problem_, settings_.alpha, samples);
   return progress;
 }
 
@@ -371,7 +423,7 @@ absl::StatusOr<Progress> Planner::FitWithoutAudit(
   BEZMAP_RETURN_IF_ERROR(CheckFinite(fit.map));
   const double error = fit.map.cell_errors[0];
   return Progress{plan, std::make_shared<Map>(std::move(fit.map)), error,
-                  SelectAmong(*problem_, search_options(), samples)};
+                  SelectAmong(*problem_, settings_.alpha, samples)};
 }
 
 absl::StatusOr<Progress> Planner::Refit(const Plan& plan, const Map* map,
@@ -380,11 +432,13 @@ absl::StatusOr<Progress> Planner::Refit(const Plan& plan, const Map* map,
     return sample->task.role == Role::kNode ||
            sample->task.role == Role::kAudit;
   });
-  if (plan.round == 0 || settings_.design || (map == nullptr && !planned))
+  if (plan.round == 0 || plan.spent == 0 || settings_.design ||
+      (map == nullptr && !planned))
     return FitWithoutAudit(plan, samples);
   BEZMAP_ASSIGN_OR_RETURN(const auto mesh,
                           map != nullptr ? map->mesh : MeshOf(plan));
-  BEZMAP_ASSIGN_OR_RETURN(Assessment assessment, Assess(mesh, samples, 1));
+  BEZMAP_ASSIGN_OR_RETURN(Assessment assessment,
+                          Assess(plan.chart, mesh, samples, 1));
   MapFit& fit = assessment.fit;
   SetCellErrors(fit, assessment.indications.back(), plan.calibration.back());
   const double square = fit.cell_squares[0];
@@ -395,8 +449,8 @@ absl::StatusOr<Progress> Planner::Refit(const Plan& plan, const Map* map,
                     std::make_shared<Map>(std::move(fit.map)),
                     std::max(plan.error, contradiction),
                     {}};
-  if (plan.phase == Phase::kFinished) {
-    progress.selection = SelectAmong(*problem_, search_options(), samples);
+  if (plan.selected || plan.phase == Phase::kFinished) {
+    progress.selection = SelectAmong(*problem_, settings_.alpha, samples);
   }
   return progress;
 }

@@ -22,10 +22,10 @@ struct Progress {
   Selection selection;
 };
 
-// Decides, round by round, which weights to solve: it refines the mesh where
-// the map looks wrong, audits it, and then settles the selected models. Every
-// method is a pure function, so the same samples in the same order give the
-// same map, whoever solved them and whenever.
+// Decides, round by round, which weights to solve: it settles the selected
+// models, and then refines the mesh where the map looks wrong, and audits it.
+// Every method is a pure function, so the same samples in the same order give
+// the same map, whoever solved them and whenever.
 class Planner {
  public:
   // The most numbers that a map's control points may hold.
@@ -61,7 +61,9 @@ class Planner {
 
   // Null unless the map is meshed.
   absl::StatusOr<std::shared_ptr<const Mesh>> MeshOf(const Plan& plan) const;
-  absl::StatusOr<Assessment> Assess(std::shared_ptr<const Mesh> mesh,
+
+  absl::StatusOr<Assessment> Assess(const Chart& chart,
+                                    std::shared_ptr<const Mesh> mesh,
                                     const Samples& samples, Index stride) const;
   absl::StatusOr<Progress> FitWithoutAudit(const Plan& plan,
                                            const Samples& samples) const;
@@ -74,7 +76,9 @@ class Planner {
                       Plan& plan) const;
   void PlanAudit(const Map* map, int size, Plan& plan) const;
   void AddNodeTasks(const Mesh& mesh, Index first_node, Plan& plan) const;
-  void PlanSelection(const Samples& samples, Progress& progress) const;
+  // False if the selection is settled, or has no fold losses to go by.
+  bool PlanSelection(const Samples& samples, Plan& plan) const;
+  void StartMap(Plan& plan) const;
   bool HasStalled(const Plan& plan) const;
   // For a mesh of this many samples.
   int AuditSize(int samples = 0) const;
@@ -83,13 +87,10 @@ class Planner {
   // The expected bound at which an audit is due.
   double AuditThreshold(const Plan& plan) const;
   int SampleLimit() const;
-  SearchOptions search_options() const {
-    return {settings_.seed, settings_.alpha};
-  }
 
   std::shared_ptr<const Problem> problem_;
   Settings settings_;
-  Chart chart_;
+  int dimension_;
   std::vector<Draw> draws_;
   bool meshed_;
 };

@@ -164,8 +164,14 @@ TradeOffSearch::Score TradeOffSearch::Evolve(Matrix& members,
   Matrix trials = members;
   for (int generation = 0; generation < kMaxGenerations; ++generation) {
     const Index leader = best();
-    if ((members.rowwise() - members.row(leader)).lpNorm<Eigen::Infinity>() <
-        1e-10)
+    // Entry by entry, since a penalty's weight is as small as its units make
+    // it.
+    if (((members.rowwise() - members.row(leader))
+             .cwiseAbs()
+             .colwise()
+             .maxCoeff()
+             .array() <= 1e-9 * members.row(leader).array())
+            .all())
       break;
     for (int i = 0; i < size; ++i) {
       const Index base = random.Below(2) == 0 ? leader : i;

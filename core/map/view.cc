@@ -41,12 +41,14 @@ Plane::Plane(const Problem& problem, Slice slice, Kind kind, int resolution,
   for (const int objective : std::span(slice_.face).subspan(1)) {
     const double top = TopStrength(
         problem, Vector::Unit(problem.objectives() - 1, objective - 1));
-    least = std::min(least,
-                     problem.lambda_max[objective - 1] * problem.tuning_depth);
+    least = std::min(least, problem.lambda_max[objective - 1] *
+                                problem.tuning_depth *
+                                UnitRatios(problem)[objective - 1]);
     most = std::max(most, top);
   }
   for (const Vector& weight : including) {
-    const double strength = weight(slice_.face).sum() / weight[0] - 1;
+    const double strength =
+        weight(std::span(slice_.face).subspan(1)).sum() / weight[0];
     if (!std::isnormal(strength) || std::isnan(PointOf(weight)[0])) continue;
     least = std::min(least, strength / 2);
     most = std::max(most, strength);

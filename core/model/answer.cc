@@ -15,7 +15,9 @@ double MeanMisfit(const Problem& problem, const DataSummary& data,
                   double loss) {
   using std::numbers::pi;
   // Losses below rounding all count as the same perfect fit.
-  const double deviance = 2 * std::max(loss - data.least_loss, 1e-16) *
+  const double deviance = 2 *
+                          std::max(loss - data.least_loss,
+                                   1e-16 * std::pow(data.target_spread, 2)) *
                           std::pow(data.target_scale, 2);
   switch (problem.family) {
     case Family::kGaussian:
@@ -96,6 +98,11 @@ void NameWeight(const Problem& problem, Answer& answer) {
     const double penalty = weight.tail(weight.size() - 1).sum();
     answer.lambda = weight[0] > 0 ? penalty / weight[0] * problem.lambda_unit()
                                   : kUndefined;
+    answer.strength = 0;
+    for (Index m = 1; const PenaltyTerm& term : problem.penalties.terms) {
+      answer.strength += weight[m++] / weight[0] *
+                         (term.is_quadratic() ? problem.coefficient_size : 1);
+    }
     answer.alpha =
         weight.size() == 3 && penalty > 0 ? weight[1] / penalty : kUndefined;
   }
@@ -114,15 +121,26 @@ void FinishAnswer(const Problem& problem, double freedom, Answer& answer) {
   answer.nonzero = static_cast<int>((answer.solution.array() != 0).count());
 }
 
-Answer AnswerOf(const Problem& problem, const Sample& sample) {
+Answer FiguresOf(const Problem& problem, const Sample& sample) {
   const CrossValidation validation = Summarize(problem, sample.fold_losses);
   Answer answer{.weight = sample.task.weight,
-                .intercept = sample.intercept,
-                .solution = sample.solution,
-                .objectives = sample.objectives,
                 .cv_mean = validation.mean,
                 .cv_se = validation.se,
+                .cv_deviance = sample.cv_deviance,
+                .selected = CountSelected(problem.penalties, sample.solution),
                 .exact = true};
+  NameWeight(problem, answer);
+  if (problem.data)
+    answer.aicc =
+        Aicc(problem, *problem.data, sample.objectives[0], sample.freedom);
+  return answer;
+}
+
+Answer AnswerOf(const Problem& problem, const Sample& sample) {
+  Answer answer = FiguresOf(problem, sample);
+  answer.intercept = sample.intercept;
+  answer.solution = sample.solution;
+  answer.objectives = sample.objectives;
   FinishAnswer(problem, sample.freedom, answer);
   return answer;
 }

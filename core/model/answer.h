@@ -16,11 +16,13 @@ struct Answer {
   Vector weight;
   double lambda = kUndefined;
   double alpha = kUndefined;
+  double strength = kUndefined;  // The sum of the ratios, in UnitRatios.
   double intercept = kUndefined;
   Vector solution;
   Vector objectives;  // On the solver's scale.
   double cv_mean = kUndefined;
   double cv_se = kUndefined;
+  double cv_deviance = kUndefined;  // As in Sample.
   double aicc = kUndefined;
   int nonzero = 0;
   int selected = 0;  // CountSelected, which the 1se rule minimizes.
@@ -48,6 +50,9 @@ void FinishAnswer(const Problem& problem, double freedom, Answer& answer);
 
 // The exact answer that a sample gives at its own weight.
 Answer AnswerOf(const Problem& problem, const Sample& sample);
+
+// As much of that as the selection rules read.
+Answer FiguresOf(const Problem& problem, const Sample& sample);
 
 }  // namespace bezmap
 

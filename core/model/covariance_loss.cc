@@ -14,8 +14,7 @@ class CovarianceLoss final : public Loss {
       : size_(data->features->count()),
         target_scale_(data->target_scale),
         held_(data->trainings.size() - 1) {
-    if (measure == Measure::kAbsoluteError)
-      by_rows_ = MakeDataLoss(data, {}, measure);
+    if (measure == Measure::kAbsoluteError) by_rows_ = MakeDataLoss(data, {});
     const Matrix& columns = *data->features->dense();
     ParallelFor(std::ssize(held_), 1 + 1'000'000 / columns.size(),
                 [&](Index begin, Index end) {
@@ -59,8 +58,8 @@ class CovarianceLoss final : public Loss {
 
   bool FoldsMayBorrow(Index /*size*/) const override { return false; }
 
-  double HeldOutError(const Iterate& point) const override {
-    if (by_rows_) return by_rows_->HeldOutError(point);
+  double HeldOutError(const Iterate& point, Measure measure) const override {
+    if (by_rows_) return by_rows_->HeldOutError(point, measure);
     const Training& training = trainings_[point.training];
     const Moments& held = held_[point.training - 1];
     // The combination of centred features and target that is the residual.

@@ -119,10 +119,11 @@ class DataHessian final : public Hessian {
         size());
   }
 
-  double Freedom(const Curvature& curvature) override {
+  double Freedom(const Curvature& curvature,
+                 const std::vector<int>& features) override {
     if (!curvature.starts.empty() ||
         !PrefersRowSystem(curvature, kMaxExactFreedom))
-      return Hessian::Freedom(curvature);
+      return Hessian::Freedom(curvature, features);
     const std::optional<Cholesky> factor = FactorRowSystem(curvature);
     if (!factor) return kUndefined;
     return static_cast<double>(training_rows()) -

@@ -13,9 +13,8 @@ constexpr Index kBorrowingRows = 25;
 
 class DataLoss final : public Loss {
  public:
-  DataLoss(std::shared_ptr<const FoldedData> data, RowLoss row_loss,
-           Measure measure)
-      : data_(std::move(data)), row_loss_(row_loss), measure_(measure) {}
+  DataLoss(std::shared_ptr<const FoldedData> data, RowLoss row_loss)
+      : data_(std::move(data)), row_loss_(row_loss) {}
 
   Family family() const override { return row_loss_.family; }
 
@@ -47,10 +46,10 @@ class DataLoss final : public Loss {
     return data_->rows() >= kBorrowingRows * size;
   }
 
-  double HeldOutError(const Iterate& point) const override {
+  double HeldOutError(const Iterate& point, Measure measure) const override {
     const Range held = TrainingOf(point).held;
     return Score(
-        measure_, row_loss_, data_->target_scale,
+        measure, row_loss_, data_->target_scale,
         data_->target.segment(held.begin, held.size),
         data_->PredictHeld(point.training, point.intercept, point.beta),
         data_->weights.segment(held.begin, held.size));
@@ -108,7 +107,6 @@ class DataLoss final : public Loss {
 
   std::shared_ptr<const FoldedData> data_;
   RowLoss row_loss_;
-  Measure measure_;
 };
 
 }  // namespace
@@ -128,8 +126,8 @@ Matrix CombineCentred(const FoldedData& data,
 }
 
 std::unique_ptr<const Loss> MakeDataLoss(std::shared_ptr<const FoldedData> data,
-                                         RowLoss row_loss, Measure measure) {
-  return std::make_unique<DataLoss>(std::move(data), row_loss, measure);
+                                         RowLoss row_loss) {
+  return std::make_unique<DataLoss>(std::move(data), row_loss);
 }
 
 }  // namespace bezmap

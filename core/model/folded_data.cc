@@ -18,9 +18,13 @@ FoldedData::FoldedData(Dataset data, Family family, bool scale_target) {
     const Moments moments =
         Moments::Of(own_target, data.weights, /*cross=*/false);
     target_mean = moments.means[0];
-    if (scale_target && moments.Scales()[0] > 0)
-      target_scale = moments.Scales()[0];
-    own_target = (own_target.array() - target_mean) / target_scale;
+    const double deviation = moments.Scales(Vector::Zero(1))[0];
+    if (deviation > 0) {
+      (scale_target ? target_scale : target_spread) = deviation;
+      own_target = (own_target.array() - target_mean) / target_scale;
+    } else {
+      own_target.setZero();
+    }
   }
 
   std::vector<int> order(data.folds.size());
@@ -57,13 +61,16 @@ FoldedData::FoldedData(Dataset data, Family family, bool scale_target) {
   ForEachTraining(of_features, [&](const Moments& moments) {
     training->weight = moments.weight;
     training->means = moments.means;
-    const Vector& scales = training->scales = moments.Scales();
+    const Vector& scales = training->scales =
+        moments.Scales(features->origin());
     (training++)->inverse_scales =
         (scales.array() > 0).select(scales.cwiseInverse(), 0);
   });
   training = trainings.begin();
   ForEachTraining(of_responses, [&](const Moments& moments) {
-    (training++)->constant_target = moments.scatter.maxCoeff() == 0;
+    (training++)->constant_target =
+        moments.Scales(Eigen::Vector2d(target_mean / target_scale, 0))
+            .isZero(0);
   });
 }
 

@@ -42,6 +42,7 @@ struct FoldedData {
   Vector offsets;
   double target_mean = 0;
   double target_scale = 1;
+  double target_spread = 1;  // As in DataSummary.
   // All rows, and then all but each fold.
   std::vector<Training> trainings;
 };

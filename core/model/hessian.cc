@@ -165,21 +165,29 @@ std::optional<Vector> Hessian::SolveNewton(const Curvature& curvature,
 // Hutchinson 1989, "A stochastic estimator of the trace of the influence matrix
 // for Laplacian smoothing splines". A feature has the same signs at every
 // weight, so the estimate's error changes smoothly.
-double Hessian::EstimateFreedom(const Curvature& curvature) const {
-  Random random(0);
+double Hessian::EstimateFreedom(const Curvature& curvature,
+                                const std::vector<int>& features) const {
   double sum = 0;
   for (int probe = 0; probe < kFreedomProbes; ++probe) {
     Vector signs(curvature.size());
-    for (double& sign : signs) sign = 2 * random.Below(2) - 1;
+    Random random(probe);
+    Vector by_feature(features.back() + 1);
+    for (double& sign : by_feature) sign = 2 * random.Below(2) - 1;
+    for (Index b = 0; b < signs.size(); ++b) {
+      const Index first = curvature.starts.empty() ? b : curvature.starts[b];
+      signs[b] = by_feature[features[curvature.support[first]]];
+    }
     const Vector pulled = ReducedTimes(curvature, signs);
     sum += signs.dot(SolveIteratively(curvature, pulled, 1e-3 * pulled.norm()));
   }
   return sum / kFreedomProbes;
 }
 
-double Hessian::Freedom(const Curvature& curvature) {
+double Hessian::Freedom(const Curvature& curvature,
+                        const std::vector<int>& features) {
   if (curvature.size() == 0) return 0;
-  if (curvature.size() > kMaxExactFreedom) return EstimateFreedom(curvature);
+  if (curvature.size() > kMaxExactFreedom)
+    return EstimateFreedom(curvature, features);
   const std::optional<Cholesky> factor =
       FactorWith(curvature, ReducedMatrix(curvature));
   if (!factor) return kUndefined;

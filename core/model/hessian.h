@@ -53,8 +53,9 @@ class Hessian {
 
   // trace(inverse(H + D) H) in those directions: the effective degrees of
   // freedom (Vaiter et al. 2017, "The degrees of freedom of partly smooth
-  // regularizers").
-  virtual double Freedom(const Curvature& curvature);
+  // regularizers"). `features` number its entries within the whole problem.
+  virtual double Freedom(const Curvature& curvature,
+                         const std::vector<int>& features);
 
  protected:
   // The entries of H among these features.
@@ -71,7 +72,8 @@ class Hessian {
   Vector ReducedTimes(const Curvature& curvature, const Vector& reduced) const;
   Vector SolveIteratively(const Curvature& curvature, Vector right,
                           double tolerance) const;
-  double EstimateFreedom(const Curvature& curvature) const;
+  double EstimateFreedom(const Curvature& curvature,
+                         const std::vector<int>& features) const;
 };
 
 std::unique_ptr<Hessian> MakeMatrixHessian(Matrix matrix);

@@ -48,7 +48,7 @@ class Loss {
   virtual bool FoldsMayBorrow(Index size) const = 0;
 
   // The measure on the rows that the point's training leaves out.
-  virtual double HeldOutError(const Iterate& point) const = 0;
+  virtual double HeldOutError(const Iterate& point, Measure measure) const = 0;
 };
 
 // Row k is point k's standardized columns times its coefficients, on all rows.
@@ -56,7 +56,7 @@ Matrix CombineCentred(const FoldedData& data, std::span<Iterate* const> points);
 
 // Works from the rows.
 std::unique_ptr<const Loss> MakeDataLoss(std::shared_ptr<const FoldedData> data,
-                                         RowLoss row_loss, Measure measure);
+                                         RowLoss row_loss);
 
 // The Gaussian loss from cross-products, whose cost does not depend on the
 // rows. Null where those would not pay off: for sparse or wide data, or where a

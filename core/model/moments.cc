@@ -49,10 +49,15 @@ void Moments::Merge(const Moments& other) {
   weight += other.weight;
 }
 
-Vector Moments::Scales() const {
+Vector Moments::Scales(const Vector& origins) const {
+  // Copies of one number differ by this much after a few operations on them, or
+  // when printed with 15 digits.
+  constexpr double kRounding = 1e-14;
   const Vector squares =
       scatter.cols() == 1 ? Vector(scatter) : Vector(scatter.diagonal());
-  return (squares / weight).cwiseSqrt();
+  const Eigen::ArrayXd scales = (squares / weight).cwiseSqrt();
+  return (scales > kRounding * (means + origins).array().abs())
+      .select(scales, 0);
 }
 
 void ForEachTraining(const std::vector<Moments>& parts,

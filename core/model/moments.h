@@ -23,8 +23,9 @@ struct Moments {
                     bool cross);
 
   void Merge(const Moments& other);
-  // Standard deviations, in the 1/n form.
-  Vector Scales() const;
+  // Standard deviations, in the 1/n form, of variables that were measured from
+  // `origins`. One that varies by rounding alone gets 0.
+  Vector Scales(const Vector& origins) const;
 };
 
 // Calls visit with the moments of all the parts, and then of all but each.

@@ -126,8 +126,12 @@ Penalties ForScaledColumns(const Penalties& penalties, const Vector& scales,
                            double target_scale, bool standardize) {
   Penalties scaled = penalties;
   const Vector positive = (scales.array() > 0).select(scales, 1);
-  scaled.units = standardize ? Vector::Ones(scales.size())
-                             : Vector(positive.cwiseInverse());
+  scaled.units.setOnes(scales.size());
+  if (!standardize && scales.maxCoeff() > 0) {
+    // A constant column has no unit of its own, and must not add to the spread.
+    scaled.units =
+        (scales.array() > 0).select(scales, scales.maxCoeff()).cwiseInverse();
+  }
   if (penalties.lower.size() > 0) {
     scaled.lower = penalties.lower.cwiseProduct(positive) / target_scale;
     scaled.upper = penalties.upper.cwiseProduct(positive) / target_scale;
@@ -144,6 +148,13 @@ Penalties ForScaledColumns(const Penalties& penalties, const Vector& scales,
     }
   }
   return scaled;
+}
+
+double ScaleSpread(const Penalties& penalties, bool quadratic) {
+  Eigen::ArrayXd scales = penalties.units.cwiseProduct(penalties.factors);
+  if (quadratic) scales *= penalties.units.array();
+  const double most = scales.maxCoeff();
+  return (scales > 0).select(scales, most).minCoeff() / most;
 }
 
 double TermValue(const Penalties& penalties, const PenaltyTerm& term,

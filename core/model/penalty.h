@@ -28,6 +28,10 @@ struct PenaltyTerm {
   bool is_of_one_group() const {
     return kind == Kind::kOneGroup || kind == Kind::kOneGroupRidge;
   }
+  bool is_quadratic() const {
+    return kind == Kind::kL2 || kind == Kind::kOneGroupRidge ||
+           kind == Kind::kSmooth;
+  }
   bool needs_groups() const {
     return kind == Kind::kGroups || is_of_one_group();
   }
@@ -48,8 +52,10 @@ struct Penalties {
   // lower <= 0 <= upper, which may be infinite. Both are empty without bounds.
   Vector lower;
   Vector upper;
-  // Every weighted sum also has the term (epsilon / 2) ||beta||^2.
+  // Every weighted sum also has the term ((epsilon + w_0 loss_ridge) / 2)
+  // ||beta||^2. Only the second part keeps its meaning when units change.
   double epsilon = 0;
+  double loss_ridge = 0;
 
   // Set by ForScaledColumns. Units are positive.
   Vector units;
@@ -79,6 +85,10 @@ std::string TermName(const PenaltyTerm& term,
 // scale 0, and unpenalized ones leave their groups and the chain.
 Penalties ForScaledColumns(const Penalties& penalties, const Vector& scales,
                            double target_scale, bool standardize);
+
+// Penalties scale features unequally by their units and factors. This is the
+// least such scale over the greatest, among the penalized features.
+double ScaleSpread(const Penalties& penalties, bool quadratic);
 
 double TermValue(const Penalties& penalties, const PenaltyTerm& term,
                  const VectorView& beta);

@@ -51,6 +51,17 @@ Vector WeightOfRatios(const VectorView& ratios) {
   return weight;
 }
 
+Vector RatiosOf(const VectorView& weight) {
+  return weight.tail(weight.size() - 1) / weight[0];
+}
+
+Vector UnitRatios(const Problem& problem) {
+  Vector units(problem.penalties.terms.size());
+  for (Index m = 0; const PenaltyTerm& term : problem.penalties.terms)
+    units[m++] = term.is_quadratic() ? 1 / problem.coefficient_size : 1;
+  return units;
+}
+
 absl::StatusOr<Vector> WeightOfLambda(const Problem& problem, double lambda,
                                       std::optional<double> alpha) {
   const size_t terms = problem.penalties.terms.size();

@@ -31,6 +31,8 @@ struct DataSummary {
   // What was taken off the target, and what it was then divided by.
   double target_mean = 0;
   double target_scale = 1;
+  // The standard deviation that this left to a target under an identity link.
+  double target_spread = 1;
   std::vector<int> fold_sizes;
   // What each fold's rows are worth under their weights, in rows.
   std::vector<double> fold_weights;
@@ -55,6 +57,10 @@ struct Problem {
   // The least lambda that people tune, as a share of the greatest.
   double tuning_depth = 1e-4;
 
+  // The size of a typical coefficient, as the penalties measure it. A quadratic
+  // term weighs as much as another term at this times its ratio.
+  double coefficient_size = 1;
+
   // If not, samples come without weights, and the fit estimates them.
   bool weights_known = true;
 
@@ -72,10 +78,8 @@ struct Problem {
   bool has_loss() const { return !penalties.terms.empty(); }
   // What lambda is for a ratio of 1 between penalties and loss.
   double lambda_unit() const { return data ? data->target_scale : 1; }
-  bool is_wide() const {
-    return data && static_cast<double>(outputs()) > rows();
-  }
-  double rows() const;  // What they are worth under their weights.
+  // What the rows are worth under their weights.
+  double rows() const;
 };
 
 // InvalidArgument unless `weight` has an entry for each objective, none
@@ -91,6 +95,13 @@ Vector WeightOfRatios(const VectorView& ratios);
 // The weight for glmnet's lambda and, with two penalties, its alpha.
 absl::StatusOr<Vector> WeightOfLambda(const Problem& problem, double lambda,
                                       std::optional<double> alpha);
+
+// The ratios of the penalties to the loss. weight[0] must be positive.
+Vector RatiosOf(const VectorView& weight);
+
+// Each term's ratio that counts as a strength of 1. In these units a mix of the
+// penalties means the same whatever the units of the data.
+Vector UnitRatios(const Problem& problem);
 
 // The least s at which the ratios s * mix are known to hold every penalized
 // coefficient at zero. Infinite if there is none.

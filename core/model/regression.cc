@@ -19,11 +19,22 @@ constexpr double kFoldSlack = 10;
 // The nonzeros up to which degrees of freedom cost little.
 constexpr Index kCheapFreedom = 200;
 
+// Past this, doubles are too coarse to tell a count from any other number.
+constexpr double kMaxCount = 1e8;
+
+double RoundToDigits(double value, int digits) {
+  const double place =
+      std::pow(10.0, std::floor(std::log10(value)) + 1 - digits);
+  return place < 1 ? std::round(value / place) / std::round(1 / place)
+                   : std::round(value / place) * place;
+}
+
 double WeightedMedian(const Vector& values, const Vector& weights) {
   std::vector<int> order(values.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](int i) { return values[i]; });
-  double left = weights.sum() / 2;
+  // The margin keeps the weights' rounding from choosing between two middles.
+  double left = (1 - 1e-10) * weights.sum() / 2;
   return values[*std::find_if(order.begin(), order.end() - 1, [&](int i) {
     return (left -= weights[i]) <= 0;
   })];
@@ -37,9 +48,14 @@ double RobustScale(const Vector& values, const Vector& weights) {
                     : 1.2533 * sizes.dot(weights) / weights.sum();
 }
 
-// Whole weights count rows. Any others are worth Kish's effective sample size.
+// Weights that are whole multiples of the least one count rows. Any others are
+// worth Kish's effective sample size. Neither depends on the weights' unit.
 double EffectiveRows(const Vector& weights) {
-  if ((weights.array() == weights.array().round()).all()) return weights.sum();
+  const Eigen::ArrayXd counts =
+      weights / (weights.array() > 0).select(weights, kInfinity).minCoeff();
+  if (counts.maxCoeff() < kMaxCount &&
+      ((counts - counts.round()).abs() < 1e-6).all())
+    return counts.round().sum();
   return std::pow(weights.sum() / weights.stableNorm(), 2);
 }
 
@@ -51,6 +67,7 @@ DataSummary Summarize(const FoldedData& data, const RowLoss& row_loss,
       .scales = whole.scales,
       .target_mean = data.target_mean,
       .target_scale = data.target_scale,
+      .target_spread = data.target_spread,
       .least_loss =
           data.weights.dot(row_loss.LeastValues(data.target)) / whole.weight +
           loss_constant};
@@ -97,11 +114,12 @@ absl::StatusOr<std::shared_ptr<const Regression>> Regression::Create(
   regression->summary_ =
       Summarize(*folded, row_loss, regression->loss_constant_);
   regression->summary_.huber_delta = delta;
+  regression->measure_ = options.measure;
   std::unique_ptr<const Loss> loss;
   if (options.family == Family::kGaussian)
     loss = MakeCovarianceLoss(folded, options.measure);
   if (!loss) {
-    loss = MakeDataLoss(folded, row_loss, options.measure);
+    loss = MakeDataLoss(folded, row_loss);
     regression->wide_solver_ = WideSolver::Create(folded, row_loss);
   }
   regression->Prepare(*folded, options, std::move(loss));
@@ -143,6 +161,9 @@ void Regression::Prepare(const FoldedData& data, const Options& options,
       }
     }
   }
+  for (Training& training : trainings_)
+    training.penalties.loss_ridge =
+        options.relative_epsilon * summary_.curvature;
 }
 
 absl::Status Regression::FindLambdaMax() {
@@ -162,8 +183,8 @@ absl::Status Regression::FindLambdaMax() {
                     {1 / summary_.curvature, whole.gradient_scale});
     BEZMAP_RETURN_IF_ERROR(Descent::Run({&descent, 1}));
     gradient = descent.point().gradient;
-    // Epsilon's share grows with the penalties, and moves that fit a little.
-    margin = 1e-3;
+    // That fit is itself only so exact.
+    margin = 1e-5;
   }
   summary_.lambda_max.clear();
   for (const PenaltyTerm& term : whole.penalties.terms) {
@@ -181,15 +202,16 @@ absl::StatusOr<double> Regression::EstimateHuberDelta(
   double scale = RobustScale(data->target, data->weights);
   if (scale == 0) return 1;
   const double least_scale = 1e-4 * scale;
-  Options pilot{{.terms = {{PenaltyTerm::Kind::kL1}, {PenaltyTerm::Kind::kL2}},
-                 .factors = Vector::Ones(data->features->count()),
-                 .epsilon = options.penalties.epsilon},
-                Family::kHuber};
+  Options pilot = options;
+  pilot.penalties = {
+      .terms = {{PenaltyTerm::Kind::kL1}, {PenaltyTerm::Kind::kL2}},
+      .factors = Vector::Ones(data->features->count()),
+      .epsilon = options.penalties.epsilon};
+  pilot.standardize = true;
   Vector beta = Vector::Zero(data->features->count());
   for (int depth = 1, setbacks = 0; depth <= 8 && setbacks < 2; ++depth) {
     Prepare(*data, pilot,
-            MakeDataLoss(data, {Family::kHuber, kHuberSigmas * scale},
-                         pilot.measure));
+            MakeDataLoss(data, {Family::kHuber, kHuberSigmas * scale}));
     BEZMAP_RETURN_IF_ERROR(FindLambdaMax());
     const double share = std::pow(0.4, depth);
     const Vector weight = WeightOfRatios(
@@ -209,11 +231,11 @@ absl::StatusOr<double> Regression::EstimateHuberDelta(
     setbacks = found < scale ? 0 : setbacks + 1;
     scale = std::min(scale, found);
   }
-  // Three digits, so that processors agree on it.
-  const double delta = kHuberSigmas * scale * data->target_scale;
-  const double digit = std::pow(10.0, std::floor(std::log10(delta)) - 2);
-  return digit < 1 ? std::round(delta / digit) / std::round(1 / digit)
-                   : std::round(delta / digit) * digit;
+  // Rounded so that processors agree on it, and first in the target's own unit.
+  return RoundToDigits(
+      RoundToDigits(kHuberSigmas * scale / data->target_spread, 3) *
+          data->target_spread * data->target_scale,
+      9);
 }
 
 Descent Regression::StartDescent(int training, const Vector& weight,
@@ -258,8 +280,9 @@ absl::Status Regression::SolveFolds(
   return absl::OkStatus();
 }
 
-absl::StatusOr<Sample> Regression::Solve(const Task& task, const Vector& start,
-                                         double accuracy) const {
+absl::StatusOr<Sample> Regression::Solve(const Task& task,
+                                         const Vector& start) const {
+  const double accuracy = task.accuracy;
   const Training& all = trainings_[0];
   const Vector& beta =
       start.size() == all.varies.size() ? start : all.null.beta;
@@ -289,10 +312,21 @@ absl::StatusOr<Sample> Regression::Solve(const Task& task, const Vector& start,
   }
   if (!task.cross_validate) return sample;
   sample.fold_losses.resize(std::ssize(trainings_) - 1);
+  const bool stepwise = measure_ >= Measure::kMisclassification;
+  Vector deviances(sample.fold_losses.size());
   BEZMAP_RETURN_IF_ERROR(SolveFolds(
       task.weight, whole, kFoldSlack * accuracy, [&](const Iterate& fold) {
-        sample.fold_losses[fold.training - 1] = loss_->HeldOutError(fold);
+        sample.fold_losses[fold.training - 1] =
+            loss_->HeldOutError(fold, measure_);
+        if (stepwise)
+          deviances[fold.training - 1] =
+              loss_->HeldOutError(fold, Measure::kDeviance);
       }));
+  if (stepwise) {
+    const Eigen::Map<const Vector> shares(summary_.fold_weights.data(),
+                                          deviances.size());
+    sample.cv_deviance = shares.dot(deviances) / shares.sum();
+  }
   return sample;
 }
 

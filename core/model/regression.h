@@ -18,7 +18,7 @@ namespace bezmap {
 
 // A built-in problem with its data: solves
 //
-//   argmin w_0 loss(b) + sum_m w_m penalty_m(b) + (epsilon / 2) ||b||^2
+//   argmin w_0 loss(b) + sum_m w_m penalty_m(b) + (ridge / 2) ||b||^2
 //
 // for the coefficients b of the standardized columns. Immutable, and so
 // thread-safe. A result depends on nothing but the arguments and the
@@ -34,6 +34,8 @@ class Regression {
     bool standardize = true;
     // In the target's units. If 0, it is estimated from the data.
     double huber_delta = 0;
+    // Penalties::loss_ridge, as a share of the loss's curvature.
+    double relative_epsilon = 0;
   };
 
   // InvalidArgument as from CheckDataset.
@@ -48,10 +50,9 @@ class Regression {
   }
 
   // `start` is a guess at the solution, or empty. Fails if the solve on all
-  // rows, or on any fold, does not converge. A positive `accuracy` is the
-  // relative error that the solution may have; its folds may have more.
-  absl::StatusOr<Sample> Solve(const Task& task, const Vector& start,
-                               double accuracy = 0) const;
+  // rows, or on any fold, does not converge. The folds may have
+  // more error than the task allows its solution.
+  absl::StatusOr<Sample> Solve(const Task& task, const Vector& start) const;
 
  private:
   // The problem on one set of training rows.
@@ -83,6 +84,7 @@ class Regression {
   std::vector<Training> trainings_;                // As numbered in FoldedData.
   Twins twins_;
   DataSummary summary_;
+  Measure measure_ = Measure::kDeviance;
   double loss_constant_ = 0;  // What RowLoss leaves out.
 };
 

@@ -27,7 +27,8 @@ Regularizer::Regularizer(const Penalties& penalties)
 void Regularizer::SetWeight(const VectorView& weight) {
   double l1 = 0;
   fused_ = smooth_ = 0;
-  ridge_.setConstant(units_.size(), penalties_->epsilon / weight[0]);
+  ridge_.setConstant(units_.size(),
+                     penalties_->epsilon / weight[0] + penalties_->loss_ridge);
   for (Group& group : groups_) group.strength = 0;
   for (Index objective = 0; const PenaltyTerm& term : penalties_->terms) {
     const double ratio = weight[++objective] / weight[0];

@@ -23,6 +23,8 @@ struct Task {
   double share = 0;
   // If not, a solver may leave out degrees of freedom that are costly.
   bool needs_freedom = true;
+  // The relative error that the solution may have, or 0 if it must be exact.
+  double accuracy = 0;
 };
 
 // A solved weight, in the solver's units. All but `solution` may be absent,
@@ -36,6 +38,8 @@ struct Sample {
   double intercept = kUndefined;
   double freedom = kUndefined;   // Effective degrees, without the intercept.
   double residual = kUndefined;  // The solver's own measure of optimality.
+  // The held-out deviance, where the folds are scored by a stepwise measure.
+  double cv_deviance = kUndefined;
 };
 
 using Samples = std::vector<std::shared_ptr<const Sample>>;

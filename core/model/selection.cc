@@ -1,5 +1,6 @@
 #include "core/model/selection.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -10,24 +11,33 @@ const char* RuleName(Rule rule) {
   return kNames[static_cast<size_t>(rule)];
 }
 
+bool IsLess(const Answer& a, const Answer& b, double Answer::* figure) {
+  if (std::isnan(a.*figure) || std::isnan(b.*figure))
+    return !std::isnan(a.*figure);
+  // Equal counts in other folds have means that differ by rounding.
+  const bool tied = figure == &Answer::cv_mean && !std::isnan(a.cv_deviance) &&
+                    std::abs(a.cv_mean - b.cv_mean) < 1e-13;
+  return tied ? a.cv_deviance < b.cv_deviance : a.*figure < b.*figure;
+}
+
 const Answer* Least(std::span<const Answer> answers, double Answer::* figure) {
-  const Answer* best = nullptr;
-  for (const Answer& answer : answers) {
-    if (std::isnan(answer.*figure)) continue;
-    if (best == nullptr || answer.*figure < best->*figure) best = &answer;
-  }
-  return best;
+  const auto best = std::ranges::min_element(
+      answers,
+      [&](const Answer& a, const Answer& b) { return IsLess(a, b, figure); });
+  return best == answers.end() || std::isnan(*best.*figure) ? nullptr : &*best;
+}
+
+bool IsSimpler(const Answer& a, const Answer& b, bool fixed_alpha) {
+  if (!fixed_alpha && a.selected != b.selected) return a.selected < b.selected;
+  return a.strength > b.strength;
 }
 
 const Answer* Simplest(std::span<const Answer> answers, double ceiling,
                        bool fixed_alpha) {
-  const auto complexity = [&](const Answer& answer) {
-    return std::pair(fixed_alpha ? 0 : answer.selected, -answer.lambda);
-  };
   const Answer* best = nullptr;
   for (const Answer& answer : answers) {
     if (!(answer.cv_mean <= ceiling)) continue;
-    if (best == nullptr || complexity(answer) < complexity(*best)) {
+    if (best == nullptr || IsSimpler(answer, *best, fixed_alpha)) {
       best = &answer;
     }
   }

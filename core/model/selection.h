@@ -32,12 +32,24 @@ struct Selection {
   }
 };
 
-// The answer with the least defined `figure`, or null. Ties go to the first.
+// Orders answers by a figure, with those that lack it last. Ties in a stepwise
+// measure go to the least deviance.
+bool IsLess(const Answer& a, const Answer& b, double Answer::* figure);
+
+// Orders answers by the fewest nonzeros and then the greatest strength. On a
+// path of `fixed_alpha` only the strength counts, as in glmnet.
+bool IsSimpler(const Answer& a, const Answer& b, bool fixed_alpha);
+
+// Whether a cv_mean is so far above that of the `min` model that nobody should
+// choose its model, if that is the larger one.
+inline bool IsOverfit(double cv_mean, const Answer& least) {
+  return cv_mean > least.cv_mean + 3 * least.cv_se;
+}
+
+// The answer with the least defined `figure`, or null.
 const Answer* Least(std::span<const Answer> answers, double Answer::* figure);
 
-// Among answers whose cv_mean is at most `ceiling`, the one with the fewest
-// nonzeros and then the largest lambda, or null. On a path of `fixed_alpha`
-// only lambda counts, as in glmnet.
+// The simplest answer whose cv_mean is at most `ceiling`, or null.
 const Answer* Simplest(std::span<const Answer> answers, double ceiling,
                        bool fixed_alpha);
 

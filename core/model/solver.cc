@@ -96,10 +96,9 @@ double Descent::Bound() const {
 bool Descent::IsCloseEnough(double bound) const {
   if (residual_ <= bound || options_.gradient_scale == 0) return true;
   // A map answers with a proximal gradient step, which must not undo it.
-  if (settled_ &&
-      residual_ <= Stiffness() * options_.accuracy * point_.beta.norm()) {
-    return true;
-  }
+  if (residual_ > Stiffness() * options_.accuracy * point_.beta.norm())
+    return false;
+  if (settled_) return true;
   // Quasi-Newton steps shrink as their residuals do.
   const double rate = residual_ / last_.residual;
   return hessian_ && retreats_ == 0 && rate > 0 && rate < 0.25 &&
@@ -178,7 +177,8 @@ double Descent::Freedom() {
                     point_.beta.isApprox(last_.beta, 0.03);
   if (!hessian_ || !(quadratic || near)) RenewHessian(0);
   const double freedom = hessian_->Freedom(
-      regularizer_.Restrict(features_).CurvatureAt(point_.beta(features_), 0));
+      regularizer_.Restrict(features_).CurvatureAt(point_.beta(features_), 0),
+      features_);
   if (!hessian_->is_matrix()) hessian_.reset();
   return freedom;
 }

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/base/status.h"
-#include "core/map/effort.h"
 #include "proto/fields.h"
 #include "proto/records.h"
 
@@ -22,20 +21,21 @@ void AddTask(const Session& session, const State& state, TaskId id,
              const Task& task, v1::LeaseTasksResponse& response) {
   v1::Task& message = *response.add_tasks();
   message.set_id(id.Text(session.uid()));
-  message.set_skip_freedom(!NeedsFreedom(task));
+  message.set_skip_freedom(!task.needs_freedom);
   message.set_cross_validate(task.cross_validate);
   Assign(task.weight, message.mutable_weight());
   Answer named{task.weight};
   NameWeight(*session.spec().problem, named);
   if (!std::isnan(named.lambda)) message.set_lambda(named.lambda);
   if (!std::isnan(named.alpha)) message.set_alpha(named.alpha);
-  if (session.spec().problem->data) {
-    message.set_accuracy(
-        AccuracyOf(task, SettingsOf(session.spec(), state).tolerance));
-  }
-  if (state.map)
+  message.set_accuracy(task.accuracy);
+  if (const int64_t row = id.number - state.first_task;
+      !id.exact && row < state.plan.warm_starts.rows()) {
+    Assign(state.plan.warm_starts.row(row), message.mutable_warm_start());
+  } else if (state.map) {
     Assign(PredictSolutions(*state.map, task.weight.transpose()),
            message.mutable_warm_start());
+  }
 }
 
 // Fails if the exact tasks from `first` to before `end` should not be waited

@@ -50,7 +50,9 @@ absl::StatusOr<std::pair<Spec, State>> ImportMapFile(
       .selected = status.selected(),
       .notice = status.notice(),
       .imported_samples = status.samples()};
-  BEZMAP_ASSIGN_OR_RETURN(state.map, FromProto(file.map(), spec.problem));
+  BEZMAP_ASSIGN_OR_RETURN(
+      state.map, FromProto(std::move(*file.mutable_map()), spec.problem));
+  state.plan.chart = state.map->chart;
   return std::pair(std::move(spec), std::move(state));
 }
 

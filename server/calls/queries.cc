@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/base/status.h"
-#include "core/map/search.h"
+#include "core/plan/selector.h"
 #include "proto/answers.h"
 #include "proto/questions.h"
 #include "server/calls/leases.h"
@@ -34,6 +34,9 @@ v1::QueryResponse Wrap(v1::Answer answer, const Session& session,
 absl::Status CheckHasMap(Session& session, const State& state) {
   if (state.map) return absl::OkStatus();
   if (state.HasLostMap()) BEZMAP_RETURN_IF_ERROR(session.trouble());
+  if (session.spec().settings.skip_map)
+    return NotReady("session '", session.name(),
+                    "' was made with skip_map, and has no map");
   BEZMAP_ASSIGN_OR_RETURN(const v1::SessionStatus status, session.ReadStatus());
   if (status.notice().empty() && status.open_tasks() == 0) {
     return NotReady("session '", session.name(), "' has no map yet, and ",
@@ -94,23 +97,26 @@ absl::StatusOr<v1::QueryResponse> Respond(Session& session,
                                           const Caller& caller) {
   BEZMAP_ASSIGN_OR_RETURN(const Rule rule, FromProto(request.rule()));
   const Spec& spec = session.spec();
-  SearchOptions options{spec.settings.seed, spec.settings.alpha};
+  std::optional<double> alpha = spec.settings.alpha;
   if (request.has_alpha()) {
     BEZMAP_RETURN_IF_ERROR(CheckAlpha(*spec.problem, request.alpha()));
-    options.alpha = request.alpha();
+    alpha = request.alpha();
   }
   const std::shared_ptr<const State> state = session.state();
   if (const v1::Answer* settled = FindModel(state->selected, rule);
-      settled != nullptr && options.alpha == spec.settings.alpha) {
+      settled != nullptr && alpha == spec.settings.alpha) {
     return Wrap(*settled, session, *state);
   }
   BEZMAP_RETURN_IF_ERROR(CheckHasMap(session, *state));
-  absl::StatusOr<Selection> selection = SettleSelection(
-      *state->map, options, [&](const std::vector<Task>& tasks) {
-        return SolveNow(session, tasks, caller);
-      });
+  absl::StatusOr<Selection> selection = Selection();
+  if (spec.problem->has_loss() && state->map->channels.validation) {
+    selection = SettleSelection(*spec.problem, alpha,
+                                [&](const std::vector<Task>& tasks) {
+                                  return SolveNow(session, tasks, caller);
+                                });
+  }
   if (absl::IsFailedPrecondition(selection.status())) {
-    selection = ProposeSelection(*state->map, options);
+    selection = ProposeSelection(*state->map, alpha);
   }
   BEZMAP_RETURN_IF_ERROR(selection.status());
   if (const std::optional<Answer>& model = (*selection)[rule]) {

@@ -45,6 +45,19 @@ absl::StatusOr<Task> TaskFor(const State& state, const Arrival& arrival) {
   return NotReady("this session issued no task ", arrival.id);
 }
 
+// A sample whose task is not at hand may be as rough as the map's tolerance.
+absl::Status CheckSolved(const Session& session, const Arrival& arrival) {
+  const Spec& spec = session.spec();
+  if (!spec.problem->data) return absl::OkStatus();
+  const std::shared_ptr<const State> state = session.state();
+  const Task* task = arrival.task_id && !arrival.is_exact()
+                         ? state->FindTask(arrival.task_id->number)
+                         : nullptr;
+  return CheckOptimality(
+      *spec.problem, *arrival.sample,
+      task != nullptr ? task->accuracy : spec.settings.tolerance);
+}
+
 absl::Status Keep(const std::vector<Arrival>& arrivals, const State& state,
                   Transaction& transaction,
                   v1::SubmitSamplesResponse& response) {
@@ -133,6 +146,8 @@ absl::StatusOr<v1::SubmitSamplesResponse> Submit(
                               arrivals.size(), "]"));
     arrivals.push_back({IdOf(sample), TaskId::Parse(session.uid(), sample.id()),
                         std::make_shared<Sample>(FromProto(sample, {}))});
+    BEZMAP_RETURN_IF_ERROR(At(CheckSolved(session, arrivals.back()), "samples[",
+                              arrivals.size() - 1, "]"));
   }
   v1::SubmitSamplesResponse response;
   if (!std::ranges::all_of(arrivals, &Arrival::is_exact)) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/base/status.h"
 #include "proto/records.h"
 
 namespace bezmap {
@@ -38,22 +39,24 @@ v1::StateRecord ToRecord(const State& state) {
   return record;
 }
 
-State FromRecord(const v1::StateRecord& record) {
-  return {FromRecord(record.plan()),
-          record.first_task(),
-          nullptr,
-          record.map_version(),
-          record.error(),
-          record.selected(),
-          record.fitted_unrequested(),
-          record.stale(),
-          record.notice(),
-          record.revision(),
-          record.tolerance(),
-          record.max_samples(),
-          record.has_imported_samples()
-              ? std::optional(record.imported_samples())
-              : std::nullopt};
+absl::StatusOr<State> FromRecord(const v1::StateRecord& record,
+                                 const Problem& problem) {
+  BEZMAP_ASSIGN_OR_RETURN(Plan plan, FromRecord(record.plan(), problem));
+  return State{std::move(plan),
+               record.first_task(),
+               nullptr,
+               record.map_version(),
+               record.error(),
+               record.selected(),
+               record.fitted_unrequested(),
+               record.stale(),
+               record.notice(),
+               record.revision(),
+               record.tolerance(),
+               record.max_samples(),
+               record.has_imported_samples()
+                   ? std::optional(record.imported_samples())
+                   : std::nullopt};
 }
 
 Settings SettingsOf(const Spec& spec, const State& state) {
@@ -76,8 +79,9 @@ v1::SessionStatus SummaryOf(const Spec& spec, const State& state) {
   status.set_stop_reason(ToProto(state.plan.stop_reason));
   status.set_converged(
       state.plan.stop_reason == StopReason::kConverged &&
-      state.error <=
-          (state.tolerance > 0 ? state.tolerance : spec.settings.tolerance));
+      (spec.settings.skip_map ||
+       state.error <=
+           (state.tolerance > 0 ? state.tolerance : spec.settings.tolerance)));
   if (std::isfinite(state.error)) status.set_error(state.error);
   status.set_map_version(state.map_version);
   if (state.map) {

@@ -44,7 +44,8 @@ struct State {
 
 // Without the map.
 v1::StateRecord ToRecord(const State& state);
-State FromRecord(const v1::StateRecord& record);
+absl::StatusOr<State> FromRecord(const v1::StateRecord& record,
+                                 const Problem& problem);
 
 // The spec's, with the state's tolerance and budget.
 Settings SettingsOf(const Spec& spec, const State& state);

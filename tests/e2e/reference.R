@@ -17,7 +17,7 @@ model <- function(lambda, alpha, coefficients) {
 }
 
 # bezmap's epsilon term, as more ridge in the units of lambda.
-ridge_of <- function(lambda, alpha, y) lambda * (1 - alpha) + epsilon * (spread(y) + lambda)
+ridge_of <- function(lambda, alpha, y) lambda * (1 - alpha) + epsilon * spread(y)
 
 elastic_net <- function(name, table, lambdas) {
   x <- as.matrix(table[-ncol(table)])

@@ -11,6 +11,8 @@ from pathlib import Path
 import cvxpy as cp
 import numpy as np
 from model_cases import CASES, GROUPS, HUBER_DELTA, make_data
+from scipy.optimize import brentq
+from scipy.special import expit
 
 EPSILON = 1e-6
 
@@ -25,6 +27,14 @@ def loss_of(family, y, predictor, shares, delta):
     if family == "huber":
         return shares @ cp.huber(y - predictor, delta) / 2
     return shares @ cp.square(y - predictor) / 2
+
+
+def null_curvature(family, y, offsets, shares):
+    if family == "binomial":
+        intercept = brentq(lambda a: shares @ (expit(a + offsets) - y), -9, 9)
+        chances = expit(intercept + offsets)
+        return shares @ (chances * (1 - chances))
+    return shares @ y if family == "poisson" else 1
 
 
 def terms_of(case, b):
@@ -60,6 +70,7 @@ def solve_faces(case):
     loss = loss_of(
         case.family, (y - centre) / unit, predictor, shares, HUBER_DELTA / unit
     )
+    curvature = null_curvature(case.family, y, offsets, shares)
     coefficients = cp.multiply(beta, unit / scales)
     terms = terms_of(case, beta if case.standardize else coefficients)
     size = 1 if case.standardize else unit**2
@@ -69,7 +80,7 @@ def solve_faces(case):
         ratios = np.array(face) * case.strength * np.linspace(1, 0.6, len(terms))
         weight = np.append(1, ratios) / (1 + ratios.sum())
         penalty = sum(r * t for r, t in zip(ratios, terms, strict=True) if r) / size
-        ridge = EPSILON / weight[0] * cp.sum_squares(beta) / 2
+        ridge = EPSILON * curvature * cp.sum_squares(beta) / 2
         problem = cp.Problem(cp.Minimize(1e3 * (loss + penalty + ridge)), bounds)
         tight = dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-15)
         problem.solve(cp.CLARABEL, **tight, max_step_fraction=0.8, accept_unknown=True)

@@ -73,7 +73,7 @@ def test_without_standardizing_the_units_are_scikit_learns(tmp_path):
     x, y = table[:, :-1], table[:, -1]
     run(*write_training(data, table), "--no-standardize", "--out", tmp_path / "map")
     # Extra rows stand in for the epsilon term.
-    extra = np.diag(np.sqrt(len(y) * 1e-6 * (1 + 2) * x.var(0)))
+    extra = np.diag(np.sqrt(len(y) * 1e-6 * x.var(0)))
     rows = np.vstack([x - x.mean(0), extra])
     peer = ElasticNet(
         alpha=2 * len(y) / len(rows),
@@ -100,7 +100,7 @@ def measure(table, source, folder):
     for weights in (random.dirichlet([1, 1, 1], 800), tuning / (1 + lambdas[:, None])):
         truth = []
         for loss, l1, l2 in weights:
-            total = l1 + l2 + 1e-6
+            total = l1 + l2 + 1e-6 * loss
             settings = {"tol": 1e-9, "max_iter": 10**5, "precompute": False}
             path = enet_path(
                 x, y, alphas=[total / loss], l1_ratio=l1 / total, **settings

@@ -54,7 +54,9 @@ TEST(RecordsTest, ARunRestoredAtEveryRoundEqualsAnUnbrokenOne) {
     Progress progress{planner.Start()};
     Samples samples;
     while (progress.plan.phase != Phase::kFinished) {
-      if (restore) progress.plan = FromRecord(ToRecord(progress.plan));
+      if (restore)
+        progress.plan =
+            FromRecord(ToRecord(progress.plan), *builtin.spec.problem).value();
       if (restore && progress.map) {
         progress.map =
             FromProto(ToProto(*progress.map), builtin.spec.problem).value();

@@ -86,7 +86,9 @@ absl::StatusOr<std::shared_ptr<const State>> ReadState(Connection& connection,
                                                        const State* known) {
   BEZMAP_ASSIGN_OR_RETURN(
       const auto record, ReadRecord<v1::StateRecord>(connection, kStates, uid));
-  auto state = std::make_shared<State>(FromRecord(record));
+
+  BEZMAP_ASSIGN_OR_RETURN(State parsed, FromRecord(record, *spec.problem));
+  auto state = std::make_shared<State>(std::move(parsed));
   BEZMAP_ASSIGN_OR_RETURN(
       const int64_t maps,
       connection.Integer("SELECT count(*) FROM maps WHERE uid = ?1", {uid}));

@@ -105,7 +105,9 @@ TEST_P(KernelsTest, SolverAgreesWithTheBestInstructionSet) {
     kernels::UseInstructionSet(GetParam());
     const Sample mine = MakeBuiltin(data).regression->Solve(task, {}).value();
     const Sample rough =
-        MakeBuiltin(data).regression->Solve(task, {}, 1e-4).value();
+        MakeBuiltin(data)
+            .regression->Solve({.weight = task.weight, .accuracy = 1e-4}, {})
+            .value();
     EXPECT_TRUE(rough.solution.isApprox(mine.solution, 3e-4));
     kernels::UseInstructionSet(kernels::InstructionSets()[0]);
     const Sample best = MakeBuiltin(data).regression->Solve(task, {}).value();

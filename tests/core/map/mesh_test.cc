@@ -116,7 +116,7 @@ TEST(ChartTest, InvertsItself) {
   for (const Spec& spec :
        {MakeBuiltin(data).spec, MakeBuiltin(data, "group-lasso", 3, true).spec,
         ParseSpec(CustomSpec(4, 1)).value()}) {
-    const Chart chart(*spec.problem);
+    const Chart chart = ChooseChart(*spec.problem);
     for (int i = 0; i < 100; ++i) {
       Vector point = BoxPoint(chart.dimension(), random);
       if (!chart.is_box()) std::ranges::sort(point, std::greater());

@@ -124,19 +124,16 @@ TEST(PlannerTest, SelectionMatchesAGridOfSolvesHoweverLooseTheMap) {
             Least(grid, &Answer::aicc)->aicc + 0.5);
 }
 
-// Without noise the least cv_mean is at no penalty, where only epsilon decides.
-TEST(PlannerTest, WideDataSelectsAModelThatItsPenaltyDetermines) {
+TEST(PlannerTest, WideDataWithoutNoiseIsFittedFarBelowTheTuningRange) {
   Dataset data = PlantedData(20, 40, 6);
   data.columns.row(40) = data.columns.row(0);
   Builtin builtin = MakeBuiltin(data);
-  builtin.spec.settings.tolerance = 0.1;
-  const Answer least = RunToEnd(builtin.spec, SolverOf(builtin))
-                           .selection[Rule::kMin]
-                           .value_or(Answer());
-  const Problem& problem = *builtin.spec.problem;
-  EXPECT_NEAR(least.lambda / problem.lambda_unit() / problem.lambda_max[0],
-              1e-3, 1e-6);
-  EXPECT_EQ(least.nonzero, 1);
+  builtin.spec.settings.skip_map = true;
+  const Progress result = RunToEnd(builtin.spec, SolverOf(builtin));
+  const Answer least = result.selection[Rule::kMin].value_or(Answer());
+  EXPECT_EQ(result.map, nullptr);
+  EXPECT_NEAR(least.solution[0], 1, 1e-4);
+  EXPECT_LT(least.cv_mean, 1e-8);
 }
 
 Sample Smooth(const Task& task) {

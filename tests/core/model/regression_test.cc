@@ -69,8 +69,7 @@ TEST(RegressionTest, AgreesWithAPlainSolverOnEveryFace) {
         const Vector weight = WeightOfRatios(ratios);
         const Vector expected = SlowSolve(
             data.columns, unit, standardize, ratios[0], ratios[1],
-            Vector::Constant(12, ratios[2] * std::sqrt(features / 12)),
-            1e-6 / weight[0]);
+            Vector::Constant(12, ratios[2] * std::sqrt(features / 12)), 1e-6);
         const Vector solution = SolveAt(builtin, weight).solution;
         EXPECT_TRUE(solution.isApprox(expected, 1e-6));
         EXPECT_TRUE(((solution.array() == 0) == (expected.array() == 0)).all());
@@ -86,7 +85,7 @@ TEST(RegressionTest, GivesEachGroupItsOwnWeight) {
   const Vector solution =
       SolveAt(MakeBuiltin(data, "group-lasso", 3, true), weight).solution;
   EXPECT_TRUE(solution.isApprox(SlowSolve(data.columns, Scales(data.columns)[9],
-                                          true, 0, 0, ratios, 1e-6 / weight[0]),
+                                          true, 0, 0, ratios, 1e-6),
                                 1e-6));
   EXPECT_EQ(solution[1], 0);
 }
@@ -105,7 +104,7 @@ TEST(RegressionTest, CrossValidationEqualsSolvingEachFoldAfresh) {
       const Matrix training = data.columns(Eigen::all, kept);
       Vector recipe(features + 1);
       recipe << SlowSolve(training, Scales(data.columns)[features], true, 0.05,
-                          0.1, {}, 1e-6 / weight[0]),
+                          0.1, {}, 1e-6),
           -1;
       const Matrix centred =
           data.columns(Eigen::all, held).colwise() - training.rowwise().mean();

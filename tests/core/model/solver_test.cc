@@ -123,7 +123,10 @@ TEST_P(SolverTest, RoughSolvesOfWideDataKeepTheirAccuracyFromAnyStart) {
     for (const double size : {0.0, 0.01, 3.0}) {
       SCOPED_TRACE(testing::Message() << ratio << " from " << size);
       const Vector start = size * NormalMatrix(150, 1, random);
-      const Sample rough = dense.regression->Solve(task, start, 1e-3).value();
+      const Sample rough =
+          dense.regression
+              ->Solve({.weight = task.weight, .accuracy = 1e-3}, start)
+              .value();
       // The accuracy is an estimate, and the folds get ten times as much.
       EXPECT_LE((rough.solution - exact.solution).norm(),
                 3e-3 * exact.solution.norm());
@@ -225,7 +228,9 @@ TEST_P(SolverTest, RoughSolvesAreNearExactOnes) {
     const Sample exact =
         builtin.regression->Solve({Weight(builtin)}, {}).value();
     const Sample rough =
-        builtin.regression->Solve({Weight(builtin)}, {}, 1e-4).value();
+        builtin.regression
+            ->Solve({.weight = Weight(builtin), .accuracy = 1e-4}, {})
+            .value();
     EXPECT_TRUE(rough.solution.isApprox(exact.solution, 1e-3));
     EXPECT_NEAR(rough.fold_losses.sum() / exact.fold_losses.sum(), 1, 5e-3);
   }
@@ -241,8 +246,9 @@ TEST(TwinsTest, RoughLassoSolvesShareACoefficientAsExactOnesDo) {
     const Task task{WeightOfRatios(Vector::Constant(1, ratio))};
     const Vector exact = builtin.regression->Solve(task, {})->solution;
     EXPECT_NE(exact[60], 0);
-    EXPECT_TRUE(builtin.regression->Solve(task, {}, 1e-3)
-                    ->solution.isApprox(exact, 3e-3))
+    EXPECT_TRUE(
+        builtin.regression->Solve({.weight = task.weight, .accuracy = 1e-3}, {})
+            ->solution.isApprox(exact, 3e-3))
         << ratio;
   }
 }
@@ -279,6 +285,28 @@ TEST(FreedomTest, IsEstimatedCloselyOnLargeSupports) {
               (kFeatures - 1) / (1 + 3.0 * (kFeatures - 1) / kFeatures), 2);
 }
 
+// The probes' signs stay with their features, so the estimate's noise of
+// about sqrt(df) / 4 does not change when one enters ahead of the others.
+TEST(FreedomTest, AnEstimateMovesByAboutOneWhenAFeatureEnters) {
+  constexpr int kSize = 1600;
+  Matrix hessian = Matrix::Identity(kSize, kSize);
+  for (int j = 1; j < kSize; ++j) hessian(j, j - 1) = hessian(j - 1, j) = 0.49;
+  const auto freedom_from = [&](int first) {
+    std::vector<int> features(kSize - first);
+    std::iota(features.begin(), features.end(), first);
+    Curvature curvature{.support = std::vector<int>(features.size()),
+                        .diagonal = Vector::Constant(kSize - first, 0.3)};
+    std::iota(curvature.support.begin(), curvature.support.end(), 0);
+    return MakeMatrixHessian(hessian(features, features))
+        ->Freedom(curvature, features);
+  };
+  for (int first = 0; first < 6; ++first) {
+    const double step = freedom_from(first) - freedom_from(first + 1);
+    EXPECT_GT(step, 0.2) << first;
+    EXPECT_LT(step, 1.2) << first;
+  }
+}
+
 TEST(DescentTest, ReportsASolveThatDoesNotConverge) {
   // Its gradient never vanishes, wherever it is asked for.
   struct Mirage final : Loss {
@@ -292,7 +320,10 @@ TEST(DescentTest, ReportsASolveThatDoesNotConverge) {
       return MakeMatrixHessian(Matrix::Ones(1, 1));
     }
     bool FoldsMayBorrow(Index /*size*/) const override { return false; }
-    double HeldOutError(const Iterate& /*point*/) const override { return 0; }
+    double HeldOutError(const Iterate& /*point*/,
+                        Measure /*measure*/) const override {
+      return 0;
+    }
   };
   const Penalties penalties =
       ForScaledColumns({.terms = {{PenaltyTerm::Kind::kL1}},

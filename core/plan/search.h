@@ -1,0 +1,96 @@
+#ifndef BEZMAP_CORE_PLAN_SEARCH_H_
+#define BEZMAP_CORE_PLAN_SEARCH_H_
+
+#include <array>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/model/answer.h"
+#include "core/model/problem.h"
+#include "core/plan/path.h"
+
+namespace bezmap {
+
+// Finds the weights that the selection rules ask for, from figures at weights
+// of its own choosing. It needs no map.
+//
+// 1. It scans a few paths in long strides from the null model down, through the
+//    tuning range or until they are overfit, and on while they improve.
+// 2. It halves each interval, of a path or between the mixes of two paths, in
+//    which cv_mean or AICc could sag below its best (compare Shubert 1972, "A
+//    sequential method seeking the global maximum of a function", with local
+//    curvature in place of a Lipschitz constant). With over two penalties, a
+//    compass search moves the mix.
+// 3. It bisects for the simplest model within one standard error.
+// 4. It solves the winners exactly, until exact ones win.
+//
+// A dip that is narrower than a stride, and does not show at either end of it,
+// is missed.
+class Search {
+ public:
+  struct Probe {
+    Vector weight;
+    Effort effort;
+  };
+
+  // `problem` must have a loss, and outlive this. With `alpha`, only that mix
+  // counts.
+  Search(const Problem& problem, std::optional<double> alpha);
+
+  // The next round; empty once the search has ended.
+  std::vector<Probe> Ask();
+  // Takes the figures for each probe of that round.
+  void Tell(std::vector<Answer> figures);
+
+ private:
+  // A path's index, and a step on it.
+  using Place = std::pair<int, int>;
+
+  // A figure to minimize.
+  struct Goal {
+    double Answer::* figure;
+    Effort effort;
+    // Of the compass search.
+    double log_step;
+    int rounds = 0;
+    std::optional<Place> centre;
+
+    // These three are renewed each round.
+    std::optional<Place> place;
+    double best = kInfinity;
+    double tolerance = 0;  // A gain that is not worth a solve.
+  };
+
+  const Answer& At(Place place) const;
+  int PathThrough(const Vector& ratios);
+  int PathOfShare(double share);
+  void Want(Place place, Effort effort);
+  void Rank(Goal& goal) const;
+  Goal& validation() { return goals_[0]; }
+  bool IsStepwise(const Goal& goal) const;
+
+  void Scan(int path);
+  void FollowDescent(int path, const Goal& goal);
+  void RefinePath(int path, const Goal& goal);
+  void StartPathBetween(double low, double high, const Goal& goal);
+  void RefineMixes(const Goal& goal);
+  void MoveCompass(Goal& goal);
+  std::optional<Place> Simplest(double ceiling) const;
+  void Bracket(int path, Place simplest, double ceiling);
+  void Simplify();
+
+  const Problem& problem_;
+  std::vector<Path> paths_;
+  int scanned_;  // This many of them, the first, are scanned.
+  // With two penalties, the paths by the first one's share of their mix.
+  std::map<double, int> by_share_;
+  std::array<Goal, 2> goals_;  // cv_mean and AICc.
+  std::map<Place, Effort> wanted_;
+  int rounds_ = 0;
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_PLAN_SEARCH_H_

@@ -1,0 +1,49 @@
+#ifndef BEZMAP_CORE_PLAN_SELECTOR_H_
+#define BEZMAP_CORE_PLAN_SELECTOR_H_
+
+#include <optional>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "core/map/map.h"
+#include "core/model/sample.h"
+#include "core/model/selection.h"
+
+namespace bezmap {
+
+// Drives a Search with samples or with a map. With `alpha`, only models of that
+// mix count.
+
+// The tasks that the search needs next; none once it has ended. It is replayed
+// on `samples`, so it keeps no state. Rows of `unsolved` are weights given up.
+std::vector<Task> ContinueSelection(const Problem& problem,
+                                    std::optional<double> alpha,
+                                    const Samples& samples,
+                                    const Matrix& unsolved);
+
+// The weights of those `tasks` that no sample answers, as rows.
+Matrix UnansweredWeights(const std::vector<Task>& tasks,
+                         const Samples& samples);
+
+// For each task, the solution of the sample at the most similar weight. Empty
+// without samples.
+Matrix NearestSolutions(const Problem& problem, const std::vector<Task>& tasks,
+                        const Samples& samples);
+
+// Each rule's model among the exact samples with folds. Those that were solved
+// for a regression's map take no part, so its tolerance makes no difference.
+Selection SelectAmong(const Problem& problem, std::optional<double> alpha,
+                      const Samples& samples);
+
+// Runs a whole search, with `solve` answering each round.
+absl::StatusOr<Selection> SettleSelection(
+    const Problem& problem, std::optional<double> alpha,
+    absl::FunctionRef<absl::StatusOr<Samples>(const std::vector<Task>&)> solve);
+
+// Each rule's model by the map alone, which is not exact.
+Selection ProposeSelection(const Map& map, std::optional<double> alpha);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_PLAN_SELECTOR_H_

@@ -1,0 +1,20 @@
+#ifndef BEZMAP_PROTO_RELEASED_H_
+#define BEZMAP_PROTO_RELEASED_H_
+
+#include "bezmap/v1/map.pb.h"
+#include "core/model/problem.h"
+
+namespace bezmap {
+
+// Release 0.1.0 stored no chart, in map files or in stores, and worked out how
+// to read a map from its problem. These give what it worked out. They must
+// never change, nor call anything that may.
+
+v1::Chart ReleasedChart(const Problem& problem);
+
+// Fills in what a map of that release lacks, and leaves any other alone.
+void UpgradeMap(const Problem& problem, v1::Map& map);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_PROTO_RELEASED_H_
