@@ -137,16 +137,17 @@ void Search::Scan(int path) {
   const Path& own = paths_[path];
   int next = 0;
   if (!own.points.empty()) {
-    const std::optional<Place> best = validation().place;
-    if (!best) return;
-    const auto& [step, last] = *own.points.rbegin();
-    const Curve curve = own.CurveOf(&Answer::cv_mean);
+    if (!validation().place) return;
+    while (own.points.contains(next) &&
+           own.points.at(next).effort != Effort::kFit)
+      next += kStride;
+    const auto back = [&](int strides) {
+      return At({path, next - strides * kStride}).cv_mean;
+    };
     // Until the last features have entered, the first may only add noise.
-    if (IsOverfit(last.figures.cv_mean, At(*best)) &&
-        StepOfLeast(curve) < step && step > own.last_entry_step() + kStride &&
-        last.figures.cv_mean > curve[curve.size() - 2].y)
+    if (next > own.last_entry_step() + 2 * kStride && back(1) > back(2) &&
+        IsOverfit(back(1), At(*validation().place)))
       return;
-    next = step + kStride;
   }
   for (int i = 0;
        i < kStridesPerRound && next < own.last_tuned_step() + kStride;
@@ -312,6 +313,7 @@ void Search::Simplify() {
   }
   if (!wanted_.empty()) return;
   Want(simplest, Effort::kExact);
+  Want(*validation().place, Effort::kExact);
 }
 
 std::vector<Search::Probe> Search::Ask() {
@@ -337,10 +339,11 @@ std::vector<Search::Probe> Search::Ask() {
       });
     }
   }
-  if (wanted_.empty()) {
-    if (validation().place) Simplify();
-    for_each_goal([&](const Goal& goal) { Want(*goal.place, Effort::kExact); });
-  }
+  if (wanted_.empty() && validation().place) Simplify();
+  // Last, so that its folds do not steer the search for the other two.
+  if (const std::optional<Place> aicc = goals_[1].place;
+      aicc && wanted_.empty())
+    Want(*aicc, Effort::kExact);
   std::vector<Probe> probes;
   probes.reserve(wanted_.size());
   for (const auto& [place, effort] : wanted_)

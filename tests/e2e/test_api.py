@@ -9,7 +9,7 @@ import subprocess
 import grpc
 import numpy as np
 import pytest
-from harness import ROOT, run
+from harness import ROOT, planted, run, run_json, wait_for, write_training
 
 
 def create(stub, pb, **custom):
@@ -53,6 +53,50 @@ def test_a_worker_of_ones_own_gets_exact_zeros_and_a_selection(fleet, pb, connec
         row = dict(zip(table.columns, table.values, strict=True))
         answer = [row["coef.a"], row["coef.b"], row["coef.c"]]
         np.testing.assert_allclose(answer, solve(batch.weights), rtol=1e-9, atol=0)
+
+
+def test_a_sample_that_is_no_minimum_by_its_own_gradient_is_refused(
+    fleet, pb, connect, tmp_path
+):
+    stub, table = connect(fleet.address), planted(60, 5, 1)
+    tune = (*write_training(tmp_path / "data.csv", table), "--penalty", "ridge")
+    tuner = fleet.spawn(*tune, *fleet.session("s"))
+    wait_for(lambda: stub.ListSessions(pb.ListSessionsRequest()).sessions)
+    version = stub.GetSession(pb.GetSessionRequest(name="s")).spec.data_version
+    task = stub.LeaseTasks(pb.LeaseTasksRequest(session="s", worker="w")).tasks[0]
+    standard = (table - table.mean(0)) / table.std(0)
+    x, y = standard[:, :-1], standard[:, -1]
+    ridge = task.weight[1] / task.weight[0] + 1e-6
+    right = np.linalg.solve(x.T @ x / 60 + ridge * np.eye(5), x.T @ y / 60)
+
+    def submit(name, beta, gradient_at, penalty_at):
+        misses = x @ gradient_at - y
+        sample = {
+            "id": name,
+            "weight": task.weight,
+            "solution": beta,
+            "gradient": x.T @ misses / 60,
+            "objectives": [misses @ misses / 120, penalty_at @ penalty_at / 2],
+            "intercept": 0,
+        }
+        return stub.SubmitSamples(
+            pb.SubmitSamplesRequest(session="s", data_version=version, samples=[sample])
+        )
+
+    for name in (task.id, "unrequested"):
+        for wrong in (2 * right + 0.1, 1.1 * right):
+            for gradient_at in (right, wrong):
+                with pytest.raises(grpc.RpcError, match="not a minimum"):
+                    submit(name, wrong, gradient_at, wrong)
+        with pytest.raises(grpc.RpcError, match="the solution's l2 is"):
+            submit(name, right, right, 2 * right)
+    assert submit("unrequested", right, right, right).stored == 1
+    fleet.worker()
+    assert tuner.wait(60) == 0
+    assert (
+        run_json("status", *fleet.session("s"))["selected"]
+        == run_json(*tune)["selected"]
+    )
 
 
 def test_wide_samples_come_back_bit_for_bit(fleet, pb, connect):
