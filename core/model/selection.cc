@@ -14,10 +14,12 @@ const char* RuleName(Rule rule) {
 bool IsLess(const Answer& a, const Answer& b, double Answer::* figure) {
   if (std::isnan(a.*figure) || std::isnan(b.*figure))
     return !std::isnan(a.*figure);
-  // Equal counts in other folds have means that differ by rounding.
-  const bool tied = figure == &Answer::cv_mean && !std::isnan(a.cv_deviance) &&
-                    std::abs(a.cv_mean - b.cv_mean) < 1e-13;
-  return tied ? a.cv_deviance < b.cv_deviance : a.*figure < b.*figure;
+  for (const auto key : {figure, &Answer::cv_deviance}) {
+    // Equal counts in other folds have means that differ by rounding.
+    if (std::abs(a.*key - b.*key) > 1e-12 * std::abs(a.*key))
+      return a.*key < b.*key;
+  }
+  return a.strength > b.strength;
 }
 
 const Answer* Least(std::span<const Answer> answers, double Answer::* figure) {

@@ -33,7 +33,7 @@ struct Selection {
 };
 
 // Orders answers by a figure, with those that lack it last. Ties in a stepwise
-// measure go to the least deviance.
+// measure go to the least deviance, and any others to the greatest strength.
 bool IsLess(const Answer& a, const Answer& b, double Answer::* figure);
 
 // Orders answers by the fewest nonzeros and then the greatest strength. On a

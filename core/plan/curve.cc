@@ -28,16 +28,19 @@ double Curve::LeastBetween(size_t i, double caution) const {
   return descent > 0 ? low - descent * descent / (4 * sag) : low;
 }
 
-double Curve::Least() const {
-  const auto lowest = static_cast<size_t>(
-      std::ranges::min_element(points_, {}, &Point::y) - points_.begin());
-  if (lowest == 0 || lowest + 1 == size()) return points_[lowest].y;
-  const auto& [before, at, after] =
-      std::tie(points_[lowest - 1], points_[lowest], points_[lowest + 1]);
-  const double bend = BendAt(lowest);
+const Curve::Point& Curve::Lowest() const {
+  return *std::ranges::min_element(points_, {}, &Point::y);
+}
+
+Curve::Point Curve::Vertex() const {
+  const Point& at = Lowest();
+  const size_t i = &at - points_.data();
+  const double bend = BendAt(i);
+  if (bend == 0) return at;
+  const Point& after = points_[i + 1];
   const double slope =
       (after.y - at.y) / (after.x - at.x) - bend * (after.x - at.x);
-  return bend > 0 ? at.y - slope * slope / (4 * bend) : at.y;
+  return {at.x - slope / (2 * bend), at.y - slope * slope / (4 * bend)};
 }
 
 }  // namespace bezmap

@@ -25,8 +25,10 @@ class Curve {
   // them. Minus infinity while there are too few points to show a bend.
   double LeastBetween(size_t i, double caution) const;
 
-  // The least value anywhere, by those parabolas. There must be a point.
-  double Least() const;
+  // These two need a point.
+  const Point& Lowest() const;
+  // The vertex of the parabola through that and its neighbours, if it has two.
+  Point Vertex() const;
 
  private:
   // The size of the second divided difference at point i; 0 at the ends.

@@ -48,11 +48,7 @@ double Evened(double share, double power = 1.0 / 3) {
 }
 
 int StepOfLeast(const Curve& curve) {
-  size_t least = 0;
-  for (size_t i = 1; i < curve.size(); ++i) {
-    if (curve[i].y < curve[least].y) least = i;
-  }
-  return static_cast<int>(curve[least].x);
+  return static_cast<int>(curve.Lowest().x);
 }
 
 int MiddleStep(const Curve& curve, size_t i, int multiple) {
@@ -184,6 +180,8 @@ void Search::RefinePath(int path, const Goal& goal) {
     for (const int way : {-kStride / 2, kStride / 2})
       Want({path, goal.place->second + way}, goal.effort);
   }
+  if (path == goal.place->first && &goal == &validation() && !IsStepwise(goal))
+    Want({path, static_cast<int>(std::lround(curve.Vertex().x))}, goal.effort);
   const int finest = IsStepwise(goal) ? paths_[path].grid_steps() : 1;
   for (size_t i = 0; i + 1 < curve.size(); ++i) {
     const double width = curve[i + 1].x - curve[i].x;
@@ -219,7 +217,7 @@ void Search::RefineMixes(const Goal& goal) {
   for (const auto& [share, path] : by_share_) {
     const Curve curve = paths_[path].CurveOf(goal.figure);
     if (curve.size() == 0) continue;
-    profile.Add(Evened(share), curve.Least());
+    profile.Add(Evened(share), curve.Vertex().y);
     shares.push_back(share);
   }
   double best = goal.best;

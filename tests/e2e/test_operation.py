@@ -29,7 +29,7 @@ def test_metrics_and_logs_follow_a_session(idle_fleet, pb, connect):
     fleet = idle_fleet
     fleet.serve("--log-json")
     tune = fleet.spawn(*TUNE_DIABETES, *fleet.session("s"), "--json")
-    wait_for(lambda: metrics(fleet)[("bezmap_queue_depth",)] == 25)
+    wait_for(lambda: metrics(fleet)[("bezmap_queue_depth",)] == 8)
     stub = connect(fleet.address)
     (task,) = stub.LeaseTasks(pb.LeaseTasksRequest(worker="gone")).tasks
     stub.FailTasks(pb.FailTasksRequest(session="s", worker="x", reason='"\n\x1b'))
