@@ -23,6 +23,9 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # Some libraries add -pthread, and precompiled headers need all flags alike.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     -fno-math-errno -pthread)
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_compile_options(-Werror=thread-safety)
+endif()
 
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)

@@ -3,6 +3,12 @@
 #include "proto/session_name.h"
 
 namespace bezmap {
+namespace {
+
+// Two renewals in a row may then fail before the lease is lost.
+constexpr double kRenewalsPerLease = 3.5;
+
+}  // namespace
 
 LeaseKeeper::LeaseKeeper(Api& api)
     : api_(api),
@@ -11,31 +17,33 @@ LeaseKeeper::LeaseKeeper(Api& api)
 
 void LeaseKeeper::Hold(const std::string& worker,
                        const v1::LeaseTasksResponse& lease) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   held_.set_session(Pinned(lease.session(), lease.session_uid()));
   held_.set_worker(worker);
   for (const v1::Task& task : lease.tasks()) held_.add_task_ids(task.id());
-  // Two renewals in a row may then fail before the lease is lost.
-  const std::chrono::duration<double> interval(lease.lease_seconds() / 3.5);
+  const std::chrono::duration<double> interval(lease.lease_seconds() /
+                                               kRenewalsPerLease);
   if (std::exchange(interval_, interval) > interval) shortened_.notify_one();
 }
 
 void LeaseKeeper::Release() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   held_.Clear();
 }
 
 void LeaseKeeper::Run(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     const std::chrono::duration<double> interval = interval_;
     if (shortened_.wait_for(lock, stop, interval,
-                            [&] { return interval_ < interval; }) ||
+                            [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+                              return interval_ < interval;
+                            }) ||
         held_.task_ids().empty()) {
       continue;
     }
     const v1::RenewLeasesRequest request = held_;
-    lock.unlock();
+    lock.Unlock();
     // A lost lease needs no action: its samples are accepted all the same.
     api_.RenewLeases(request, {}).IgnoreError();
   }

@@ -2,9 +2,9 @@
 #define BEZMAP_CLIENT_LEASE_KEEPER_H_
 
 #include <condition_variable>
-#include <mutex>
 #include <thread>
 
+#include "core/base/mutex.h"
 #include "proto/api.h"
 
 namespace bezmap {
@@ -22,9 +22,9 @@ class LeaseKeeper {
   void Run(const std::stop_token& stop);
 
   Api& api_;
-  std::mutex mutex_;  // Guards the next two.
-  v1::RenewLeasesRequest held_;
-  std::chrono::duration<double> interval_{};
+  Mutex mutex_;
+  v1::RenewLeasesRequest held_ ABSL_GUARDED_BY(mutex_);
+  std::chrono::duration<double> interval_ ABSL_GUARDED_BY(mutex_);
   std::condition_variable_any shortened_;
   std::jthread thread_;  // Last, so that it stops first.
 };

@@ -5,13 +5,13 @@
 #include <future>
 #include <list>
 #include <map>
-#include <mutex>
 #include <random>
 #include <utility>
 
 #include "absl/strings/str_format.h"
 #include "client/lease_keeper.h"
 #include "client/training_data.h"
+#include "core/base/mutex.h"
 #include "core/base/status.h"
 #include "proto/data.h"
 #include "proto/digest.h"
@@ -97,7 +97,7 @@ class Worker {
   };
 
   void SkipUnservable(v1::LeaseTasksRequest& request) {
-    const std::scoped_lock lock(skips_mutex_);
+    const MutexLock lock(skips_mutex_);
     request.clear_skip_sessions();
     for (const auto& [uid, until] : skipped_until_) {
       if (Clock::now() < until) request.add_skip_sessions(uid);
@@ -106,7 +106,7 @@ class Worker {
 
   void Skip(const v1::LeaseTasksResponse& lease, const absl::Status& reason,
             Clock::time_point until) {
-    const std::scoped_lock lock(skips_mutex_);
+    const MutexLock lock(skips_mutex_);
     if (skipped_until_.insert_or_assign(lease.session_uid(), until).second)
       spdlog::warn("skipping {}", std::string(reason.message()));
   }
@@ -131,7 +131,7 @@ class Worker {
   }
 
   absl::StatusOr<Solver> SolverFor(const v1::LeaseTasksResponse& lease) {
-    const std::scoped_lock lock(solvers_mutex_);
+    const MutexLock lock(solvers_mutex_);
     const auto cached =
         std::ranges::find(solvers_, lease.session_uid(), &Solver::session_uid);
     if (cached != solvers_.end()) {
@@ -234,11 +234,11 @@ class Worker {
   const SolverSource& source_;
   std::stop_source stop_;
   std::atomic<bool> waiting_ = false;
-  std::mutex skips_mutex_;
-  std::map<std::string, Clock::time_point>
-      skipped_until_;  // Guarded by skips_mutex_.
-  std::mutex solvers_mutex_;
-  std::list<Solver> solvers_;  // Latest first. Guarded by solvers_mutex_.
+  Mutex skips_mutex_;
+  std::map<std::string, Clock::time_point> skipped_until_
+      ABSL_GUARDED_BY(skips_mutex_);
+  Mutex solvers_mutex_;
+  std::list<Solver> solvers_ ABSL_GUARDED_BY(solvers_mutex_);  // Latest first.
 };
 
 absl::StatusOr<Dataset> FetchData(Api& api, const v1::Session& session,

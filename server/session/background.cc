@@ -13,7 +13,9 @@
 namespace bezmap {
 namespace {
 
+// Each takes two of the store's connections, and calls need some too.
 constexpr int kMaxFits = 8;
+// The scheduler then gives a fit about a fifteenth of a busy core.
 constexpr int kFitNiceness = 12;
 // For this long after a query, fits leave a core to the next.
 constexpr Millis kQueriesLikely = 1000;
@@ -21,7 +23,8 @@ constexpr Millis kQueriesLikely = 1000;
 // they ran, unless the samples pause or another fit is waiting.
 constexpr int kRestPerRefit = 9;
 constexpr std::chrono::milliseconds kPause{10};
-constexpr std::chrono::milliseconds kChoreInterval{250};
+// Well within the time for which other replicas believe a roster.
+constexpr std::chrono::milliseconds kMaintenanceInterval{250};
 
 void Sleep(const std::stop_token& stop, std::chrono::milliseconds time) {
   std::mutex mutex;
@@ -48,9 +51,9 @@ Background::~Background() {
 }
 
 void Background::Schedule(const std::string& name) {
-  // The chores will come back to it.
+  // RunMaintenance will come back to it.
   if (context_.troubles.IsRecent(name)) return;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto [entry, added] = calls_.try_emplace(name, 0);
   ++entry->second;
   if (!added) return;
@@ -61,13 +64,15 @@ void Background::Schedule(const std::string& name) {
 void Background::RunFits(const std::stop_token& stop) {
   if (context_.options.background_fits)
     setpriority(PRIO_PROCESS, gettid(), kFitNiceness);
-  std::unique_lock lock(mutex_);
-  while (queued_.wait(lock, stop, [&] { return !queue_.empty(); }) &&
-         !stop.stop_requested()) {
+  MutexLock lock(mutex_);
+  const auto has_work = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+    return !queue_.empty();
+  };
+  while (queued_.wait(lock, stop, has_work) && !stop.stop_requested()) {
     const std::string name = std::move(queue_.front());
     queue_.pop_front();
     int64_t& calls = calls_[name] = 0;
-    lock.unlock();
+    lock.Unlock();
     const absl::StatusOr<std::shared_ptr<Session>> session =
         sessions_.Find(name);
     LeaveCoresIdle(
@@ -77,13 +82,12 @@ void Background::RunFits(const std::stop_token& stop) {
         session.ok() ? FitIfDue(**session) : session.status();
 
     const auto end = std::chrono::steady_clock::now();
-    lock.lock();
-    for (int64_t seen = 0; refitted.value_or(false) &&
-                           std::exchange(seen, calls) < calls &&
-                           std::chrono::steady_clock::now() <
-                               end + kRestPerRefit * (end - start);) {
-      if (queued_.wait_for(lock, stop, kPause, [&] { return !queue_.empty(); }))
-        break;
+    lock.Lock();
+    const auto rested = end + kRestPerRefit * (end - start);
+    for (int64_t seen = 0; refitted.value_or(false) && seen < calls &&
+                           std::chrono::steady_clock::now() < rested;) {
+      seen = calls;
+      if (queued_.wait_for(lock, stop, kPause, has_work)) break;
     }
     if (calls == 0) {
       calls_.erase(name);

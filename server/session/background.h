@@ -4,11 +4,11 @@
 #include <condition_variable>
 #include <deque>
 #include <map>
-#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "core/base/mutex.h"
 #include "server/session/session_cache.h"
 
 namespace bezmap {
@@ -30,11 +30,11 @@ class Background {
 
   ServiceContext& context_;
   SessionCache& sessions_;
-  std::mutex mutex_;  // Guards the next two.
-  std::deque<std::string> queue_;
+  Mutex mutex_;
+  std::deque<std::string> queue_ ABSL_GUARDED_BY(mutex_);
   // For each session that is queued or being fitted, the calls of Schedule
   // since its fit began.
-  std::map<std::string, int64_t> calls_;
+  std::map<std::string, int64_t> calls_ ABSL_GUARDED_BY(mutex_);
   std::condition_variable_any queued_;
   std::vector<std::jthread> threads_;  // Last, so that they stop first.
 };

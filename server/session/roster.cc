@@ -40,7 +40,7 @@ Roster::Roster() : server_(NewUid()) {}
 
 void Roster::Note(const v1::LeaseTasksRequest& request,
                   const std::string& prefix, Millis now) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   v1::RosterRecord::Worker& worker =
       own_[request.worker() + '\0' + request.session()];
   worker.set_name(request.worker());
@@ -58,7 +58,7 @@ int Roster::CountFor(const SessionEntry& entry, Millis now) const {
     if (worker.seen() + presence >= now && WouldServe(worker, entry))
       names.insert(worker.name());
   };
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& [key, worker] : own_) add(worker, kPresence);
   for (const v1::RosterRecord& other : others_) {
     for (const auto& worker : other.workers()) add(worker, kRemotePresence);
@@ -67,7 +67,7 @@ int Roster::CountFor(const SessionEntry& entry, Millis now) const {
 }
 
 absl::Status Roster::Refresh(Store& store, Millis now) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   std::erase_if(own_, [&](const auto& item) {
     return item.second.seen() + kPresence < now;
   });
@@ -76,13 +76,13 @@ absl::Status Roster::Refresh(Store& store, Millis now) {
   if (sweep) swept_ = now;
   v1::RosterRecord record;
   for (const auto& [key, worker] : own_) *record.add_workers() = worker;
-  lock.unlock();
+  lock.Unlock();
   if (sweep) BEZMAP_RETURN_IF_ERROR(store.DropLeftovers(now - kLeftoverAge));
   if (!store.is_shared()) return absl::OkStatus();
   BEZMAP_ASSIGN_OR_RETURN(
       auto others,
       store.ExchangeRosters(server_, record, now, now - kRemotePresence));
-  lock.lock();
+  lock.Lock();
   others_ = std::move(others);
   return absl::OkStatus();
 }

@@ -2,11 +2,11 @@
 #define BEZMAP_SERVER_SESSION_ROSTER_H_
 
 #include <map>
-#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "core/base/mutex.h"
 #include "server/store/store.h"
 
 namespace bezmap {
@@ -28,10 +28,10 @@ class Roster {
 
  private:
   const std::string server_;
-  mutable std::mutex mutex_;  // Guards all that follows.
-  std::map<std::string, v1::RosterRecord::Worker> own_;
-  std::vector<v1::RosterRecord> others_;
-  Millis swept_ = 0;
+  mutable Mutex mutex_;
+  std::map<std::string, v1::RosterRecord::Worker> own_ ABSL_GUARDED_BY(mutex_);
+  std::vector<v1::RosterRecord> others_ ABSL_GUARDED_BY(mutex_);
+  Millis swept_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 // Sixteen random hexadecimal digits.

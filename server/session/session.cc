@@ -40,12 +40,12 @@ Session::Session(ServiceContext& context, const SessionEntry& entry, Spec spec,
       state_(std::move(state)) {}
 
 std::shared_ptr<const State> Session::state() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return state_;
 }
 
 void Session::Publish(std::shared_ptr<const State> state) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (state->revision <= state_->revision) return;
   // Swapped, so that the old map is freed after the lock is.
   state_.swap(state);
@@ -56,7 +56,7 @@ absl::StatusOr<std::shared_ptr<const State>> Session::StateAt(
     int64_t revision) {
   if (std::shared_ptr<const State> known = state(); known->revision >= revision)
     return known;
-  const std::scoped_lock lock(load_mutex_);
+  const MutexLock lock(load_mutex_);
   if (const std::shared_ptr<const State> known = state();
       known->revision < revision) {
     BEZMAP_ASSIGN_OR_RETURN(

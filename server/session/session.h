@@ -5,10 +5,10 @@
 #include <chrono>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "core/base/mutex.h"
 #include "proto/spec.h"
 #include "server/session/metrics.h"
 #include "server/session/roster.h"
@@ -89,9 +89,10 @@ class Session {
   const Spec spec_;
   Signal changed_;
 
-  std::mutex load_mutex_;  // Held while a state is loaded. Taken before mutex_.
-  mutable std::mutex mutex_;  // Guards all that follows.
-  std::shared_ptr<const State> state_;
+  // Held while a state is loaded.
+  Mutex load_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
+  mutable Mutex mutex_;
+  std::shared_ptr<const State> state_ ABSL_GUARDED_BY(mutex_);
 };
 
 // The status that a ledger gives, which lacks only the selected models.

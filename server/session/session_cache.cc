@@ -9,7 +9,7 @@
 namespace bezmap {
 
 std::shared_ptr<Session> SessionCache::Peek(const std::string& name) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = slots_.find(name);
   if (found == slots_.end()) return nullptr;
   found->second.used = context_.options.now();
@@ -23,25 +23,29 @@ absl::StatusOr<std::shared_ptr<Session>> SessionCache::Find(
     if (std::shared_ptr<Session> session = Peek(name)) return session;
   }
   const absl::StatusOr<SessionEntry> entry = context_.store->Find(name);
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (absl::IsUnavailable(entry.status())) {
     const std::string meant = aliases_.contains(name) ? aliases_[name] : name;
-    lock.unlock();
+    lock.Unlock();
     if (std::shared_ptr<Session> session = Peek(meant)) return session;
     return entry.status();
   }
   aliases_.erase(name);
   BEZMAP_RETURN_IF_ERROR(entry.status());
   if (entry->name != name) aliases_[name] = entry->name;
-  lock.unlock();
+  lock.Unlock();
   return Load(*entry);
 }
 
 absl::StatusOr<std::shared_ptr<Session>> SessionCache::Load(
     const SessionEntry& entry) {
   absl::StatusOr<std::shared_ptr<Session>> session = FindOrRead(entry);
-  if (absl::IsDataLoss(session.status()))
-    context_.troubles.Note(entry.name, entry.uid, session.status());
+  const absl::Status loaded =
+      session.ok() ? (*session)->StateAt(entry.ledger.revision()).status()
+                   : session.status();
+  if (absl::IsDataLoss(loaded))
+    context_.troubles.Note(entry.name, entry.uid, loaded);
+  BEZMAP_RETURN_IF_ERROR(loaded);
   return session;
 }
 
@@ -49,15 +53,10 @@ absl::StatusOr<std::shared_ptr<Session>> SessionCache::FindOrRead(
     const SessionEntry& entry) {
   BEZMAP_RETURN_IF_ERROR(entry.damage);
   std::shared_ptr<Session> session = Peek(entry.name);
-  std::unique_lock loading(load_mutex_, std::defer_lock);
-  if (!session || session->uid() != entry.uid) {
-    loading.lock();
-    session = Peek(entry.name);
-  }
-  if (session && session->uid() == entry.uid) {
-    BEZMAP_RETURN_IF_ERROR(session->StateAt(entry.ledger.revision()).status());
-    return session;
-  }
+  if (session && session->uid() == entry.uid) return session;
+  const MutexLock loading(load_mutex_);
+  session = Peek(entry.name);
+  if (session && session->uid() == entry.uid) return session;
   BEZMAP_ASSIGN_OR_RETURN(v1::SessionSpec message,
                           context_.store->LoadSpec(entry.uid));
   absl::StatusOr<Spec> spec = ParseSpec(std::move(message));
@@ -70,30 +69,32 @@ absl::StatusOr<std::shared_ptr<Session>> SessionCache::FindOrRead(
                           context_.store->LoadState(entry.uid, *spec, nullptr));
   session = std::make_shared<Session>(context_, entry, *std::move(spec),
                                       std::move(state));
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   slots_[entry.name] = {session, context_.options.now()};
   context_.metrics.SetLoadedSessions(slots_.size());
   return session;
 }
 
 void SessionCache::Forget(const std::string& name) {
-  const std::scoped_lock lock(load_mutex_, mutex_);
+  const MutexLock loading(load_mutex_);
+  const MutexLock lock(mutex_);
   slots_.erase(name);
   context_.troubles.Note(name, "", absl::OkStatus());
 }
 
 void SessionCache::EvictIdle() {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const Millis now = context_.options.now();
   const size_t evicted = std::erase_if(slots_, [&](const auto& item) {
     return item.second.used + context_.options.idle < now &&
            item.second.session.use_count() == 1;
   });
-  std::erase_if(aliases_, [&](const auto& item) {
-    return evicted > 0 && !slots_.contains(item.second);
-  });
+  std::erase_if(aliases_,
+                [&](const auto& item) ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+                  return evicted > 0 && !slots_.contains(item.second);
+                });
   context_.metrics.SetLoadedSessions(slots_.size());
-  lock.unlock();
+  lock.Unlock();
   if (evicted > 0) malloc_trim(0);
 }
 

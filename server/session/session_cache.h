@@ -3,9 +3,9 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 
+#include "core/base/mutex.h"
 #include "server/session/session.h"
 
 namespace bezmap {
@@ -36,12 +36,12 @@ class SessionCache {
       const SessionEntry& entry);
 
   ServiceContext& context_;
-  // Held to load a session, or to forget one. Taken before mutex_.
-  std::mutex load_mutex_;
-  std::mutex mutex_;
-  std::map<std::string, Slot> slots_;  // By name. Guarded by mutex_.
-  std::map<std::string, std::string>
-      aliases_;  // As last seen. Guarded by mutex_.
+  // Held to load a session, or to forget one.
+  Mutex load_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
+  Mutex mutex_;
+  std::map<std::string, Slot> slots_ ABSL_GUARDED_BY(mutex_);  // By name.
+  std::map<std::string, std::string> aliases_
+      ABSL_GUARDED_BY(mutex_);  // As last seen.
 };
 
 }  // namespace bezmap

@@ -4,7 +4,8 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
-#include <mutex>
+
+#include "core/base/mutex.h"
 
 namespace bezmap {
 
@@ -16,26 +17,28 @@ class Signal {
 
   // Read it before looking for the change.
   uint64_t count() const {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     return count_;
   }
 
   void Raise() {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     ++count_;
     raised_.notify_all();
   }
 
   // Returns once the count has passed `seen`, or after kPoll.
   void Await(uint64_t seen) const {
-    std::unique_lock lock(mutex_);
-    raised_.wait_for(lock, kPoll, [&] { return count_ != seen; });
+    MutexLock lock(mutex_);
+    raised_.wait_for(lock, kPoll, [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+      return count_ != seen;
+    });
   }
 
  private:
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   mutable std::condition_variable raised_;
-  uint64_t count_ = 0;  // Guarded by mutex_.
+  uint64_t count_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace bezmap

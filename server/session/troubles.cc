@@ -12,7 +12,7 @@ constexpr std::chrono::seconds kRetryInterval{1};
 
 void Troubles::Note(const std::string& name, const std::string& uid,
                     const absl::Status& status) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (status.ok()) {
     by_name_.erase(name);
     return;
@@ -25,7 +25,7 @@ void Troubles::Note(const std::string& name, const std::string& uid,
 
 absl::Status Troubles::Of(const std::string& name,
                           const std::string& uid) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = by_name_.find(name);
   return found != by_name_.end() && found->second.uid == uid
              ? found->second.status
@@ -33,14 +33,14 @@ absl::Status Troubles::Of(const std::string& name,
 }
 
 bool Troubles::IsRecent(const std::string& name) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = by_name_.find(name);
   return found != by_name_.end() &&
          std::chrono::steady_clock::now() < found->second.time + kRetryInterval;
 }
 
 int Troubles::size() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return static_cast<int>(by_name_.size());
 }
 

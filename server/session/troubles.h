@@ -3,10 +3,10 @@
 
 #include <chrono>
 #include <map>
-#include <mutex>
 #include <string>
 
 #include "absl/status/status.h"
+#include "core/base/mutex.h"
 
 namespace bezmap {
 
@@ -31,8 +31,8 @@ class Troubles {
     std::chrono::steady_clock::time_point time;
   };
 
-  mutable std::mutex mutex_;
-  std::map<std::string, Trouble> by_name_;  // Guarded by mutex_.
+  mutable Mutex mutex_;
+  std::map<std::string, Trouble> by_name_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace bezmap

@@ -1,15 +1,15 @@
 #include <algorithm>
 #include <map>
-#include <mutex>
 #include <utility>
 
+#include "core/base/mutex.h"
 #include "core/base/status.h"
 #include "server/store/store.h"
 
 namespace bezmap {
 namespace {
 
-struct Kept {
+struct StoredSession {
   SessionEntry entry;
   v1::SessionSpec spec;
   std::shared_ptr<const State> state;
@@ -77,7 +77,7 @@ struct MemoryCatalog final : public Catalog {
     return {};
   }
 
-  std::map<std::string, Kept> sessions;  // By name.
+  std::map<std::string, StoredSession> sessions;  // By name.
   MemoryAliases alias_table;
   std::map<std::string, std::string> data;
 };
@@ -89,54 +89,54 @@ bool IsInRange(const std::string& name, const NameRange& range) {
 // Nothing here can fail, so nothing needs undoing.
 class MemoryTransaction final : public Transaction {
  public:
-  MemoryTransaction(Kept& kept, AliasTable& aliases)
-      : kept_(kept), aliases_(aliases) {}
+  MemoryTransaction(StoredSession& session, AliasTable& aliases)
+      : session_(session), aliases_(aliases) {}
 
-  Ledger& ledger() override { return kept_.entry.ledger; }
+  Ledger& ledger() override { return session_.entry.ledger; }
   AliasTable& aliases() override { return aliases_; }
 
   absl::StatusOr<bool> AddSample(const StoredSample& sample) override {
-    return kept_.samples.emplace(sample.id, sample.sample).second;
+    return session_.samples.emplace(sample.id, sample.sample).second;
   }
 
   absl::StatusOr<std::optional<StoredSample>> DeleteSample(
       const std::string& id) override {
-    const auto removed = kept_.samples.extract(id);
+    const auto removed = session_.samples.extract(id);
     if (!removed) return std::nullopt;
     return StoredSample{id, removed.mapped()};
   }
 
   absl::StatusOr<std::vector<Task>> SolvedTasks() override {
     std::vector<Task> tasks;
-    tasks.reserve(kept_.samples.size());
-    for (const auto& [id, sample] : kept_.samples)
+    tasks.reserve(session_.samples.size());
+    for (const auto& [id, sample] : session_.samples)
       tasks.push_back(sample->task);
     return tasks;
   }
 
   absl::Status PutState(std::shared_ptr<const State> state,
                         bool /*map_changed*/) override {
-    kept_.state = std::move(state);
+    session_.state = std::move(state);
     return {};
   }
 
   absl::Status Deliver(int64_t number, std::shared_ptr<const Sample> sample,
                        Millis /*now*/) override {
-    kept_.deliveries[number] = std::move(sample);
+    session_.deliveries[number] = std::move(sample);
     return {};
   }
 
   absl::StatusOr<Samples> TakeDeliveries(int64_t first, int64_t end) override {
     Samples samples;
     for (int64_t number = first; number < end; ++number) {
-      if (const auto taken = kept_.deliveries.extract(number))
+      if (const auto taken = session_.deliveries.extract(number))
         samples.push_back(taken.mapped());
     }
     return samples;
   }
 
  private:
-  Kept& kept_;
+  StoredSession& session_;
   AliasTable& aliases_;
 };
 
@@ -171,41 +171,41 @@ class MemoryStore final : public Store {
   }
 
   absl::StatusOr<v1::SessionSpec> LoadSpec(const std::string& uid) override {
-    const std::scoped_lock lock(mutex_);
-    BEZMAP_ASSIGN_OR_RETURN(const Kept* kept, WithUid(uid));
-    return kept->spec;
+    const MutexLock lock(mutex_);
+    BEZMAP_ASSIGN_OR_RETURN(const StoredSession* session, WithUid(uid));
+    return session->spec;
   }
 
   absl::StatusOr<std::shared_ptr<const State>> LoadState(
       const std::string& uid, const Spec& /*spec*/,
       const State* /*known*/) override {
-    const std::scoped_lock lock(mutex_);
-    BEZMAP_ASSIGN_OR_RETURN(const Kept* kept, WithUid(uid));
-    return kept->state;
+    const MutexLock lock(mutex_);
+    BEZMAP_ASSIGN_OR_RETURN(const StoredSession* session, WithUid(uid));
+    return session->state;
   }
 
   absl::Status ReadSamples(
       const std::string& uid, const std::string& after,
       absl::FunctionRef<bool(StoredSample)> visit) override {
-    const std::scoped_lock lock(mutex_);
-    BEZMAP_ASSIGN_OR_RETURN(const Kept* kept, WithUid(uid));
-    auto next = kept->samples.upper_bound(after);
-    while (next != kept->samples.end() && visit({next->first, next->second}))
+    const MutexLock lock(mutex_);
+    BEZMAP_ASSIGN_OR_RETURN(const StoredSession* session, WithUid(uid));
+    auto next = session->samples.upper_bound(after);
+    while (next != session->samples.end() && visit({next->first, next->second}))
       ++next;
     return {};
   }
 
   absl::Status Update(const std::string& uid, Durability /*durability*/,
                       Change change) override {
-    const std::scoped_lock lock(mutex_);
-    BEZMAP_ASSIGN_OR_RETURN(Kept * kept, WithUid(uid));
-    MemoryTransaction transaction(*kept, catalog_.alias_table);
+    const MutexLock lock(mutex_);
+    BEZMAP_ASSIGN_OR_RETURN(StoredSession * session, WithUid(uid));
+    MemoryTransaction transaction(*session, catalog_.alias_table);
     return change(transaction);
   }
 
   absl::StatusOr<std::vector<v1::Alias>> ListAliases(
       const NameRange& range) override {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     std::vector<v1::Alias> aliases;
     for (const auto& [name, alias] : catalog_.alias_table.by_name) {
       if (IsInRange(name, range) && std::ssize(aliases) < range.most)
@@ -216,7 +216,7 @@ class MemoryStore final : public Store {
 
  private:
   absl::StatusOr<Meaning> LookUp(const std::string& name) override {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     Meaning meaning;
     const auto& aliases = catalog_.alias_table.by_name;
     if (aliases.contains(name)) meaning.alias = aliases.at(name);
@@ -227,39 +227,40 @@ class MemoryStore final : public Store {
 
   absl::Status ChangeCatalog(
       absl::FunctionRef<absl::Status(Catalog&)> change) override {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     return change(catalog_);
   }
 
   absl::StatusOr<std::string> ReadChunk(const std::string& version,
                                         int64_t position) override {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto found = catalog_.data.find(version);
     if (found == catalog_.data.end()) return "";
     return found->second.substr(
         std::min(position * kChunkBytes, found->second.size()), kChunkBytes);
   }
 
-  // Needs mutex_. A process that keeps nothing has few sessions.
-  absl::StatusOr<Kept*> WithUid(const std::string& uid) {
-    for (auto& [name, kept] : catalog_.sessions) {
-      if (kept.entry.uid == uid) return &kept;
+  // A process that keeps nothing has few sessions.
+  absl::StatusOr<StoredSession*> WithUid(const std::string& uid)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    for (auto& [name, session] : catalog_.sessions) {
+      if (session.entry.uid == uid) return &session;
     }
     return NotFound("the session has been deleted");
   }
 
   std::vector<SessionEntry> Select(
       absl::FunctionRef<bool(const SessionEntry&)> keep) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     std::vector<SessionEntry> entries;
-    for (const auto& [name, kept] : catalog_.sessions) {
-      if (keep(kept.entry)) entries.push_back(kept.entry);
+    for (const auto& [name, session] : catalog_.sessions) {
+      if (keep(session.entry)) entries.push_back(session.entry);
     }
     return entries;
   }
 
-  std::mutex mutex_;
-  MemoryCatalog catalog_;  // Guarded by mutex_.
+  Mutex mutex_;
+  MemoryCatalog catalog_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace

@@ -15,22 +15,24 @@ constexpr int kMaxConnections = 20;
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Connection>> Pool::Borrow() {
-  std::unique_lock lock(mutex_);
-  returned_.wait(lock, [&] { return lent_ < kMaxConnections; });
+  MutexLock lock(mutex_);
+  returned_.wait(lock, [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+    return lent_ < kMaxConnections;
+  });
   ++lent_;
   while (!idle_.empty()) {
     std::unique_ptr<Connection> connection = std::move(idle_.back());
     idle_.pop_back();
     if (connection->IsReusable()) return connection;
   }
-  lock.unlock();
+  lock.Unlock();
   return database_->Connect();
 }
 
 absl::Status Pool::With(const Job& job) {
   absl::StatusOr<std::unique_ptr<Connection>> connection = Borrow();
   const absl::Cleanup give_back = [&] {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (connection.ok()) idle_.push_back(*std::move(connection));
     --lent_;
     returned_.notify_one();
@@ -64,7 +66,7 @@ absl::Status Pool::Commit(std::span<Waiter* const> group) try {
 absl::Status Pool::Write(const std::string& session, Connection::Mode mode,
                          const Job& job) {
   Waiter self{job, mode};
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const auto [queue, was_idle] =
       queues_.try_emplace(is_shared() ? session : "");
   queue->second.push_back(&self);
@@ -72,7 +74,7 @@ absl::Status Pool::Write(const std::string& session, Connection::Mode mode,
   self.woken.wait(lock, [&] { return self.done || self.leads; });
   if (self.done) return self.status;
   const std::vector<Waiter*> group = std::exchange(queue->second, {});
-  lock.unlock();
+  lock.Unlock();
 
   // One job's failure must not fail the others, so they go again, alone. After
   // a lost connection the commit may have happened, so that is the caller's
@@ -83,7 +85,7 @@ absl::Status Pool::Write(const std::string& session, Connection::Mode mode,
   for (Waiter* waiter : group)
     waiter->status = again ? Commit({&waiter, 1}) : status;
 
-  lock.lock();
+  lock.Lock();
   for (Waiter* waiter : group) {
     waiter->done = true;
     waiter->woken.notify_one();

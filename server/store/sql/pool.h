@@ -5,11 +5,11 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "core/base/mutex.h"
 #include "server/store/sql/database.h"
 
 namespace bezmap {
@@ -49,12 +49,12 @@ class Pool {
 
   const std::unique_ptr<Database> database_;
 
-  std::mutex mutex_;  // Guards all that follows.
+  Mutex mutex_;
   std::condition_variable returned_;
-  std::vector<std::unique_ptr<Connection>> idle_;
-  int lent_ = 0;
+  std::vector<std::unique_ptr<Connection>> idle_ ABSL_GUARDED_BY(mutex_);
+  int lent_ ABSL_GUARDED_BY(mutex_) = 0;
   // A key is present while a group of its jobs is being written.
-  std::map<std::string, std::vector<Waiter*>> queues_;
+  std::map<std::string, std::vector<Waiter*>> queues_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace bezmap
