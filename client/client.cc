@@ -14,6 +14,10 @@
 namespace bezmap {
 namespace {
 
+// A server may have been started along with this process.
+constexpr std::chrono::milliseconds kFirstConnectWait{2000};
+constexpr std::chrono::milliseconds kReconnectWait{500};
+
 std::shared_ptr<grpc::Channel> OpenChannel(
     const std::string& address,
     const std::shared_ptr<grpc::ChannelCredentials>& credentials) {
@@ -79,13 +83,12 @@ class Client final : public Api {
 
   std::unique_ptr<grpc::ClientContext> NewContext() const {
     // A call on a broken channel fails without driving its reconnection, which
-    // gRPC would then finish only every five seconds. At first, the server may
-    // have been started along with this process.
+    // gRPC would then finish only every five seconds.
     const bool first = !tried_.exchange(true);
     if (first || channel_->GetState(/*try_to_connect=*/true) ==
                      GRPC_CHANNEL_TRANSIENT_FAILURE) {
       channel_->WaitForConnected(std::chrono::system_clock::now() +
-                                 std::chrono::milliseconds(first ? 2000 : 500));
+                                 (first ? kFirstConnectWait : kReconnectWait));
     }
     auto context = std::make_unique<grpc::ClientContext>();
     if (!token_.empty())

@@ -14,7 +14,9 @@
 namespace bezmap {
 namespace {
 
+// Enough for a server's machine to restart.
 constexpr std::chrono::minutes kMaxAbsence{10};
+constexpr std::chrono::milliseconds kRetryInterval{100};
 
 void WarnOfConstantTarget(const Regression& regression) {
   if (regression.HasConstantTarget(0)) {
@@ -86,7 +88,7 @@ absl::StatusOr<v1::Session> AwaitFinish(Api& api, const std::string& name,
     }
     if (was_there)
       spdlog::warn("waiting: {}", std::string(session.status().message()));
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    std::this_thread::sleep_for(kRetryInterval);
   }
 }
 

@@ -29,11 +29,19 @@ using Seconds = std::chrono::duration<double>;
 
 // A batch is sized to take about this long: enough to pay for its two calls.
 constexpr Seconds kBatchTime{0.2};
+// A worker that dies then holds up no more than this many tasks.
 constexpr int kMaxBatch = 64;
+// Each holds a copy of its session's data.
 constexpr size_t kCachedSolvers = 4;
 
-// Damaged data is fetched again after this many times as long as that took.
-constexpr int kRestPerDownload = 10;
+// Only a mistake would ask for more.
+constexpr int kMaxThreads = 1024;
+// The longest wait for a lease or a server, and so for a stop to be noticed.
+constexpr Seconds kMaxWait{0.5};
+constexpr Seconds kFirstRetry{0.02};
+// Loading data should take no more than a tenth of a worker's time. So it stays
+// with a session, or away from damaged data, this many times as long.
+constexpr int kTimePerLoad = 10;
 constexpr std::chrono::seconds kLeastRest{2};
 
 std::string SessionOf(const v1::LeaseTasksResponse& lease) {
@@ -44,7 +52,7 @@ bool IsGone(const absl::Status& status) {
   return absl::IsNotFound(status) || absl::IsAborted(status);
 }
 
-bool IsPassing(const absl::Status& status) {
+bool IsTransient(const absl::Status& status) {
   return absl::IsUnavailable(status) || absl::IsCancelled(status) ||
          absl::IsResourceExhausted(status) || absl::IsDeadlineExceeded(status);
 }
@@ -62,14 +70,14 @@ class Worker {
     v1::LeaseTasksRequest request;
     request.set_session(options_.session);
     request.set_worker(name);
-    request.set_wait_seconds(0.5);
+    request.set_wait_seconds(kMaxWait.count());
     request.set_max_tasks(1);
     while (!stop_.stop_requested()) {
       SkipUnservable(request);
       const bool pinned = !SessionName::Parse(request.session()).uid.empty();
       const absl::StatusOr<v1::LeaseTasksResponse> lease =
           Retry([&] { return api_.LeaseTasks(request, {}); },
-                pinned ? IsPassing : absl::IsNotFound);
+                pinned ? IsTransient : absl::IsNotFound);
       if (!lease.ok())
         return stop_.stop_requested() ? absl::OkStatus() : lease.status();
       if (options_.until_finished && !options_.session.empty() &&
@@ -111,14 +119,14 @@ class Worker {
       spdlog::warn("skipping {}", std::string(reason.message()));
   }
 
-  // Repeats a call until it gets past faults that pass, or the worker stops.
+  // Repeats a call until it gets past transient faults, or the worker stops.
   template <typename Call>
   std::invoke_result_t<Call> Retry(
-      Call call, bool (*also)(const absl::Status&) = IsPassing) {
-    for (Seconds pause{0.02};; pause = std::min(2 * pause, Seconds(0.5))) {
+      Call call, bool (*also)(const absl::Status&) = IsTransient) {
+    for (Seconds pause = kFirstRetry;; pause = std::min(2 * pause, kMaxWait)) {
       auto result = call();
       if (stop_.stop_requested() ||
-          !(IsPassing(result.status()) || also(result.status()))) {
+          !(IsTransient(result.status()) || also(result.status()))) {
         if (result.ok() && waiting_.exchange(false))
           spdlog::info("back at work");
         return result;
@@ -149,9 +157,9 @@ class Worker {
     const auto loaded = Clock::now();
     spdlog::info("solving for session {}", session.name());
     if (solvers_.size() == kCachedSolvers) solvers_.pop_back();
-    return solvers_.emplace_front(
-        Solver{session.uid(), session.spec().data_version(),
-               std::move(regression), loaded + 10 * (loaded - start)});
+    return solvers_.emplace_front(Solver{
+        session.uid(), session.spec().data_version(), std::move(regression),
+        loaded + kTimePerLoad * (loaded - start)});
   }
 
   // Nothing is lost if this call fails: the leases run out instead.
@@ -177,15 +185,15 @@ class Worker {
       absl::Status status = At(solver.status(), "session ", lease.session());
       // The server reports damage itself, until an upload mends it.
       const bool damaged = absl::IsDataLoss(status);
-      const bool passing = IsPassing(status);
+      const bool transient = IsTransient(status);
       GiveBack(lease, next.worker(), 0, size,
-               passing || damaged ? absl::OkStatus() : solver.status(),
+               transient || damaged ? absl::OkStatus() : solver.status(),
                /*attempted=*/false);
-      if (passing || IsGone(api_.FindSession(SessionOf(lease)).status()))
+      if (transient || IsGone(api_.FindSession(SessionOf(lease)).status()))
         return absl::OkStatus();
       if (!damaged && !options_.session.empty()) return status;
       const Clock::duration rest = std::max<Clock::duration>(
-          kLeastRest, kRestPerDownload * (Clock::now() - asked));
+          kLeastRest, kTimePerLoad * (Clock::now() - asked));
       Skip(lease, status,
            damaged ? Clock::now() + rest : Clock::time_point::max());
       return absl::OkStatus();
@@ -224,7 +232,8 @@ class Worker {
     if (!submitted.ok()) {
       spdlog::warn("samples were refused: {}",
                    std::string(submitted.message()));
-      GiveBack(lease, next.worker(), 0, done, submitted, !IsPassing(submitted));
+      GiveBack(lease, next.worker(), 0, done, submitted,
+               !IsTransient(submitted));
     }
     return absl::OkStatus();
   }
@@ -269,8 +278,9 @@ SolverSource SolverFromData(Api& api, std::string data_path) {
 absl::Status RunWorker(Api& api, const WorkerOptions& options,
                        const SolverSource& source,
                        const std::stop_token& stop) {
-  if (options.threads < 1 || options.threads > 1024) {
-    return Invalid("threads is ", options.threads, " but must be 1 to 1024");
+  if (options.threads < 1 || options.threads > kMaxThreads) {
+    return Invalid("threads is ", options.threads, " but must be 1 to ",
+                   kMaxThreads);
   }
   Worker worker(api, options, source);
   const std::stop_callback forward(stop, [&] { worker.Stop(); });

@@ -8,6 +8,13 @@
 #include "core/base/status.h"
 
 namespace bezmap {
+namespace {
+
+// As service.proto promises.
+constexpr int kDefaultPageSize = 100;
+constexpr int kMaxPageSize = 1000;
+
+}  // namespace
 
 absl::StatusOr<v1::Session> Api::FindSession(const std::string& name) {
   v1::GetSessionRequest request;
@@ -25,7 +32,7 @@ Sink<v1::Chunk> AppendTo(std::string& content) {
 absl::Status ForEachSession(Api& api, const Caller& caller,
                             absl::FunctionRef<void(const v1::Session&)> visit) {
   v1::ListSessionsRequest request;
-  request.set_page_size(1000);
+  request.set_page_size(kMaxPageSize);
   for (bool more = true; more; more = !request.page_token().empty()) {
     BEZMAP_ASSIGN_OR_RETURN(const v1::ListSessionsResponse page,
                             api.ListSessions(request, caller));
@@ -37,7 +44,7 @@ absl::Status ForEachSession(Api& api, const Caller& caller,
 
 absl::StatusOr<int> PageSize(int requested) {
   if (requested < 0) return Invalid("page_size is negative");
-  return requested == 0 ? 100 : std::min(requested, 1000);
+  return requested == 0 ? kDefaultPageSize : std::min(requested, kMaxPageSize);
 }
 
 bool IsLoopback(const std::string& address) {
@@ -48,7 +55,7 @@ bool IsLoopback(const std::string& address) {
   in_addr parsed{};
   return absl::EqualsIgnoreCase(host, "localhost") || host == "[::1]" ||
          (inet_pton(AF_INET, host.c_str(), &parsed) == 1 &&
-          ntohl(parsed.s_addr) >> 24U == 127);
+          ntohl(parsed.s_addr) >> 24U == IN_LOOPBACKNET);
 }
 
 }  // namespace bezmap

@@ -14,6 +14,7 @@ namespace {
 constexpr Store::Durability kUnsynced = Store::Durability::kUnsynced;
 // Keeps a lease and its samples under gRPC's default message limit.
 constexpr Index kLeaseValues = 200'000;
+// These bound the ledger, which every lease rewrites.
 constexpr int kMaxLeaseTasks = 1000;
 constexpr int kMaxExactTasks = 10 * kMaxExactWeights;
 

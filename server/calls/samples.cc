@@ -15,6 +15,9 @@ namespace {
 // A page stays under gRPC's default limit, unless one sample alone exceeds it.
 constexpr size_t kPageBytes = size_t{3} << 20U;
 
+// A client in another language may have passed a weight through floats.
+constexpr double kWeightTolerance = 1e-6;
+
 // A checked sample, whose task is yet to be found.
 struct Arrival {
   std::string id;
@@ -29,9 +32,9 @@ absl::StatusOr<Task> TaskFor(const State& state, const Arrival& arrival) {
   task.round = state.plan.round;
   if (!arrival.task_id) return task;
   if (const Task* issued = state.FindTask(arrival.task_id->number)) {
-    // A client in another language may have passed the weight through floats.
     if (task.weight.size() == 0 ||
-        (issued->weight - task.weight).lpNorm<Eigen::Infinity>() > 1e-6) {
+        (issued->weight - task.weight).lpNorm<Eigen::Infinity>() >
+            kWeightTolerance) {
       return Invalid("weight is not the weight of the task ", arrival.id);
     }
     Task answered = *issued;
@@ -151,7 +154,7 @@ absl::StatusOr<v1::SubmitSamplesResponse> Submit(
   }
   v1::SubmitSamplesResponse response;
   if (!std::ranges::all_of(arrivals, &Arrival::is_exact)) {
-    BEZMAP_RETURN_IF_ERROR(session.Revise(
+    BEZMAP_RETURN_IF_ERROR(session.UpdateState(
         [&](Transaction& transaction,
             const State& state) -> absl::StatusOr<std::shared_ptr<State>> {
           BEZMAP_RETURN_IF_ERROR(Keep(arrivals, state, transaction, response));
@@ -194,8 +197,8 @@ absl::StatusOr<v1::ListSamplesResponse> ListSamplesOf(Session& session,
 }
 
 absl::Status DeleteSampleOf(Session& session, const std::string& id) {
-  return session.Revise([&](Transaction& transaction, const State& state)
-                            -> absl::StatusOr<std::shared_ptr<State>> {
+  return session.UpdateState([&](Transaction& transaction, const State& state)
+                                 -> absl::StatusOr<std::shared_ptr<State>> {
     BEZMAP_ASSIGN_OR_RETURN(const auto deleted, transaction.DeleteSample(id));
     if (!deleted)
       return NotFound("session '", session.name(), "' has no sample '", id,

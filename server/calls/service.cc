@@ -21,6 +21,9 @@ namespace {
 
 using google::protobuf::Empty;
 
+// Names go into logs, metrics and file names.
+constexpr size_t kMaxNameBytes = 128;
+
 absl::Status CheckAllowed(const std::string& name, const Caller& caller) {
   if (name.starts_with(caller.prefix)) return absl::OkStatus();
   return absl::PermissionDeniedError(absl::StrCat(
@@ -32,10 +35,11 @@ absl::Status CheckNewName(const std::string& name, const Caller& caller) {
   const auto allowed = [](char c) {
     return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-';
   };
-  if (!name.empty() && name.size() <= 128 && std::ranges::all_of(name, allowed))
+  if (!name.empty() && name.size() <= kMaxNameBytes &&
+      std::ranges::all_of(name, allowed))
     return absl::OkStatus();
-  return Invalid("a name is 1 to 128 letters, digits, '.', '_' or '-', and '",
-                 name, "' is not");
+  return Invalid("a name is 1 to ", kMaxNameBytes,
+                 " letters, digits, '.', '_' or '-', and '", name, "' is not");
 }
 
 // One more than the page holds, to show whether another follows.
@@ -152,7 +156,7 @@ absl::StatusOr<std::shared_ptr<Session>> Service::FindToChange(
 absl::Status Service::Create(const std::string& name, const Spec& spec,
                              State state) {
   SessionEntry entry{name, NewUid(), UploadedVersion(spec.message)};
-  Adopt(spec, state, entry.ledger);
+  RecordState(spec, state, entry.ledger);
   BEZMAP_RETURN_IF_ERROR(context_.store->Create(
       entry, spec.message, std::make_shared<State>(std::move(state))));
   spdlog::info("session {}: created", name);

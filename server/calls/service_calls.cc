@@ -15,10 +15,13 @@ namespace {
 
 using google::protobuf::Empty;
 
+// A waiting call holds a thread.
 constexpr double kMaxWaitSeconds = 60;
+// These bound what a worker can put into a ledger or a roster.
 constexpr size_t kMaxWorkerBytes = 256;
 constexpr size_t kMaxReasonBytes = 4096;
 constexpr int kMaxListed = 10'000;
+constexpr size_t kMaxBytesPerUid = 32;
 // Sessions to try for one lease, in case other workers empty the first.
 constexpr int kOffers = 4;
 
@@ -27,7 +30,7 @@ absl::Status Check(const v1::LeaseTasksRequest& request) {
     return Invalid("worker must have 1 to ", kMaxWorkerBytes, " bytes");
   }
   if (request.max_tasks() < 0) return Invalid("max_tasks is negative");
-  if (request.ByteSizeLong() > size_t{32} * kMaxListed)
+  if (request.ByteSizeLong() > kMaxBytesPerUid * kMaxListed)
     return Invalid("skip_sessions is too long");
   if (request.wait_seconds() >= 0 && request.wait_seconds() <= kMaxWaitSeconds)
     return absl::OkStatus();

@@ -14,10 +14,12 @@
 namespace bezmap {
 namespace {
 
+// As service.proto promises.
 constexpr int kDefaultResolution = 101;
 constexpr int kMaxResolution = 200;
+// As many curves as a plot can tell apart.
 constexpr Index kLeadingOutputs = 12;
-// For each line of the grid.
+// Drawn for each line of the grid. More would hide the map.
 constexpr Index kEdges = 40;
 constexpr Index kSamples = 30;
 // Samples are read whole, so wide ones are read fewer.

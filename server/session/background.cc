@@ -43,7 +43,7 @@ Background::Background(ServiceContext& context, SessionCache& sessions)
         [this](const std::stop_token& stop) { RunFits(stop); });
   }
   threads_.emplace_back(
-      [this](const std::stop_token& stop) { RunChores(stop); });
+      [this](const std::stop_token& stop) { RunMaintenance(stop); });
 }
 
 Background::~Background() {
@@ -97,9 +97,9 @@ void Background::RunFits(const std::stop_token& stop) {
   }
 }
 
-void Background::RunChores(const std::stop_token& stop) {
+void Background::RunMaintenance(const std::stop_token& stop) {
   for (bool was_ok = true; !stop.stop_requested();
-       Sleep(stop, kChoreInterval)) {
+       Sleep(stop, kMaintenanceInterval)) {
     sessions_.EvictIdle();
     absl::Status status =
         context_.roster.Refresh(*context_.store, context_.options.now());

@@ -26,7 +26,7 @@ class Background {
 
  private:
   void RunFits(const std::stop_token& stop);
-  void RunChores(const std::stop_token& stop);
+  void RunMaintenance(const std::stop_token& stop);
 
   ServiceContext& context_;
   SessionCache& sessions_;

@@ -52,7 +52,7 @@ void Roster::Note(const v1::LeaseTasksRequest& request,
 
 int Roster::CountFor(const SessionEntry& entry, Millis now) const {
   std::set<std::string> names;
-  AddHolders(entry.ledger, now, names);
+  AddLeaseHolders(entry.ledger, now, names);
   const auto add = [&](const v1::RosterRecord::Worker& worker,
                        Millis presence) {
     if (worker.seen() + presence >= now && WouldServe(worker, entry))

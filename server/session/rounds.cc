@@ -79,7 +79,7 @@ absl::Status FitAndStore(Session& session, bool& refit) {
   const auto next =
       std::make_shared<State>(Fit(session.spec(), *before, ledger, samples));
   samples.clear();
-  absl::Status stored = session.Revise(
+  absl::Status stored = session.UpdateState(
       [&](Transaction& /*transaction*/,
           const State& state) -> absl::StatusOr<std::shared_ptr<State>> {
         if (state.revision == ledger.revision()) return next;
@@ -169,7 +169,7 @@ absl::Status RestoreLostMap(Session& session, const Caller& caller) {
 
 absl::Status ChangeSettings(Session& session,
                             const v1::UpdateSessionRequest& request) {
-  return session.Revise([&](Transaction& transaction, const State& state) {
+  return session.UpdateState([&](Transaction& transaction, const State& state) {
     absl::StatusOr<std::shared_ptr<State>> next =
         Tighten(session.spec(), state, request);
     if (next.ok() && request.has_paused())

@@ -101,7 +101,7 @@ absl::Status Session::Update(Store::Durability durability,
   return absl::OkStatus();
 }
 
-absl::Status Session::Revise(Revision change) {
+absl::Status Session::UpdateState(StateChange change) {
   for (int64_t revision = 0;;) {
     BEZMAP_ASSIGN_OR_RETURN(const auto known, StateAt(revision));
     std::shared_ptr<State> next;
@@ -117,7 +117,7 @@ absl::Status Session::Revise(Revision change) {
                  BEZMAP_ASSIGN_OR_RETURN(next, change(transaction, *known));
                  if (!next) return absl::OkStatus();
                  next->revision = revision + 1;
-                 Adopt(spec_, *next, transaction.ledger());
+                 RecordState(spec_, *next, transaction.ledger());
                  BEZMAP_RETURN_IF_ERROR(
                      transaction.PutState(next, next->map != known->map));
                  return HasConverged(transaction.ledger())

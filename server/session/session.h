@@ -70,9 +70,9 @@ class Session {
 
   // A synced update that depends on the state. `change` gets the latest, and
   // returns the next one, or null to leave it.
-  using Revision = absl::FunctionRef<absl::StatusOr<std::shared_ptr<State>>(
+  using StateChange = absl::FunctionRef<absl::StatusOr<std::shared_ptr<State>>(
       Transaction&, const State&)>;
-  absl::Status Revise(Revision change);
+  absl::Status UpdateState(StateChange change);
 
   // As in Troubles. A new state clears it.
   absl::Status trouble() const { return context_.troubles.Of(name_, uid_); }

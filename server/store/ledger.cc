@@ -44,7 +44,7 @@ Queue::Entry* HeldBy(TaskId id, const std::string& worker, Ledger& ledger) {
 
 }  // namespace
 
-void Adopt(const Spec& spec, const State& state, Ledger& ledger) {
+void RecordState(const Spec& spec, const State& state, Ledger& ledger) {
   ledger.set_revision(state.revision);
   ledger.set_builtin(spec.message.has_builtin());
   *ledger.mutable_summary() = SummaryOf(spec, state);
@@ -162,8 +162,8 @@ int64_t CountUnsolved(const Ledger& ledger) {
          ledger.round().next();
 }
 
-void AddHolders(const Ledger& ledger, Millis now,
-                std::set<std::string>& workers) {
+void AddLeaseHolders(const Ledger& ledger, Millis now,
+                     std::set<std::string>& workers) {
   for (const Queue* queue : {&ledger.exact(), &ledger.round()}) {
     for (const Queue::Entry& entry : queue->entries()) {
       if (!entry.worker().empty() && entry.until() > now)

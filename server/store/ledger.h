@@ -23,12 +23,13 @@ using Ledger = v1::LedgerRecord;
 using Millis = int64_t;
 inline constexpr Millis kNever = std::numeric_limits<Millis>::max();
 
-// A task is given up after this many reported failures, or lost leases.
+// A task is given up after this many reported failures, or lost leases. A
+// lost lease is more often the machine's fault than the task's.
 inline constexpr int kMaxFailures = 3;
 inline constexpr int kMaxLostLeases = 10;
 
 // Records a new state, and offers the tasks that it adds.
-void Adopt(const Spec& spec, const State& state, Ledger& ledger);
+void RecordState(const Spec& spec, const State& state, Ledger& ledger);
 
 // Makes the session due for a fit, whatever its samples.
 inline void OweRefit(Ledger& ledger) { ledger.set_fitted_unrequested(-1); }
@@ -63,8 +64,8 @@ bool Renew(TaskId id, const std::string& worker, Millis until, Ledger& ledger);
 bool GiveBack(TaskId id, const v1::FailTasksRequest& request, Ledger& ledger);
 
 int64_t CountUnsolved(const Ledger& ledger);
-void AddHolders(const Ledger& ledger, Millis now,
-                std::set<std::string>& workers);
+void AddLeaseHolders(const Ledger& ledger, Millis now,
+                     std::set<std::string>& workers);
 
 // From when there may be a task to lease. While some are open it is the time of
 // the last lease, so the session that has waited longest sorts first.

@@ -18,6 +18,11 @@ using Context = grpc::ServerContext;
 
 // Each call in progress takes a thread. Past this, calls are refused.
 constexpr int kMaxThreads = 4096;
+// With gRPC's default of two, busy servers start a thread for most calls.
+constexpr int kMaxPollers = 64;
+// gRPC's default of five minutes would drop clients for their keepalive pings.
+constexpr int kMinPingMillis = 5000;
+// Holds the largest map that a session may make.
 constexpr size_t kMaxMapFileBytes = size_t{1} << 30U;
 
 template <typename Response>
@@ -147,11 +152,10 @@ class GrpcListener final : public Listener {
     // Otherwise a second server binds silently, and takes half the calls.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.AddChannelArgument(
-        GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5000);
+        GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, kMinPingMillis);
     builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
     builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxThreads));
-    // With gRPC's default of two, busy servers start a thread for most calls.
-    builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 64);
+    builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMaxPollers);
     builder.RegisterService(&handlers_);
     server_ = builder.BuildAndStart();
     if (server_)

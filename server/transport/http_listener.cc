@@ -17,6 +17,7 @@
 namespace bezmap {
 namespace {
 
+// Each connection takes a thread, until it has been idle this long.
 constexpr unsigned kMaxConnections = 1000;
 constexpr unsigned kIdleSeconds = 120;
 
@@ -78,7 +79,7 @@ MHD_Result Send(MHD_Connection* connection, HttpResponse response) {
 HttpResponse TooLarge() {
   HttpResponse response = ErrorResponse(
       absl::ResourceExhaustedError("a request may be at most 64 MiB"));
-  response.code = 413;
+  response.code = MHD_HTTP_CONTENT_TOO_LARGE;
   return response;
 }
 
@@ -177,7 +178,7 @@ class HttpListener final : public Listener {
                         tls_.client_ca.empty() || IsCertified(connection),
                         !tls_.certificate.empty(),
                         CallerOn(connection)};
-    if (std::optional<HttpResponse> early = Screen(gate_, request))
+    if (std::optional<HttpResponse> early = AnswerFromHeaders(gate_, request))
       return Send(connection, *std::move(early));
     if (uint64_t length = 0;
         absl::SimpleAtoi(HeaderOf(connection, "Content-Length"), &length) &&

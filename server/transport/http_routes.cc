@@ -14,6 +14,8 @@ namespace bezmap {
 namespace {
 
 constexpr absl::string_view kApiPath = "/v1/";
+// A message may quote the request, which may be huge.
+constexpr size_t kMaxErrorBytes = 2000;
 constexpr const char* kJson = "application/json";
 
 template <typename Request, typename Call>
@@ -54,7 +56,7 @@ std::string MethodOf(const HttpRequest& request) {
   return "";
 }
 
-absl::Status CheckSite(const Gate& gate, const HttpRequest& request) {
+absl::Status CheckOrigin(const Gate& gate, const HttpRequest& request) {
   if (!request.certified)
     return absl::UnauthenticatedError("a client certificate is required");
   // Another site can point its own name at this machine, and so be of its
@@ -84,17 +86,17 @@ HttpResponse ErrorResponse(const absl::Status& status) {
                                                501, 500, 503, 500, 401};
   const nlohmann::json json = {
       {"code", status.raw_code()},
-      {"message", std::string(status.message().substr(0, 2000))}};
+      {"message", std::string(status.message().substr(0, kMaxErrorBytes))}};
   return {kCodes[static_cast<size_t>(status.code())], kJson,
           json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)};
 }
 
-std::optional<HttpResponse> Screen(const Gate& gate,
-                                   const HttpRequest& request) {
+std::optional<HttpResponse> AnswerFromHeaders(const Gate& gate,
+                                              const HttpRequest& request) {
   const bool reads = request.method == "GET" || request.method == "HEAD";
   if (reads && request.path == "/healthz")
     return HttpResponse{200, "text/plain", "ok\n"};
-  if (const absl::Status status = CheckSite(gate, request); !status.ok())
+  if (const absl::Status status = CheckOrigin(gate, request); !status.ok())
     return ErrorResponse(status);
   if (reads && request.path == "/")
     return HttpResponse{200, "text/html; charset=utf-8", LivePage()};

@@ -32,8 +32,8 @@ struct HttpResponse {
 
 // The answer to a request that its headers decide, so that the body of one that
 // is refused need not be read.
-std::optional<HttpResponse> Screen(const Gate& gate,
-                                   const HttpRequest& request);
+std::optional<HttpResponse> AnswerFromHeaders(const Gate& gate,
+                                              const HttpRequest& request);
 
 // Answers a request that has passed that.
 HttpResponse Route(Service& service, const Gate& gate,

@@ -14,6 +14,7 @@
 namespace bezmap {
 namespace {
 
+// Enough to be worth a thread.
 constexpr Index kValuesPerPart = 50'000;
 
 void AppendValue(std::string* json, double value) {

@@ -26,8 +26,11 @@ extern "C" const char bezmap_page_style[];
 namespace bezmap {
 namespace {
 
+// A report should be small enough to mail.
 constexpr size_t kMaxReportBytes = 10'000'000;
 constexpr size_t kMaxReportFaces = 10;
+// That of the live page. It is lowered until the report fits.
+constexpr int kReportResolution = 101;
 
 // `data` is JSON.
 std::string Page(const std::string& data) {
@@ -89,7 +92,7 @@ absl::StatusOr<std::string> MakeReport(Api& api, const std::string& session,
   *summary.mutable_status() = whole.status();
   summary.mutable_status()->clear_selected();
   summary.mutable_status()->clear_workers();
-  for (int resolution = 101;; resolution = resolution * 4 / 5) {
+  for (int resolution = kReportResolution;; resolution = resolution * 4 / 5) {
     BEZMAP_ASSIGN_OR_RETURN(const std::string views,
                             ViewsAsJson(api, session, whole, resolution));
     std::string page = Page(absl::StrCat("{\"session\":", ToJson(summary),

@@ -44,14 +44,14 @@ class Fixture {
       return ++looks > 2 ? absl::CancelledError("") : absl::OkStatus();
     }};
     uint8_t number = 0;
-#define BEZMAP_FUZZ_CALL(Method, Response)                              \
-  if (v1::Method##Request request; number++ == choice % 32) {           \
-    if (request.ParseFromString(body))                                  \
-      service_.Method(request, caller).IgnoreError();                   \
-    const HttpRequest http{                                             \
-        "POST", "/v1/" #Method, "localhost", "",    "application/json", \
-        "",     true,           false,       caller};                   \
-    if (!Screen(gate_, http)) Route(service_, gate_, http, body);       \
+#define BEZMAP_FUZZ_CALL(Method, Response)                                   \
+  if (v1::Method##Request request; number++ == choice % 32) {                \
+    if (request.ParseFromString(body))                                       \
+      service_.Method(request, caller).IgnoreError();                        \
+    const HttpRequest http{                                                  \
+        "POST", "/v1/" #Method, "localhost", "",    "application/json",      \
+        "",     true,           false,       caller};                        \
+    if (!AnswerFromHeaders(gate_, http)) Route(service_, gate_, http, body); \
   }
     BEZMAP_FOR_EACH_UNARY_CALL(BEZMAP_FUZZ_CALL)
 #undef BEZMAP_FUZZ_CALL

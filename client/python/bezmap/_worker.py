@@ -16,7 +16,7 @@ from bezmap._channel import Channel, Error
 from bezmap._tables import Array
 
 _LOG = logging.getLogger("bezmap")
-_PASSING = ("UNAVAILABLE", "RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED", "CANCELLED")
+_TRANSIENT = ("UNAVAILABLE", "RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED", "CANCELLED")
 # A batch is sized to take about this long: enough to pay for its two calls.
 _BATCH_SECONDS = 0.2
 
@@ -77,7 +77,7 @@ def persist(call: Callable[[], Any]) -> Any:
         try:
             return call()
         except Error as error:
-            if error.code not in _PASSING or "larger than max" in str(error):
+            if error.code not in _TRANSIENT or "larger than max" in str(error):
                 raise
             level = logging.WARNING if pause == 0.02 else logging.DEBUG
             _LOG.log(level, "waiting: %s", error)

@@ -173,7 +173,7 @@ absl::Status RebuildLedger(Connection& connection, const std::string& uid) {
   BEZMAP_ASSIGN_OR_RETURN(const auto state,
                           ReadState(connection, uid, spec, nullptr));
   Ledger ledger;
-  Adopt(spec, *state, ledger);
+  RecordState(spec, *state, ledger);
   BEZMAP_RETURN_IF_ERROR(
       ReadSampleRows(connection, uid, "", [&](const StoredSample& stored) {
         CountSample(stored.sample->task.role, 1, ledger);

@@ -133,7 +133,7 @@ class SqlStore final : public Store {
   bool is_shared() const override { return pool_->is_shared(); }
 
   absl::StatusOr<Entries> List(const NameRange& range) override {
-    return Ask([&](Connection& connection) {
+    return RunQuery([&](Connection& connection) {
       return SelectEntries(connection, kInRange,
                            {range.after, range.prefix,
                             range.prefix + kPastNames, int64_t{range.most}});
@@ -142,7 +142,7 @@ class SqlStore final : public Store {
 
   absl::StatusOr<Entries> ListOffering(const std::string& prefix, Millis now,
                                        int most) override {
-    return Ask([&](Connection& connection) {
+    return RunQuery([&](Connection& connection) {
       return SelectEntries(
           connection,
           "offer_time < 9223372036854775807 AND offer_time <= ?1 AND "
@@ -152,13 +152,13 @@ class SqlStore final : public Store {
   }
 
   absl::StatusOr<Entries> ListDue() override {
-    return Ask([](Connection& connection) {
+    return RunQuery([](Connection& connection) {
       return SelectEntries(connection, "due = 1", {});
     });
   }
 
   absl::StatusOr<v1::SessionSpec> LoadSpec(const std::string& uid) override {
-    return Ask(
+    return RunQuery(
         [&](Connection& connection) { return ReadSpec(connection, uid); });
   }
 
@@ -272,7 +272,7 @@ class SqlStore final : public Store {
 
   // Runs a query that needs no transaction.
   template <typename Query>
-  std::invoke_result_t<Query, Connection&> Ask(Query query) {
+  std::invoke_result_t<Query, Connection&> RunQuery(Query query) {
     std::invoke_result_t<Query, Connection&> result;
     BEZMAP_RETURN_IF_ERROR(pool_->With([&](Connection& connection) {
       return (result = query(connection)).status();

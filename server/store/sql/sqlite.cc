@@ -15,7 +15,10 @@ namespace bezmap {
 namespace {
 
 constexpr int64_t kApplicationId = 0x42455A4D;  // "BEZM"
+// How long to wait for a lock that another process holds, such as a backup.
 constexpr int kBusyMillis = 10000;
+// The write-ahead log is cut back to this after a large upload.
+constexpr int64_t kMaxLogBytes = int64_t{64} << 20U;
 
 struct Closer {
   void operator()(sqlite3* connection) const { sqlite3_close_v2(connection); }
@@ -35,7 +38,7 @@ class SqliteConnection final : public Connection {
     if (result != SQLITE_OK) return LastError();
     sqlite3_busy_timeout(opened, kBusyMillis);
     BEZMAP_RETURN_IF_ERROR(Run("PRAGMA foreign_keys = ON"));
-    return Run("PRAGMA journal_size_limit = 67108864");
+    return Run(absl::StrCat("PRAGMA journal_size_limit = ", kMaxLogBytes));
   }
 
   absl::StatusOr<int64_t> Execute(const std::string& sql,
