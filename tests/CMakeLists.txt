@@ -1,4 +1,5 @@
 find_package(GTest CONFIG REQUIRED)
+find_package(SQLite3 REQUIRED)
 
 add_executable(bezmap_tests
   core/base/kernels_test.cc
@@ -16,9 +17,12 @@ target_precompile_headers(bezmap_tests PRIVATE support.h)
 
 add_executable(bezmap_service_tests
   server/calls/durability_test.cc
+  server/calls/power_cut_test.cc
   server/calls/service_test.cc
-  server/store/store_test.cc)
-target_link_libraries(bezmap_service_tests PRIVATE bezmap_client bezmap_service GTest::gmock_main)
+  server/store/ledger_test.cc
+  server/store/store_test.cc
+  server/transport/gate_test.cc)
+target_link_libraries(bezmap_service_tests PRIVATE bezmap_client bezmap_service GTest::gmock_main SQLite::SQLite3)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer)
   foreach(name files formats requests)

@@ -43,40 +43,6 @@ TEST_P(DurableServiceTest, KeepsServingTheLastMapWhileARefitCannotBeStored) {
   EXPECT_EQ(Query(probe_)->map_version(), 2);
 }
 
-TEST_P(DurableServiceTest, AnAliasMovesWhenItsSessionConvergesAndMovesBack) {
-  SubmitPairs(10);
-  ASSERT_THAT(Create("t", CustomSpec(3, 3)), IsOk());
-  EXPECT_THAT(Point("t", /*force=*/true), FailsWith("has no map yet"));
-  v1::SubmitSamplesRequest pairs;
-  pairs.set_session("t");
-  pairs.set_await_refit(true);
-  for (int i = 0; i < 5; ++i)
-    *pairs.add_samples() = Pair("", random_.OnSimplex(3));
-  ASSERT_THAT(service().SubmitSamples(pairs, {}), IsOk());
-  EXPECT_EQ(Point("s")->pending(), "s");
-  EXPECT_THAT(service().FindSession("live"), FailsWith("until 's' converges"));
-  ASSERT_THAT(Point("t", /*force=*/true), IsOk());
-  ASSERT_THAT(Point("s"), IsOk());
-  EXPECT_EQ(service().FindSession("live")->name(), "t");
-  WorkToEnd();
-  EXPECT_EQ(service().FindSession("live")->name(), "s");
-
-  pairs.set_session("live");
-  EXPECT_THAT(service().SubmitSamples(pairs, {}),
-              FailsWith("only for reading"));
-  EXPECT_THAT(Create("live", CustomSpec(3, 3)), FailsWith("is taken"));
-  v1::DeleteSessionRequest deletion;
-  deletion.set_name("s");
-  EXPECT_THAT(service().DeleteSession(deletion, {}),
-              FailsWith("'live' points to this session"));
-  EXPECT_EQ(Point(service().ListAliases({}, {})->aliases(0).previous(), true)
-                ->previous(),
-            "s");
-  EXPECT_THAT(service().DeleteSession(deletion, {}), IsOk());
-  EXPECT_EQ(service().FindSession("live")->name(), "t");
-  EXPECT_THAT(Query(probe_), FailsWith("NOT_FOUND"));
-}
-
 TEST_P(DurableServiceTest, LoadsASessionOnlyWhileItIsInUse) {
   SubmitPairs(10);
   const v1::Task held = Lease("w", 1).tasks(0);

@@ -25,7 +25,7 @@ class ServiceTest : public OnEachStore {
  protected:
   void SetUp() override {
     OnEachStore::SetUp();
-    if (HasFatalFailure()) return;
+    if (HasFatalFailure() || IsSkipped()) return;
     Restart();
     ASSERT_THAT(Create("s", CustomSpec(3, 3)), IsOk());
   }

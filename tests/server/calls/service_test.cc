@@ -152,20 +152,66 @@ TEST_P(ServiceTest, DeletingATasksSampleIssuesTheTaskAgain) {
 
 TEST_P(ServiceTest, ExactQueriesJumpTheQueueAndStoreNothing) {
   EXPECT_THAT(Query(probe_, /*exact=*/true), FailsWith("needs a worker"));
+  SubmitPairs(10);
+  // Every replica knows of a worker that holds a lease.
+  Lease("w", 1);
+  const int open_tasks = Status().open_tasks();
+  ASSERT_GT(open_tasks, 1);
+  v1::QueryRequest query;
+  query.set_session("s");
+  query.set_exact(true);
+  Assign(probe_, query.mutable_weight());
+  // The worker leases once, while the query waits.
+  v1::LeaseTasksResponse lease;
+  const Caller waiting{[&] {
+    if (!lease.tasks().empty()) return absl::CancelledError("passed over");
+    lease = Lease("w", 5);
+    v1::Sample sample = Solve(lease.tasks(0));
+    sample.set_solution(0, 7);
+    return Submit({sample}).status();
+  }};
+  const auto response = service().Query(query, waiting);
+  ASSERT_THAT(response, IsOk());
+  EXPECT_TRUE(response->answer().exact());
+  EXPECT_EQ(response->answer().solution(0), 7);
+  ASSERT_EQ(lease.tasks_size(), 1);
+  EXPECT_TRUE(ViewOf(lease.tasks(0).warm_start()).isApprox(probe_));
+  EXPECT_EQ(Status().samples(), 10);
+  EXPECT_EQ(Status().open_tasks(), open_tasks);
+}
+
+TEST_P(ServiceTest, AnAliasMovesWhenItsSessionConvergesAndMovesBack) {
+  SubmitPairs(10);
+  ASSERT_THAT(Create("t", CustomSpec(3, 3)), IsOk());
+  EXPECT_THAT(Point("t", /*force=*/true), FailsWith("has no map yet"));
+  v1::SubmitSamplesRequest pairs;
+  pairs.set_session("t");
+  pairs.set_await_refit(true);
+  for (int i = 0; i < 5; ++i)
+    *pairs.add_samples() = Pair("", random_.OnSimplex(3));
+  ASSERT_THAT(service().SubmitSamples(pairs, {}), IsOk());
+  EXPECT_EQ(Point("s")->pending(), "s");
+  EXPECT_THAT(service().FindSession("live"), FailsWith("until 's' converges"));
+  ASSERT_THAT(Point("t", /*force=*/true), IsOk());
+  ASSERT_THAT(Point("s"), IsOk());
+  EXPECT_EQ(service().FindSession("live")->name(), "t");
   WorkToEnd();
-  const int64_t samples = Status().samples();
-  // Until every replica has heard of the worker.
-  for (const auto& replica : replicas_) {
-    while (replica->FindSession("s")->status().workers() == 0)
-      Lease("w", 1, 0.01);
-  }
-  auto answer =
-      std::async(std::launch::async, [&] { return Query(probe_, true); });
-  const v1::Task task = Lease("w", 5, 30).tasks(0);
-  EXPECT_TRUE(ViewOf(task.warm_start()).isApprox(probe_));
-  ASSERT_THAT(Submit({Solve(task)}), IsOk());
-  EXPECT_TRUE(answer.get()->answer().exact());
-  EXPECT_EQ(Status().samples(), samples);
+  EXPECT_EQ(service().FindSession("live")->name(), "s");
+
+  pairs.set_session("live");
+  EXPECT_THAT(service().SubmitSamples(pairs, {}),
+              FailsWith("only for reading"));
+  EXPECT_THAT(Create("live", CustomSpec(3, 3)), FailsWith("is taken"));
+  v1::DeleteSessionRequest deletion;
+  deletion.set_name("s");
+  EXPECT_THAT(service().DeleteSession(deletion, {}),
+              FailsWith("'live' points to this session"));
+  EXPECT_EQ(Point(service().ListAliases({}, {})->aliases(0).previous(), true)
+                ->previous(),
+            "s");
+  EXPECT_THAT(service().DeleteSession(deletion, {}), IsOk());
+  EXPECT_EQ(service().FindSession("live")->name(), "t");
+  EXPECT_THAT(Query(probe_), FailsWith("NOT_FOUND"));
 }
 
 TEST_P(ServiceTest, APausedSessionLeasesNothingUntilItIsResumed) {

@@ -16,7 +16,7 @@ class StoreTest : public OnEachStore {
  protected:
   void SetUp() override {
     OnEachStore::SetUp();
-    if (!HasFatalFailure()) store_ = Open();
+    if (!HasFatalFailure() && !IsSkipped()) store_ = Open();
   }
 
   absl::Status Create(const std::string& name,

@@ -20,6 +20,8 @@ class OnEachStore : public testing::TestWithParam<std::string> {
     if (GetParam() != "postgres") return;
     // tests/e2e/postgres.py sets it, to a URI that a database's name completes.
     const char* server = secure_getenv("BEZMAP_TEST_POSTGRES");
+    if (server == nullptr && secure_getenv("BEZMAP_NO_SKIPS") == nullptr)
+      GTEST_SKIP() << "there is no PostgreSQL; ./dev test starts one";
     ASSERT_NE(server, nullptr) << "run this through ./dev test";
     const std::string name = "test_" + NewUid();
     address_ = std::string(server) + "postgres";
