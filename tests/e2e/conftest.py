@@ -2,11 +2,43 @@ import os
 import runpy
 import shutil
 import subprocess
+from pathlib import Path
+from typing import Any
 
 import grpc
 import pytest
 from bezmap.v1 import service_pb2
-from harness import ROOT, TUNE_DIABETES, Fleet, run
+from harness import ROOT, TUNE_DIABETES, Fleet, lacking, run
+
+# As OPTIONAL_TEST_PACKAGES in `dev`.
+OPTIONAL_MODULES = {
+    "pandas",
+    "prometheus_client",
+    "scipy",
+    "selenium",
+    "sklearn",
+    "yaml",
+}
+
+
+class Module(pytest.Module):
+    """Is skipped if it imports an optional module that this system lacks."""
+
+    def collect(self) -> Any:
+        try:
+            return super().collect()
+        except self.CollectError as error:
+            cause = error.__cause__
+            if (
+                isinstance(cause, ModuleNotFoundError)
+                and cause.name in OPTIONAL_MODULES
+            ):
+                lacking(cause.name)
+            raise
+
+
+def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> Module:
+    return Module.from_parent(parent, path=module_path)
 
 
 @pytest.fixture(autouse=True)

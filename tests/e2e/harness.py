@@ -5,11 +5,13 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import time
 import urllib.error
 import urllib.request
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 import pytest
@@ -18,6 +20,17 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("BEZMAP_BINARY", ROOT / "build/bezmap"))
 DIABETES = ROOT / "examples/diabetes.csv"
 TUNE_DIABETES = ("tune", DIABETES, "--target", "progression")
+
+
+def lacking(what: str) -> NoReturn:
+    """Skips the test or module that needs something, unless nothing may be skipped."""
+    if os.environ.get("BEZMAP_NO_SKIPS"):
+        pytest.fail(f"{what} is not installed")
+    pytest.skip(f"{what} is not installed", allow_module_level=True)
+
+
+def find_program(name: str) -> str:
+    return shutil.which(name) or lacking(name)
 
 
 def reference_file(name):

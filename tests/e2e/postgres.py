@@ -1,6 +1,7 @@
 """A throwaway PostgreSQL, on a socket in a temporary folder.
 
-As a script, runs a command with BEZMAP_TEST_POSTGRES set to such a server.
+As a script, runs a command with BEZMAP_TEST_POSTGRES set to such a server, if
+PostgreSQL is installed.
 """
 
 import os
@@ -11,11 +12,15 @@ import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
+from harness import lacking
+
+_INSTALLED = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+INITDB = _INSTALLED[-1] if _INSTALLED else shutil.which("initdb")
+
 
 class Postgres:
     def __init__(self):
-        installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-        self.tools = Path(installed[-1] if installed else shutil.which("initdb")).parent
+        self.tools = Path(INITDB or lacking("PostgreSQL")).parent
         self.folder = tempfile.mkdtemp(prefix="bezmap-pg-", dir="/tmp")
         # PostgreSQL refuses to run as root.
         self.user = "nobody" if os.geteuid() == 0 else None
@@ -48,6 +53,8 @@ class Postgres:
 
 
 if __name__ == "__main__":
+    if not INITDB:
+        sys.exit(subprocess.run(sys.argv[1:]).returncode)
     with Postgres() as server:
         os.environ["BEZMAP_TEST_POSTGRES"] = server.uri
         sys.exit(subprocess.run(sys.argv[1:]).returncode)

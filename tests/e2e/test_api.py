@@ -1,15 +1,13 @@
 """The gRPC API, from clients that know only the .proto files and the docs."""
 
 import json
-import os
 import re
-import shutil
 import subprocess
 
 import grpc
 import numpy as np
 import pytest
-from harness import ROOT, planted, run, run_json, wait_for, write_training
+from harness import ROOT, find_program, planted, run, run_json, wait_for, write_training
 
 
 def create(stub, pb, **custom):
@@ -129,8 +127,7 @@ def test_the_health_service_says_serving(fleet):
 
 
 def test_the_grpcurl_commands_in_the_docs_work(fleet):
-    if not shutil.which("grpcurl") and not os.environ.get("CI"):
-        pytest.skip("grpcurl is not installed")
+    find_program("grpcurl")
     page = (ROOT / "docs/custom-problems.md").read_text()
     blocks = re.findall(r"```sh\n(grpcurl.*?)```", page, re.DOTALL)
     assert len(blocks) == 3

@@ -1,5 +1,6 @@
 """Runs the commands and the code that the manual shows."""
 
+import importlib.util
 import os
 import re
 import socket
@@ -8,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BINARY, ROOT, run
+from harness import BINARY, ROOT, lacking, run
 
 import bezmap
 
@@ -62,6 +63,8 @@ def test_every_sample_runs_and_prints_what_is_shown(page, tmp_path):
     (tmp_path / "build/bezmap").write_text(SHIM)
     (tmp_path / "build/bezmap").chmod(0o755)
     script, shown = as_script(page)
+    if "sklearn" in script and not importlib.util.find_spec("sklearn"):
+        lacking("sklearn")
     script = script.replace("127.0.0.1:50051", grpc).replace("127.0.0.1:50052", http)
     environment = os.environ | {
         "PATH": f"{tmp_path}/build:{os.environ['PATH']}",

@@ -4,7 +4,6 @@ import contextlib
 import csv
 import http.server
 import os
-import shutil
 import threading
 import time
 from xml.etree import ElementTree
@@ -14,6 +13,7 @@ import pytest
 from harness import (
     DIABETES,
     TUNE_DIABETES,
+    find_program,
     run,
     run_csv,
     run_json,
@@ -104,7 +104,7 @@ def chromium(tmp_path_factory):
         "prefs", {"download.default_directory": str(folder)} | allow
     )
     with Browser(
-        service=Service(shutil.which("chromedriver")), options=options
+        service=Service(find_program("chromedriver")), options=options
     ) as driver:
         driver.folder = folder
         yield driver
