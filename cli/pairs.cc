@@ -15,6 +15,8 @@ namespace {
 
 // The numbers in one request to a server.
 constexpr Index kBatchValues = 1'000'000;
+// A sample's id and framing take about the room of this many numbers.
+constexpr Index kIdValues = 8;
 // More outputs than this are hardly the objectives of a Pareto front.
 constexpr int kMostGuessedObjectives = 8;
 
@@ -110,8 +112,9 @@ absl::StatusOr<std::vector<v1::SubmitSamplesRequest>> ReadBatches(
     }
   }
   const Index size =
-      one_batch ? weights.rows()
-                : kBatchValues / (weights.cols() + solutions.cols() + 8);
+      one_batch
+          ? weights.rows()
+          : kBatchValues / (weights.cols() + solutions.cols() + kIdValues);
   std::vector<v1::SubmitSamplesRequest> batches((weights.rows() + size - 1) /
                                                 size);
   std::map<std::string, int> copies;

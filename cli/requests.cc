@@ -18,6 +18,7 @@ absl::Status QueryInBatches(
     SessionHandle& handle, const Problem& problem, const Matrix& weights,
     bool exact,
     const std::function<void(const v1::BatchQueryResponse&)>& visit) {
+  // 8 MB of answers in a call.
   constexpr Index kBatchValues = 1'000'000;
   v1::BatchQueryRequest request;
   request.set_session(handle.name());

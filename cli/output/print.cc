@@ -22,6 +22,10 @@ namespace {
 
 // As many as leave a summary within one screen.
 constexpr Index kSummaryCoefficients = 20;
+// What a thread formats at a time: about a millisecond of work.
+constexpr Index kNumbersPerSlice = 8192;
+// Seventeen digits, a sign, a point and a comma.
+constexpr Index kBytesPerNumber = 20;
 // Room for "intercept" and the other fixed labels.
 constexpr size_t kLeastLabelWidth = 12;
 
@@ -155,11 +159,11 @@ void PrintCsvRows(const v1::BatchQueryResponse& table, Index first,
   const Index first_flag =
       std::ranges::find(table.columns(), "exact") - table.columns().begin();
   const Index rows = table.values_size() / width;
-  const Index grain = 1 + 8192 / width;
+  const Index grain = 1 + kNumbersPerSlice / width;
   std::vector<std::string> slices(rows / grain + 1);
   ParallelFor(rows, grain, [&](Index begin, Index end) {
     std::string text;
-    text.reserve((end - begin) * count * 20);
+    text.reserve((end - begin) * count * kBytesPerNumber);
     for (Index row = begin; row < end; ++row) {
       const double* const values = table.values().data() + row * width;
       for (Index column = first; column < first + count; ++column) {

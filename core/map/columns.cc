@@ -74,7 +74,9 @@ ColumnLayout LayoutOf(const Map& map) {
 }
 
 Index MaxColumns(const Problem& problem) {
-  return problem.outputs() + 2 * problem.objectives() + 10;
+  // The calls of one() in VisitColumns.
+  constexpr Index kSingleColumns = 10;
+  return problem.outputs() + 2 * problem.objectives() + kSingleColumns;
 }
 
 }  // namespace bezmap
