@@ -26,53 +26,94 @@ constexpr size_t kRowsForSeparator = 24;
 // parser's buffer grows in long steps.
 constexpr size_t kParserBlockBytes = 65536;
 
-struct Collector {
-  char separator;
-  char line_end;
-  Record record;
-  size_t filled = 0;
-  bool ended = true;
-  // While the parser is fed a cell at a time, what it has had of this one.
-  bool by_cell = false;
-  const char* cell_begin = nullptr;
-  const char* cell_end = nullptr;
+// Gathers a record from its lines. libcsv does not tell how a cell was written,
+// so it is fed one cell at a time, and only those whose quotes need parsing.
+class RecordBuilder {
+ public:
+  RecordBuilder(char separator, char line_end)
+      : separator_(separator), line_end_(line_end) {
+    csv_init(&parser_, 0);
+    csv_set_delim(&parser_, separator);
+    csv_set_blk_size(&parser_, kParserBlockBytes);
+  }
+  RecordBuilder(const RecordBuilder&) = delete;
+  RecordBuilder& operator=(const RecordBuilder&) = delete;
+  ~RecordBuilder() { csv_free(&parser_); }
+
+  // Takes a line with its line end. Returns the record, if it ends there.
+  const Record* Add(absl::string_view line, bool is_last) {
+    ++record_.line;
+    record_.offset += line.size();
+    record_.is_multiline = open_cell_ != nullptr;
+    if (!record_.is_multiline) {
+      record_.written.clear();
+      record_.stray_quote = 0;
+    }
+    for (bool more = true; more;) {
+      const size_t end = line.find(separator_);
+      more = end != absl::string_view::npos;
+      const absl::string_view fed = line.substr(0, more ? end + 1 : end);
+      written_ = line.substr(0, end);
+      if (!more) absl::ConsumeSuffix(&written_, "\n");
+      if (!more) absl::ConsumeSuffix(&written_, "\r");
+      AddPart(fed);
+      line.remove_prefix(fed.size());
+    }
+    if (is_last && open_cell_ != nullptr)
+      csv_fini(&parser_, OnCell, nullptr, this);
+    if (open_cell_ != nullptr) return nullptr;
+    record_.cells.resize(record_.written.size());
+    return &record_;
+  }
+
+  int64_t lines() const { return record_.line; }
+
+ private:
+  // `part` runs up to and with a separator or a line end.
+  void AddPart(absl::string_view part) {
+    if (open_cell_ == nullptr) {
+      const absl::string_view text = absl::StripAsciiWhitespace(written_);
+      if (text.empty() && separator_ == ' ') return;
+      if (text.empty() || text[0] != '"') return AddCell(text);
+      if (text.find('"', 1) == text.size() - 1)
+        return AddCell(
+            absl::StripAsciiWhitespace(text.substr(1, text.size() - 2)));
+      open_cell_ = part.data();
+    }
+    csv_parse(&parser_, part.data(), part.size(), OnCell, nullptr, this);
+  }
+
+  void AddCell(absl::string_view text) {
+    const size_t column = record_.written.size();
+    if (column == record_.cells.size()) record_.cells.emplace_back();
+    record_.cells[column].assign(text.data(), text.size());
+    record_.written.push_back(written_);
+  }
+
+  static void OnCell(void* data, size_t size, void* context) {
+    auto& self = *static_cast<RecordBuilder*>(context);
+    absl::string_view& written = self.written_;
+    if (const char* begin = std::exchange(self.open_cell_, nullptr))
+      written =
+          absl::string_view(begin, written.data() + written.size() - begin);
+    const absl::string_view cell(static_cast<const char*>(data), size);
+    self.AddCell(absl::StripAsciiWhitespace(cell));
+    // libcsv lets a cell run on past a quote that is not doubled. That is
+    // harmless within a line, but beyond it takes whole rows in.
+    const auto line_ends = std::ranges::count(written, self.line_end_);
+    if (line_ends > 0 && self.record_.stray_quote == 0 &&
+        std::ranges::count(written, '"') !=
+            2 + 2 * std::ranges::count(cell, '"'))
+      self.record_.stray_quote = self.record_.line - line_ends;
+  }
+
+  char separator_;
+  char line_end_;
+  csv_parser parser_{};
+  Record record_;
+  absl::string_view written_;
+  const char* open_cell_ = nullptr;  // Where the cell in the parser began.
 };
-
-// libcsv lets a quoted cell run on past a quote that is not doubled. That is
-// harmless within a line, but beyond it takes whole rows in.
-void NoteWritten(absl::string_view cell, absl::string_view written,
-                 Collector& collector) {
-  Record& record = collector.record;
-  const auto line_ends = std::ranges::count(written, collector.line_end);
-  const bool ends_line = written.back() == collector.line_end;
-  if (written.back() == collector.separator) written.remove_suffix(1);
-  record.written.push_back(
-      written.substr(0, written.find_last_not_of("\r\n") + 1));
-  const auto lines_before = line_ends - (ends_line ? 1 : 0);
-  if (lines_before > 0 && record.stray_quote == 0 &&
-      std::ranges::count(written, '"') != 2 + 2 * std::ranges::count(cell, '"'))
-    record.stray_quote = record.line - lines_before;
-}
-
-void CollectCell(void* data, size_t size, void* context) {
-  auto& collector = *static_cast<Collector*>(context);
-  const char* begin = std::exchange(collector.cell_begin, collector.cell_end);
-  const absl::string_view written(begin, collector.cell_end - begin);
-  if (size == 0 && collector.separator == ' ' &&
-      !(collector.by_cell && absl::StartsWith(written, "\"")))
-    return;
-  std::vector<std::string>& cells = collector.record.cells;
-  if (collector.filled == cells.size()) cells.emplace_back();
-  const absl::string_view cell =
-      absl::StripAsciiWhitespace({static_cast<const char*>(data), size});
-  cells[collector.filled++].assign(cell.data(), cell.size());
-  if (collector.by_cell && !written.empty())
-    NoteWritten(cell, written, collector);
-}
-
-void EndRecord(int /*terminator*/, void* context) {
-  static_cast<Collector*>(context)->ended = true;
-}
 
 // A spreadsheet's errors, such as #N/A and #DIV/0!, are bad cells, not
 // comments.
@@ -120,12 +161,13 @@ bool Record::IsQuoted(size_t column) const {
 }
 
 std::string Record::Untrimmed(size_t column) const {
-  if (column >= written.size() || cells[column].empty()) return cells[column];
+  if (cells[column].empty()) return "";
   absl::string_view text = written[column];
   if (IsQuoted(column)) {
     text = absl::StripAsciiWhitespace(text).substr(1);
     absl::ConsumeSuffix(&text, "\"");
   }
+  if (text.size() == cells[column].size()) return cells[column];
   return absl::StrCat(text.substr(0, text.find_first_not_of(' ')),
                       cells[column],
                       text.substr(text.find_last_not_of(' ') + 1));
@@ -133,53 +175,27 @@ std::string Record::Untrimmed(size_t column) const {
 
 int64_t ForEachRecord(absl::string_view text, char separator,
                       absl::FunctionRef<bool(const Record&)> visit) {
-  csv_parser parser{};
-  csv_init(&parser, 0);
-  csv_set_delim(&parser, separator);
-  csv_set_blk_size(&parser, kParserBlockBytes);
-  Collector collector{separator, LineEndOf(text)};
-  Record& record = collector.record;
-  // The parser tells no positions, so it is fed a line at a time or, where
-  // quotes or spaces would be lost, a cell at a time.
-  for (bool wanted = true; wanted && record.offset < text.size();) {
-    const size_t begin = record.offset;
-    record.offset =
-        std::min(text.find(collector.line_end, begin), text.size() - 1) + 1;
-    ++record.line;
-    absl::string_view line = text.substr(begin, record.offset - begin);
-    record.is_multiline = !collector.ended;
-    if (collector.ended) {
-      if (absl::StripLeadingAsciiWhitespace(line).empty()) continue;
-      collector.ended = false;
-      collector.by_cell = absl::StrContains(line, '"') ||
-                          (separator != ' ' && absl::StrContains(line, ' '));
-      collector.cell_begin = line.data();
-      record.written.clear();
-      record.stray_quote = 0;
-    }
-    while (!line.empty()) {
-      const size_t last =
-          collector.by_cell ? line.find(separator) : line.size();
-      const size_t size = std::min(last, line.size() - 1) + 1;
-      collector.cell_end = line.data() + size;
-      csv_parse(&parser, line.data(), size, CollectCell, EndRecord, &collector);
-      line.remove_prefix(size);
-    }
-    if (record.offset == text.size())
-      csv_fini(&parser, CollectCell, EndRecord, &collector);
-    if (!collector.ended) continue;
-    record.cells.resize(std::exchange(collector.filled, 0));
-    if (record.Width() > 0) wanted = visit(record);
+  const char line_end = LineEndOf(text);
+  RecordBuilder builder(separator, line_end);
+  while (!text.empty()) {
+    const size_t size = std::min(text.find(line_end), text.size() - 1) + 1;
+    const Record* record =
+        builder.Add(text.substr(0, size), size == text.size());
+    text.remove_prefix(size);
+    if (record == nullptr) continue;
+    // A missing value in a table of one column is saved as "".
+    const bool blank = record->Width() == 0 &&
+                       !(record->cells.size() == 1 && record->IsQuoted(0));
+    if (!blank && !visit(*record)) break;
   }
-  csv_free(&parser);
-  return record.line;
+  return builder.lines();
 }
 
 std::vector<Record> LeadingRecords(absl::string_view text, char separator,
                                    size_t most) {
   std::vector<Record> records;
   ForEachRecord(text, separator, [&](const Record& record) {
-    records.push_back(record);
+    if (record.Width() > 0) records.push_back(record);
     return records.size() < most;
   });
   return records;
@@ -196,10 +212,15 @@ size_t UsualWidth(std::span<const Record> records) {
 
 absl::StatusOr<std::string> ReadText(const std::string& path) {
   BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadFile(path));
+  // Most files are ASCII, which needs no second look.
+  const size_t ascii =
+      std::ranges::find_if(
+          content, [](char c) { return static_cast<signed char>(c) <= 0; }) -
+      content.begin();
   const auto* bytes = reinterpret_cast<const uint8_t*>(content.data());
-  const uint8_t* bad = u8_check(bytes, content.size());
+  const uint8_t* bad = u8_check(bytes + ascii, content.size() - ascii);
   const size_t good = std::min<size_t>(
-      bad != nullptr ? bad - bytes : content.size(), content.find('\0'));
+      bad != nullptr ? bad - bytes : content.size(), content.find('\0', ascii));
   if (good < content.size()) {
     const CsvText text = Separate(std::move(content));
     Record last;

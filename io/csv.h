@@ -17,7 +17,7 @@ struct Record {
   int64_t line = 0;   // Where it ends, counted from 1.
   size_t offset = 0;  // Of the first byte after it.
   std::vector<std::string> cells;
-  // Views of the cells in the text. Empty where that would tell nothing more.
+  // Views of the cells in the text, with their quotes and spaces.
   std::vector<absl::string_view> written;
   bool is_multiline = false;
   // The line of a quote that is not closed where its cell ends, and so has

@@ -9,6 +9,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 
 namespace bezmap {
 namespace {
@@ -32,6 +33,9 @@ std::optional<Number> ParseNumber(const std::string& text) {
                               ? Mark::kPoint
                               : Mark::kNone};
   }
+  // Typeset tables have a minus sign of their own.
+  if (constexpr std::string_view kMinus = "\u2212"; text.starts_with(kMinus))
+    return ParseNumber("-" + text.substr(kMinus.size()));
   const size_t comma = text.find(',');
   if (comma == std::string::npos) return std::nullopt;
   std::string pointed = text;
@@ -44,7 +48,9 @@ std::optional<Number> ParseNumber(const std::string& text) {
 }
 
 const char* ExplainNonNumber(const std::string& text) {
-  std::string shape = text + " ";
+  // Digits are grouped with spaces that do not break.
+  std::string shape =
+      absl::StrReplaceAll(text, {{"\u00A0", " "}, {"\u202F", " "}});
   std::ranges::replace_if(shape, absl::ascii_isdigit, '0');
   const auto holds_any = [&](std::initializer_list<const char*> patterns) {
     return std::ranges::any_of(patterns, [&](const char* pattern) {

@@ -16,43 +16,43 @@ namespace {
 using Mark = Number::Mark;
 
 // Milliseconds of work for a thread, which outweighs handing it over.
-constexpr size_t kPieceBytes = size_t{1} << 20U;
+constexpr size_t kChunkBytes = size_t{1} << 20U;
 
 // Something to say about a line.
-struct Remark {
+struct LineNote {
   int64_t line;
   std::string text;
 };
 
 // What one thread makes of some whole lines. Line numbers are its own.
-struct Piece {
+struct Chunk {
   absl::string_view text;
   int64_t line_count = 0;
   std::vector<double> numbers;  // Row by row.
   std::vector<std::string> labels;
   std::vector<int64_t> lines;
   int64_t dropped = 0;
-  std::optional<Remark> fault;
-  std::optional<Remark> first_dropped;
-  std::optional<Remark> first_like_rows;
-  std::array<std::optional<Remark>, 4> first_with_mark;
+  std::optional<LineNote> fault;
+  std::optional<LineNote> first_dropped;
+  std::optional<LineNote> first_like_rows;
+  std::array<std::optional<LineNote>, 4> first_with_mark;
 };
 
-std::vector<Piece> CutIntoPieces(absl::string_view body) {
-  std::vector<Piece> pieces;
+std::vector<Chunk> CutIntoChunks(absl::string_view body) {
+  std::vector<Chunk> chunks;
   while (!body.empty()) {
     size_t end = 0;
     // A line end inside quotes is not the end of a row.
     for (Index quotes = 0;
          end < body.size() && (end == 0 || quotes % 2 == 1);) {
       const size_t begin = end;
-      end = std::min(body.find('\n', end + kPieceBytes), body.size() - 1) + 1;
+      end = std::min(body.find('\n', end + kChunkBytes), body.size() - 1) + 1;
       quotes += std::count(body.data() + begin, body.data() + end, '"');
     }
-    pieces.push_back({body.substr(0, end)});
+    chunks.push_back({body.substr(0, end)});
     body.remove_prefix(end);
   }
-  return pieces;
+  return chunks;
 }
 
 std::string Describe(const Header& header, const Record& record, int column) {
@@ -69,7 +69,7 @@ bool HoldsRows(absl::string_view cell, char separator, size_t width) {
                                      lines * (width - 1));
 }
 
-// Reads the rows of any piece in one way.
+// Reads the rows of any chunk in one way.
 struct RowReader {
   const Header& header;
   char separator;
@@ -99,9 +99,9 @@ struct RowReader {
   }
 
   // False at a fault.
-  bool Read(const Record& record, Piece& piece) const {
+  bool Read(const Record& record, Chunk& chunk) const {
     const auto fail = [&](int64_t line, const auto&... parts) {
-      piece.fault = {line, absl::StrCat(parts...)};
+      chunk.fault = {line, absl::StrCat(parts...)};
       return false;
     };
     const auto refuse = [&](int column) {
@@ -110,39 +110,40 @@ struct RowReader {
     };
     if (record.stray_quote > 0) return fail(record.stray_quote, kStrayQuote);
     const size_t width = header.names.size();
+    if (width > 1 && record.Width() == 0) return true;
     if (record.cells.size() < width || record.Width() > width) {
       return fail(
           record.line, ": the row has ", record.cells.size(), " cells but ",
           header.present ? "the header has " : "the others have ", width);
     }
-    for (size_t c = 0; record.is_multiline && c < record.written.size(); ++c) {
-      if (piece.first_like_rows ||
+    for (size_t c = 0; record.is_multiline && c < width; ++c) {
+      if (chunk.first_like_rows ||
           !HoldsRows(record.written[c], separator, width))
         continue;
-      piece.first_like_rows = {record.line,
+      chunk.first_like_rows = {record.line,
                                Describe(header, record, static_cast<int>(c))};
     }
     for (const std::vector<int>* columns : {&numeric, &labelled}) {
       if (!missing.drop_rows) break;
       for (const int column : *columns) {
         if (!IsMissingAt(record, column)) continue;
-        if (piece.dropped++ == 0)
-          piece.first_dropped = {record.line, Describe(header, record, column)};
+        if (chunk.dropped++ == 0)
+          chunk.first_dropped = {record.line, Describe(header, record, column)};
         return true;
       }
     }
     for (const int column : numeric) {
       const std::optional<Number> number = ParseNumber(record.cells[column]);
       if (!number) return refuse(column);
-      piece.numbers.push_back(number->value);
-      auto& first = piece.first_with_mark[static_cast<size_t>(number->mark)];
+      chunk.numbers.push_back(number->value);
+      auto& first = chunk.first_with_mark[static_cast<size_t>(number->mark)];
       if (!first) first = {record.line, Describe(header, record, column)};
     }
     for (const int column : labelled) {
       if (IsMissingAt(record, column)) return refuse(column);
-      piece.labels.push_back(record.Untrimmed(column));
+      chunk.labels.push_back(record.Untrimmed(column));
     }
-    piece.lines.push_back(record.line);
+    chunk.lines.push_back(record.line);
     return true;
   }
 };
@@ -262,13 +263,13 @@ std::vector<bool> Table::BeginsWithText() const {
 absl::StatusOr<Columns> Table::Read(const std::vector<int>& numeric,
                                     const std::vector<int>& labelled,
                                     const MissingPolicy& missing) const {
-  std::vector<Piece> pieces = CutIntoPieces(body());
+  std::vector<Chunk> chunks = CutIntoChunks(body());
   const RowReader reader{header_, text_.separator, numeric, labelled, missing};
-  ParallelFor(std::ssize(pieces), 1, [&](Index i, Index /*end*/) {
-    Piece& piece = pieces[i];
-    piece.line_count = ForEachRecord(
-        piece.text, text_.separator,
-        [&](const Record& record) { return reader.Read(record, piece); });
+  ParallelFor(std::ssize(chunks), 1, [&](Index i, Index /*end*/) {
+    Chunk& chunk = chunks[i];
+    chunk.line_count = ForEachRecord(
+        chunk.text, text_.separator,
+        [&](const Record& record) { return reader.Read(record, chunk); });
   });
 
   Columns columns;
@@ -280,26 +281,26 @@ absl::StatusOr<Columns> Table::Read(const std::vector<int>& numeric,
   std::vector<Index> first_rows;
   int64_t lines = header_.lines;
   int64_t dropped = 0;
-  for (const Piece& piece : pieces) {
-    const auto keep_first = [&](const std::optional<Remark>& remark,
+  for (const Chunk& chunk : chunks) {
+    const auto keep_first = [&](const std::optional<LineNote>& note,
                                 std::string& place) {
-      if (remark && place.empty())
-        place = absl::StrCat("line ", lines + remark->line, remark->text);
+      if (note && place.empty())
+        place = absl::StrCat("line ", lines + note->line, note->text);
     };
-    if (piece.fault)
-      return Invalid(path_, ", line ", lines + piece.fault->line,
-                     piece.fault->text);
+    if (chunk.fault)
+      return Invalid(path_, ", line ", lines + chunk.fault->line,
+                     chunk.fault->text);
     for (size_t m = 0; m < first_with_mark.size(); ++m)
-      keep_first(piece.first_with_mark[m], first_with_mark[m]);
-    keep_first(piece.first_dropped, first_dropped);
-    keep_first(piece.first_like_rows, first_like_rows);
+      keep_first(chunk.first_with_mark[m], first_with_mark[m]);
+    keep_first(chunk.first_dropped, first_dropped);
+    keep_first(chunk.first_like_rows, first_like_rows);
     first_rows.push_back(std::ssize(columns.lines));
-    for (const int64_t line : piece.lines)
+    for (const int64_t line : chunk.lines)
       columns.lines.push_back(lines + line);
-    for (size_t i = 0; i < piece.labels.size(); ++i)
-      columns.labels[i % labelled.size()].Add(piece.labels[i]);
-    lines += piece.line_count;
-    dropped += piece.dropped;
+    for (size_t i = 0; i < chunk.labels.size(); ++i)
+      columns.labels[i % labelled.size()].Add(chunk.labels[i]);
+    lines += chunk.line_count;
+    dropped += chunk.dropped;
   }
   BEZMAP_RETURN_IF_ERROR(At(CheckMarks(first_with_mark), path_));
   if (columns.lines.empty())
@@ -317,9 +318,9 @@ absl::StatusOr<Columns> Table::Read(const std::vector<int>& numeric,
   }
   columns.numbers.resize(std::ssize(numeric), std::ssize(columns.lines));
   if (numeric.empty()) return columns;
-  ParallelFor(std::ssize(pieces), 1, [&](Index i, Index /*end*/) {
-    const Index rows = std::ssize(pieces[i].lines);
-    const std::vector<double> numbers = std::move(pieces[i].numbers);
+  ParallelFor(std::ssize(chunks), 1, [&](Index i, Index /*end*/) {
+    const Index rows = std::ssize(chunks[i].lines);
+    const std::vector<double> numbers = std::move(chunks[i].numbers);
     columns.numbers.middleCols(first_rows[i], rows) =
         Eigen::Map<const Eigen::MatrixXd>(numbers.data(), std::ssize(numeric),
                                           rows);

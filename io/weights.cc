@@ -3,7 +3,6 @@
 #include <optional>
 #include <vector>
 
-#include "absl/strings/str_join.h"
 #include "core/base/status.h"
 #include "io/table.h"
 
@@ -31,10 +30,8 @@ absl::StatusOr<Columns> ReadNamed(const Table& table,
     return table.Find(*missing).status();
   }
   if (columns.size() != names.size()) {
-    return Invalid(
-        table.path(), " has ", columns.size(), " columns but needs ",
-        names.size(),
-        names.size() <= 8 ? " (" + absl::StrJoin(names, ", ") + ")" : "");
+    return Invalid(table.path(), " has ", columns.size(), " columns but needs ",
+                   names.size(), " (", ListSome(names), ")");
   }
   return table.Read(columns);
 }

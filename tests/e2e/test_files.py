@@ -103,6 +103,18 @@ def test_a_header_one_cell_short_is_over_row_names(
     assert best(save([header, *rows], separator)) == clean
 
 
+def test_a_typeset_minus_sign_is_read(save, clean):
+    rows = [[cell.replace("-", "\u2212") for cell in row] for row in ROWS]
+    assert best(save([NAMES, *rows])) == clean
+
+
+def test_a_missing_value_in_a_lone_column_drops_no_row(save, tmp_path):
+    data = save([NAMES, *ROWS])
+    run("tune", data, *QUICK, "--exclude", "b,c", "--out", tmp_path / "map")
+    message = refusal("predict", tmp_path / "map", save([["a"], ["1"], ['""'], ["2"]]))
+    assert "line 3, column 'a': an empty cell is a missing value" in message
+
+
 def test_a_header_that_lost_a_name_shifts_no_column(save):
     assert "4 cells but the header has 3" in refusal(
         "tune", save([NAMES[1:], *ROWS]), *QUICK
@@ -145,6 +157,7 @@ def test_a_quoted_factor_gets_a_notice(save):
         (5, "\udced\udca0\udc80", "line 6, column 2: this is not UTF-8"),
         (0, "b" * 257, "line 1, column 2: the name 'bbb"),
         (7, '"12,400.5"', "line 8, column 'b': '12,400.5' has a thousands separator"),
+        (2, '"1\u00a0600,5"', "has a thousands separator"),
         (1, "2024-02-29", "line 2, column 'b': '2024-02-29' is a date"),
         (3, "29/02/2024", "line 4, column 'b': '29/02/2024' is a date"),
     ],

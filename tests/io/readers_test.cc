@@ -204,6 +204,25 @@ TEST_F(ReadersTest, WeightsGoByNameOrByPosition) {
   EXPECT_THAT(read("f1,other\n1,0\n"), FailsWith("no column 'f0'"));
 }
 
+TEST(CsvTest, RecordsKeepHowTheirCellsWereWritten) {
+  for (const std::string end : {"", "\n", "\r\n"}) {
+    const std::string text =
+        "\n a ,\"b \", \"c,\"\"\" ,3\",\"\"\r\n\"d\n\ne\",\"f,\"" + end;
+    const std::vector<Record> records = LeadingRecords(text, ',', 9);
+    ASSERT_EQ(records.size(), 2);
+    EXPECT_THAT(records[0].cells,
+                testing::ElementsAre("a", "b", "c,\"", "3\"", ""));
+    EXPECT_EQ(records[0].Untrimmed(0), " a ");
+    EXPECT_EQ(records[0].Untrimmed(1), "b ");
+    EXPECT_EQ(records[0].Untrimmed(2), "c,\"");
+    EXPECT_TRUE(records[0].IsQuoted(2));
+    EXPECT_FALSE(records[0].IsQuoted(3));
+    EXPECT_THAT(records[1].cells, testing::ElementsAre("d\n\ne", "f,"));
+    EXPECT_EQ(records[1].line, 5);
+    EXPECT_EQ(records[1].stray_quote, 0);
+  }
+}
+
 TEST(CsvCellTest, KeepsTextText) {
   EXPECT_EQ(CsvCell("a b"), "a b");
   EXPECT_EQ(CsvCell("a,\"b\""), "\"a,\"\"b\"\"\"");
