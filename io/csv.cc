@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -127,6 +128,15 @@ size_t FindComment(absl::string_view line) {
   return error || std::ranges::count(line.substr(0, mark), '"') % 2 == 1
              ? absl::string_view::npos
              : mark;
+}
+
+// As a separator does that is only some quoted cell's text.
+bool CutsQuotes(const Record& record) {
+  return std::ranges::any_of(record.written, [](absl::string_view written) {
+    const absl::string_view text = absl::StripAsciiWhitespace(written);
+    return absl::StrContains(text, '"') &&
+           (text.front() != '"' || text.back() != '"');
+  });
 }
 
 // Anything with an operator or a call, and a sign before a cell's address.
@@ -252,16 +262,20 @@ std::string WithoutComments(absl::string_view content, int skip, int spared) {
 
 CsvText Separate(std::string content) {
   CsvText text{std::move(content)};
+  std::optional<char> doubtful;
   // Commas come after the separators that go with decimal commas.
   for (const char separator : {'\t', ';', ',', '|', ' '}) {
-    std::vector<Record> records =
+    const std::vector<Record> records =
         LeadingRecords(text.content, separator, kRowsForSeparator);
     // Titles are at the top, so the later rows decide.
-    if (UsualWidth(std::span(records).subspan(records.size() / 2)) > 1) {
-      text.separator = separator;
-      break;
-    }
+    const auto later = std::span(records).subspan(records.size() / 2);
+    // Spaces would cut the quoted words of any sentence cleanly.
+    if (UsualWidth(later) < 2 || (separator == ' ' && doubtful)) continue;
+    text.separator = separator;
+    if (std::ranges::none_of(later, CutsQuotes)) return text;
+    doubtful = doubtful.value_or(separator);
   }
+  text.separator = doubtful.value_or(',');
   return text;
 }
 

@@ -66,6 +66,12 @@ def test_quotes_that_lose_no_row_are_read(save, clean):
     assert best(save(with_notes(notes)), "--exclude", "note") == clean
 
 
+@pytest.mark.parametrize("note", ['"red; green;\tblue"', 'the "best" one'])
+def test_a_note_in_every_row_does_not_change_the_separator(note, save, clean):
+    notes = dict.fromkeys(range(48), note)
+    assert best(save(with_notes(notes)), "--exclude", "note") == clean
+
+
 def test_rows_between_two_ditto_marks_are_not_lost_in_silence(save):
     data = save(with_notes({4: '"', 9: '"'}))
     done = attempt("tune", data, *QUICK, "--exclude", "note")
