@@ -190,7 +190,7 @@ absl::StatusOr<std::vector<Task>> Planner::MissingTasks(
     const Plan& plan, std::vector<Task> solved) const {
   Plan all = settings_.design ? Start() : Plan{.chart = plan.chart};
   BEZMAP_ASSIGN_OR_RETURN(const auto mesh, MeshOf(plan));
-  if (mesh) AddNodeTasks(*mesh, 0, all);
+  if (mesh && plan.spent > 0) AddNodeTasks(*mesh, 0, all);
   solved.insert(solved.end(), plan.tasks.begin(), plan.tasks.end());
   // A worker may have passed a weight through floats.
   constexpr double kFloatRounding = 1e-6;
