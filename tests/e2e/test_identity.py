@@ -29,7 +29,6 @@ def tuning(fleet: Fleet, seed: int) -> tuple[Any, ...]:
 
 def replace_session(fleet: Fleet) -> None:
     run("delete", *fleet.session("n"))
-    fleet.worker()
     run(*tuning(fleet, 2), "--tolerance", 0.3)
 
 
@@ -44,7 +43,7 @@ def test_suspended_commands_notice_a_new_session(fleet: Fleet, tmp_path: Path) -
         process.send_signal(signal.SIGSTOP)
     fleet.server.kill()
     fleet.server.wait()
-    fleet.serve()
+    fleet.serve("--workers", 2)
     replace_session(fleet)
     for process in (tune, worker):
         process.send_signal(signal.SIGCONT)
@@ -54,9 +53,8 @@ def test_suspended_commands_notice_a_new_session(fleet: Fleet, tmp_path: Path) -
 
 
 def test_a_long_query_is_answered_by_one_session(fleet: Fleet, tmp_path: Path) -> None:
-    worker = fleet.worker()
+    fleet.worker()
     run(*tuning(fleet, 1), "--tolerance", 0.3)
-    worker.kill()
     weights = np.random.default_rng(0).dirichlet([1, 1, 1], 40_000)
     path = write_table(tmp_path / "weights.csv", weights)
     # It stalls on its full pipe, between two batches.
@@ -71,7 +69,8 @@ def test_a_long_query_is_answered_by_one_session(fleet: Fleet, tmp_path: Path) -
 def test_every_call_holds_to_a_pinned_name(
     fleet: Fleet, tmp_path: Path, connect: Any, pb: Any
 ) -> None:
-    fleet.worker()
+    # This one serves the name, and so both sessions.
+    fleet.worker("--session", "n")
     run(*tuning(fleet, 1), "--tolerance", 0.3)
     uid = connect(fleet.address).GetSession(pb.GetSessionRequest(name="n")).uid
     pinned = fleet.session(f"n@{uid}")

@@ -13,7 +13,7 @@ constexpr const char* kTokens = "# roles\nread r team-\nWORK w\r\n\nadmin a\n";
 absl::StatusOr<std::string> Pass(const Gate& gate, const std::string& method,
                                  const std::string& authorization) {
   std::optional<std::string> prefix;
-  const absl::Status status =
+  absl::Status status =
       gate.Pass(method, authorization, {}, [&](const Caller& caller) {
         prefix = caller.prefix;
         return absl::OkStatus();
