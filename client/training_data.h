@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "bezmap/v1/spec.pb.h"
-#include "core/model/dataset.h"
+#include "core/data/dataset.h"
 #include "io/schema.h"
 
 namespace bezmap {

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/penalty_options.h"
-#include "core/model/regression.h"
+#include "core/problem/regression.h"
 #include "io/schema.h"
 #include "proto/api.h"
 

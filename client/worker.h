@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/parallel.h"
-#include "core/model/regression.h"
+#include "core/problem/regression.h"
 #include "proto/api.h"
 
 namespace bezmap {

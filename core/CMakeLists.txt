@@ -16,53 +16,53 @@ add_library(bezmap_core
   bezier/sliding.cc
   bezier/unknown_weights.cc
   data/coding.cc
-  map/audit.cc
+  plan/audit.cc
   map/chart.cc
   map/columns.cc
   map/coverage.cc
-  map/draws.cc
-  map/fit.cc
-  map/indication.cc
+  problem/draws.cc
+  map/fit/fit.cc
+  plan/error_estimate.cc
   map/map.cc
   map/mesh.cc
-  map/mesh_fit.cc
-  map/observations.cc
+  map/fit/mesh_fit.cc
+  map/fit/observations.cc
   map/one_simplex.cc
-  map/pairs.cc
-  map/planner.cc
-  map/refinement.cc
-  map/subdivision.cc
+  map/fit/pairs.cc
+  plan/planner.cc
+  map/fit/refinement.cc
+  map/fit/subdivision.cc
   map/trade_off.cc
   map/view.cc
-  model/answer.cc
-  model/coordinate_descent.cc
-  model/covariance_loss.cc
-  model/curvature.cc
-  model/data_hessian.cc
-  model/data_loss.cc
-  model/dataset.cc
-  model/dense_features.cc
-  model/family.cc
-  model/float_columns.cc
-  model/float_sweep.cc
-  model/folded_data.cc
-  model/fusion.cc
-  model/hessian.cc
-  model/measure.cc
-  model/moments.cc
-  model/penalty.cc
-  model/problem.cc
-  model/quadratic.cc
-  model/regression.cc
-  model/regularizer.cc
-  model/row_multipliers.cc
-  model/selection.cc
-  model/solver.cc
-  model/span.cc
-  model/sparse_features.cc
-  model/twins.cc
-  model/wide_solver.cc
-  model/working_set.cc
+  problem/answer.cc
+  solver/coordinate_descent.cc
+  loss/covariance_loss.cc
+  penalty/curvature.cc
+  loss/data_hessian.cc
+  loss/data_loss.cc
+  data/dataset.cc
+  data/dense_features.cc
+  loss/family.cc
+  solver/float_columns.cc
+  solver/float_sweep.cc
+  data/folded_data.cc
+  penalty/fused_chain.cc
+  loss/hessian.cc
+  loss/measure.cc
+  data/moments.cc
+  penalty/penalty.cc
+  problem/problem.cc
+  solver/quadratic.cc
+  problem/regression.cc
+  penalty/regularizer.cc
+  solver/row_multipliers.cc
+  problem/selection.cc
+  solver/proximal_newton.cc
+  problem/ridge_range.cc
+  data/sparse_features.cc
+  solver/duplicate_columns.cc
+  solver/wide_solver.cc
+  solver/working_set.cc
   plan/curve.cc
   plan/path.cc
   plan/search.cc

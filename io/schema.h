@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/data/coding.h"
-#include "core/model/dataset.h"
+#include "core/data/dataset.h"
 #include "io/labels.h"
 
 namespace bezmap {

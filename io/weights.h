@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/matrix.h"
-#include "core/model/problem.h"
+#include "core/problem/problem.h"
 #include "io/table.h"
 
 namespace bezmap {

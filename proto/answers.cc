@@ -7,7 +7,7 @@
 
 #include "core/base/status.h"
 #include "core/map/columns.h"
-#include "core/map/observations.h"
+#include "core/map/fit/observations.h"
 #include "proto/api.h"
 #include "proto/fields.h"
 

@@ -6,8 +6,8 @@
 #include "absl/status/statusor.h"
 #include "bezmap/v1/service.pb.h"
 #include "core/map/map.h"
-#include "core/model/answer.h"
-#include "core/model/selection.h"
+#include "core/problem/answer.h"
+#include "core/problem/selection.h"
 
 namespace bezmap {
 

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "core/model/dataset.h"
+#include "core/data/dataset.h"
 
 // The bytes of a data set, as UploadData in service.proto describes them.
 

@@ -4,8 +4,8 @@
 #include "absl/status/status.h"
 #include "bezmap/v1/spec.pb.h"
 #include "core/bezier/design.h"
-#include "core/map/plan.h"
-#include "core/model/problem.h"
+#include "core/plan/plan.h"
+#include "core/problem/problem.h"
 
 namespace bezmap {
 

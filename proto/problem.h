@@ -3,8 +3,8 @@
 
 #include "absl/status/statusor.h"
 #include "bezmap/v1/spec.pb.h"
-#include "core/model/problem.h"
-#include "core/model/regression.h"
+#include "core/problem/problem.h"
+#include "core/problem/regression.h"
 
 namespace bezmap {
 

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "bezmap/v1/records.pb.h"
-#include "core/map/plan.h"
-#include "core/model/sample.h"
+#include "core/plan/plan.h"
+#include "core/problem/sample.h"
 
 // Conversions for what the store holds. They lose nothing either way.
 

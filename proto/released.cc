@@ -22,9 +22,9 @@ v1::Chart ReleasedChart(const Problem& problem) {
   const double largest = std::ranges::max(problem.lambda_max);
   for (int m = 0; const PenaltyTerm& term : penalties.terms) {
     const double own = problem.lambda_max[m++];
-    const Span span = problem.data && term.kind != Kind::kSmooth
-                          ? problem.data->span
-                          : Span{0.02, 3};
+    const RidgeRange span = problem.data && term.kind != Kind::kSmooth
+                                ? problem.data->span
+                                : RidgeRange{0.02, 3};
     const double low = span.low / (problem.step * square.maxCoeff());
     const double high = span.high / (problem.step * least(square));
     v1::Chart::Axis& axis = *chart.add_axes();

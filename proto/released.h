@@ -2,7 +2,7 @@
 #define BEZMAP_PROTO_RELEASED_H_
 
 #include "bezmap/v1/map.pb.h"
-#include "core/model/problem.h"
+#include "core/problem/problem.h"
 
 namespace bezmap {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/base/status.h"
-#include "core/model/dataset.h"
+#include "core/data/dataset.h"
 #include "proto/digest.h"
 #include "proto/fields.h"
 
@@ -92,7 +92,8 @@ v1::Sample ToProto(const Sample& sample, const std::string& id) {
   Assign(sample.objectives, message.mutable_objectives());
   Assign(sample.fold_losses, message.mutable_fold_losses());
   if (!std::isnan(sample.intercept)) message.set_intercept(sample.intercept);
-  if (!std::isnan(sample.freedom)) message.set_freedom(sample.freedom);
+  if (!std::isnan(sample.degrees_of_freedom))
+    message.set_freedom(sample.degrees_of_freedom);
   if (!std::isnan(sample.residual)) message.set_residual(sample.residual);
   if (!std::isnan(sample.cv_deviance))
     message.set_cv_deviance(sample.cv_deviance);

@@ -3,8 +3,8 @@
 
 #include "absl/status/status.h"
 #include "bezmap/v1/session.pb.h"
-#include "core/model/problem.h"
-#include "core/model/sample.h"
+#include "core/problem/problem.h"
+#include "core/problem/sample.h"
 
 namespace bezmap {
 

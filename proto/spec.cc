@@ -9,7 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "core/base/status.h"
 #include "core/bezier/basis.h"
-#include "core/model/dataset.h"
+#include "core/data/dataset.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "proto/fields.h"
 #include "proto/fit_settings.h"

@@ -7,9 +7,9 @@ add_executable(bezmap_tests
   core/bezier/risk_test.cc
   core/bezier/simplex_test.cc
   core/map/mesh_test.cc
-  core/map/planner_test.cc
-  core/model/regression_test.cc
-  core/model/solver_test.cc
+  core/plan/planner_test.cc
+  core/problem/regression_test.cc
+  core/solver/solver_test.cc
   io/readers_test.cc
   proto/formats_test.cc)
 target_link_libraries(bezmap_tests PRIVATE bezmap_client GTest::gmock_main)

@@ -10,8 +10,8 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/random.h"
-#include "core/model/answer.h"
-#include "core/model/regression.h"
+#include "core/problem/answer.h"
+#include "core/problem/regression.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "proto/fields.h"

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "bezmap/v1/service.pb.h"
-#include "core/model/problem.h"
+#include "core/problem/problem.h"
 
 // Everything here writes to standard output.
 

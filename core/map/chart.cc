@@ -45,7 +45,7 @@ Chart ChooseChart(const Problem& problem) {
     const bool chained =
         term.kind == Kind::kFused || term.kind == Kind::kSmooth;
     const auto [low, high] =
-        problem.data && !chained ? problem.data->span : Span();
+        problem.data && !chained ? problem.data->span : RidgeRange();
     Chart::Axis axis{low / (problem.step * steepest),
                      high / (problem.step * flattest)};
     switch (term.kind) {

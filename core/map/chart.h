@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/base/matrix.h"
-#include "core/model/problem.h"
+#include "core/problem/problem.h"
 
 namespace bezmap {
 

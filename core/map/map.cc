@@ -85,11 +85,12 @@ void DecodeAnswer(const Map& map, int cell, const VectorView& values,
   }
   double freedom = kUndefined;
   if (map.channels.freedom) {
-    freedom = null ? 0
-                   : std::clamp(values[at] * decoder.PlainFreedom(
-                                                 answer.solution,
-                                                 map.channels.saturating_rows),
-                                0.0, static_cast<double>(problem.outputs()));
+    freedom =
+        null ? 0
+             : std::clamp(values[at] * decoder.UncorrelatedDegreesOfFreedom(
+                                           answer.solution,
+                                           map.channels.saturating_rows),
+                          0.0, static_cast<double>(problem.outputs()));
     ++at;
   }
   if (problem.data && answer.objectives[0] <= problem.data->least_loss) {
@@ -144,8 +145,8 @@ double SolutionDecoder::Step() const {
 // Wide data cannot tell its columns apart, so theirs is the figure for random
 // ones: f = m c / (c + r) with c = 1 - f / rows, for m directions that each
 // have the stiffness r.
-double SolutionDecoder::PlainFreedom(const VectorView& solution,
-                                     double saturating_rows) const {
+double SolutionDecoder::UncorrelatedDegreesOfFreedom(
+    const VectorView& solution, double saturating_rows) const {
   if (!regularizer_) return 0;
   const double trace = regularizer_->ProxTrace(problem_.step, solution);
   if (saturating_rows == 0 || trace == 0) return trace;

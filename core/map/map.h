@@ -10,9 +10,9 @@
 #include "core/map/chart.h"
 #include "core/map/coverage.h"
 #include "core/map/mesh.h"
-#include "core/model/answer.h"
-#include "core/model/problem.h"
-#include "core/model/regularizer.h"
+#include "core/penalty/regularizer.h"
+#include "core/problem/answer.h"
+#include "core/problem/problem.h"
 
 namespace bezmap {
 
@@ -24,14 +24,16 @@ struct Channels {
   bool thresholded = false;
   bool intercept = false;   // One column.
   bool objectives = false;  // One for each objective.
-  // One: the degrees of freedom over SolutionDecoder::PlainFreedom, a ratio
-  // that does not jump with the number of nonzeros.
+  // One: the degrees of freedom over
+  // SolutionDecoder::UncorrelatedDegreesOfFreedom, a ratio that does not jump
+  // with the number of nonzeros.
   bool freedom = false;
   bool validation = false;  // cv_mean and cv_se.
   // Those two are log(cv_mean) and cv_se / cv_mean, which suits a log link,
   // where one row can outweigh the rest many times over.
   bool log_validation = false;
-  // For PlainFreedom: the rows, if the features outnumber them, and else 0.
+  // For UncorrelatedDegreesOfFreedom: the rows, if the features outnumber them,
+  // and else 0.
   double saturating_rows = 0;
 
   Index Width(const Problem& problem) const;
@@ -66,7 +68,8 @@ class SolutionDecoder {
 
   // The degrees of freedom that uncorrelated columns would have, at the last
   // weight that was not known to be null.
-  double PlainFreedom(const VectorView& solution, double saturating_rows) const;
+  double UncorrelatedDegreesOfFreedom(const VectorView& solution,
+                                      double saturating_rows) const;
 
  private:
   double Step() const;

@@ -7,7 +7,7 @@
 #include "core/base/status.h"
 #include "core/bezier/design.h"
 #include "core/bezier/fit.h"
-#include "core/map/draws.h"
+#include "core/problem/draws.h"
 
 namespace bezmap {
 namespace {

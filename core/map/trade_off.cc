@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "core/base/status.h"
-#include "core/map/draws.h"
+#include "core/problem/draws.h"
 
 namespace bezmap {
 namespace {

@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "core/map/draws.h"
+#include "core/problem/draws.h"
 
 namespace bezmap {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/map/draws.h"
+#include "core/problem/draws.h"
 
 namespace bezmap {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "core/model/answer.h"
-#include "core/model/problem.h"
 #include "core/plan/curve.h"
+#include "core/problem/answer.h"
+#include "core/problem/problem.h"
 
 namespace bezmap {
 

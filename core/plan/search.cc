@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/model/selection.h"
+#include "core/problem/selection.h"
 
 namespace bezmap {
 namespace {

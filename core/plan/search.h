@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "core/model/answer.h"
-#include "core/model/problem.h"
 #include "core/plan/path.h"
+#include "core/problem/answer.h"
+#include "core/problem/problem.h"
 
 namespace bezmap {
 

@@ -7,8 +7,8 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/map/map.h"
-#include "core/model/sample.h"
-#include "core/model/selection.h"
+#include "core/problem/sample.h"
+#include "core/problem/selection.h"
 
 namespace bezmap {
 

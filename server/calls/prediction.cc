@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/base/status.h"
-#include "core/model/dataset.h"
+#include "core/data/dataset.h"
 #include "io/number.h"
 #include "io/table_data.h"
 #include "proto/coding.h"

@@ -7,7 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/base/status.h"
-#include "core/map/planner.h"
+#include "core/plan/planner.h"
 #include "proto/data.h"
 #include "proto/fields.h"
 #include "proto/problem.h"

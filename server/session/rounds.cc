@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/base/status.h"
-#include "core/map/planner.h"
+#include "core/plan/planner.h"
 #include "proto/answers.h"
 #include "spdlog/spdlog.h"
 

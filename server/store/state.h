@@ -8,7 +8,7 @@
 
 #include "bezmap/v1/records.pb.h"
 #include "core/map/map.h"
-#include "core/map/plan.h"
+#include "core/plan/plan.h"
 #include "proto/spec.h"
 
 namespace bezmap {

@@ -10,7 +10,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "bezmap/v1/records.pb.h"
-#include "core/model/sample.h"
+#include "core/problem/sample.h"
 #include "proto/api.h"
 #include "server/store/ledger.h"
 #include "server/store/state.h"

@@ -1,4 +1,4 @@
-#include "core/map/planner.h"
+#include "core/plan/planner.h"
 #include "proto/data.h"
 #include "proto/digest.h"
 #include "proto/map_file.h"

@@ -5,7 +5,7 @@
 #include "Eigen/Cholesky"
 #include "core/base/linear.h"
 #include "core/bezier/simplex.h"
-#include "core/model/float_columns.h"
+#include "core/solver/float_columns.h"
 #include "tests/support.h"
 
 namespace bezmap {
@@ -44,7 +44,7 @@ TEST_P(KernelsTest, ProductsMatchEigen) {
 TEST_P(KernelsTest, FloatProductsMatchEigen) {
   for (const Index rows : {5, 16, 50}) {
     const FoldedData data(PlantedData(rows, 13, 1), Family::kGaussian, true);
-    const Matrix x = data.trainings[0].inverse_scales.asDiagonal() *
+    const Matrix x = data.splits[0].inverse_scales.asDiagonal() *
                      data.features->dense()->topRows(13);
     // A whole batch, and then a few alone.
     const Matrix vectors = NormalMatrix(18, rows, random_);

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "core/map/chart.h"
-#include "core/map/mesh_fit.h"
-#include "core/map/refinement.h"
+#include "core/map/fit/mesh_fit.h"
+#include "core/map/fit/refinement.h"
 #include "tests/support.h"
 
 namespace bezmap {

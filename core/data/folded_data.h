@@ -1,0 +1,52 @@
+#ifndef BEZMAP_CORE_DATA_FOLDED_DATA_H_
+#define BEZMAP_CORE_DATA_FOLDED_DATA_H_
+
+#include <memory>
+#include <vector>
+
+#include "core/base/matrix.h"
+#include "core/data/dataset.h"
+#include "core/data/features.h"
+
+namespace bezmap {
+
+// A data set in the solver's units, with its observations sorted by fold.
+struct FoldedData {
+  // The rows that one model is trained on, and how they are standardized.
+  struct Split {
+    Range held;  // The others.
+    double weight = 0;
+    Vector means;           // Of the stored columns.
+    Vector scales;          // 0 for a constant column.
+    Vector inverse_scales;  // Likewise.
+    // The intercept alone fits the target perfectly.
+    bool constant_target = false;
+  };
+
+  // `data` must pass CheckDataset. With an identity link the offsets are taken
+  // off the target, which is centred and, with `scale_target`, scaled.
+  FoldedData(Dataset data, Family family, bool scale_target);
+
+  Index rows() const { return target.size(); }
+
+  // Each row's part in a split's mean.
+  Vector RowWeights(int split) const;
+
+  // The predictors of a split's held-out rows, for an intercept and
+  // coefficients of its standardized columns.
+  Vector PredictHeld(int split, double intercept, const Vector& beta) const;
+
+  std::unique_ptr<const Features> features;
+  Vector target;
+  Vector weights;
+  Vector offsets;
+  double target_mean = 0;
+  double target_scale = 1;
+  double target_spread = 1;  // As in DataSummary.
+  // All rows, and then all but each fold.
+  std::vector<Split> splits;
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_DATA_FOLDED_DATA_H_

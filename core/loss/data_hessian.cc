@@ -1,0 +1,350 @@
+#include "core/loss/data_hessian.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "core/base/kernels.h"
+#include "core/base/linear.h"
+
+namespace bezmap {
+namespace {
+
+// Rows or features that are gathered at a time, to stay in the cache.
+constexpr Index kChunk = 256;
+// Empirical: the largest systems worth factoring, for dense and sparse data.
+constexpr Index kMaxFactored = 3000;
+constexpr Index kMaxFactoredIfSparse = 400;
+
+// By Sherman and Morrison, each rank-one term adds w w' to the inverse of D.
+// This is w.
+Vector InverseRankOneTerm(const Curvature& curvature,
+                          const Curvature::RankOneTerm& term) {
+  return term.direction.cwiseQuotient(curvature.diagonal(term.positions)) /
+         std::sqrt(term.slack);
+}
+
+Vector DivideBy(const Curvature& curvature, const Vector& vector) {
+  Vector result = vector.cwiseQuotient(curvature.diagonal);
+  for (const Curvature::RankOneTerm& term : curvature.rank_one_terms) {
+    const Vector inverse = InverseRankOneTerm(curvature, term);
+    result(term.positions) += inverse.dot(vector(term.positions)) * inverse;
+  }
+  return result;
+}
+
+// An image is the rows' curvatures times their uncentred predictors, and then
+// the weighted mean of those predictors, so sparse columns stay sparse.
+class DataHessian final : public Hessian {
+ public:
+  DataHessian(const Features& features, const std::vector<int>& chosen,
+              const FoldedData::Split& split, Vector curvatures)
+      : features_(features),
+        chosen_(chosen),
+        held_(split.held),
+        curvatures_(std::move(curvatures)),
+        roots_(curvatures_.cwiseSqrt()),
+        inverses_(
+            (curvatures_.array() > 0).select(curvatures_.cwiseInverse(), 0)),
+        total_(curvatures_.sum()),
+        scaling_(split.inverse_scales(chosen)),
+        means_(chosen.size()) {
+    diagonal_.resize(means_.size());
+    for (Index j = 0; j < size(); ++j) {
+      const auto [sum, squares] = features.Sums(chosen[j], curvatures_.data());
+      means_[j] = sum / total_;
+      diagonal_[j] =
+          std::max(squares - sum * means_[j], 0.0) * scaling_[j] * scaling_[j];
+    }
+  }
+
+  bool is_matrix() const override { return false; }
+  Vector ImageOfZero() const override { return Vector::Zero(rows() + 1); }
+
+  void Move(int j, double step, Vector& image) const override {
+    features_.AddWeighted(chosen_[j], step * scaling_[j], curvatures_.data(),
+                          image.data());
+    image[rows()] += step * scaling_[j] * means_[j];
+  }
+
+  double ProductEntry(int j, const Vector& image) const override {
+    return scaling_[j] * (features_.Dot(chosen_[j], image.data()) -
+                          total_ * means_[j] * image[rows()]);
+  }
+
+  double QuadraticForm(const Vector& /*vector*/,
+                       const Vector& image) const override {
+    return kernels::SumSquares(image.data(), inverses_.data(), rows()) -
+           total_ * image[rows()] * image[rows()];
+  }
+
+  // Empirical. Products of matrices are several times quicker than steps.
+  double NewtonCost(Index support, double systems) const override {
+    const auto m = static_cast<double>(support);
+    if (is_sparse()) return systems * 60 * m;
+    const auto n = static_cast<double>(training_rows());
+    const double side = std::min(m, n);
+    const double products = m * side / 20;
+    const double each =
+        4 * static_cast<double>(size()) + side * side * side / (24 * n);
+    return products +
+           systems * (each + (3 * m > 2 * n ? products / 10 : products));
+  }
+
+  std::optional<Vector> SolveNewton(const Curvature& curvature,
+                                    const Vector& right,
+                                    double tolerance) override {
+    // Groups change every row product from one system to the next, but not H.
+    if (!curvature.rank_one_terms.empty() && !is_sparse() &&
+        size() <= kMaxFactored &&
+        2 * size() <= 3 * std::min(training_rows(), curvature.size())) {
+      if (whole_.size() == 0) whole_ = Whole();
+      return Hessian::SolveNewton(curvature, right, tolerance);
+    }
+    const bool fused = !curvature.starts.empty();
+    if ((fused && is_sparse()) ||
+        !PrefersRowSystem(curvature,
+                          is_sparse() ? kMaxFactoredIfSparse : kMaxFactored)) {
+      return Hessian::SolveNewton(curvature, right, tolerance);
+    }
+    if (fused) return SolveOnBlocks(curvature, right);
+    const std::optional<Cholesky> factor = FactorRowSystem(curvature);
+    if (!factor) return std::nullopt;
+    // The Woodbury identity.
+    const Vector divided = DivideBy(curvature, right);
+    const Vector by_row =
+        factor->Solve(RowsOf(ImageOf(curvature.Expand(divided, size()))));
+    return curvature.Expand(
+        divided - DivideBy(curvature, ProductEntries(ImageOfRows(by_row),
+                                                     curvature.support)),
+        size());
+  }
+
+  double DegreesOfFreedom(const Curvature& curvature,
+                          const std::vector<int>& features) override {
+    if (!curvature.starts.empty() ||
+        !PrefersRowSystem(curvature, kMaxExactFreedom))
+      return Hessian::DegreesOfFreedom(curvature, features);
+    const std::optional<Cholesky> factor = FactorRowSystem(curvature);
+    if (!factor) return kUndefined;
+    return static_cast<double>(training_rows()) -
+           factor->InverseLower().squaredNorm();
+  }
+
+  Matrix Block(const std::vector<int>& features) const override {
+    if (whole_.size() > 0) return whole_(features, features);
+    const Index count = std::ssize(features);
+    Matrix block = Matrix::Zero(count, count);
+    if (is_sparse()) {
+      Vector image = ImageOfZero();
+      for (Index i = 0; i < count; ++i) {
+        image.setZero();
+        Move(features[i], 1, image);
+        block.row(i) = ProductEntries(image, features);
+      }
+      return block;
+    }
+    Matrix part(count, std::min(2 * kChunk, rows()));
+    for (const Range& range : TrainingRanges()) {
+      for (Index at = range.begin; at < range.end(); at += part.cols()) {
+        const Range piece{at, std::min(part.cols(), range.end() - at)};
+        for (Index i = 0; i < count; ++i)
+          Gather(features[i], piece, part.row(i).data());
+        AddRowProducts(part.leftCols(piece.size), block);
+      }
+    }
+    MirrorLower(block);
+    return block;
+  }
+
+  Matrix Whole() const {
+    std::vector<int> all(size());
+    std::iota(all.begin(), all.end(), 0);
+    return Block(all);
+  }
+
+ private:
+  bool is_sparse() const { return features_.dense() == nullptr; }
+  Index rows() const { return curvatures_.size(); }
+  Index training_rows() const { return rows() - held_.size; }
+  std::array<Range, 2> TrainingRanges() const {
+    return {{{0, held_.begin}, {held_.end(), rows() - held_.end()}}};
+  }
+
+  bool PrefersFactoring(Index size) const override {
+    return size <= (is_sparse()
+                        ? kMaxFactoredIfSparse
+                        : std::min(kMaxFactored, 2 * training_rows() + 400));
+  }
+
+  // Whether the system with an equation for each row is the cheaper one.
+  bool PrefersRowSystem(const Curvature& curvature, Index most_rows) const {
+    return curvature.links.empty() && training_rows() <= most_rows &&
+           3 * curvature.size() > 2 * training_rows();
+  }
+
+  // Below, H = F F', where F has a row for each feature and a column for each
+  // training row. This writes part of a row of F.
+  void Gather(int j, Range range, double* out) const {
+    features_.Copy(chosen_[j], range, out);
+    Eigen::Map<Eigen::ArrayXd> part(out, range.size);
+    part = (part - means_[j]) * scaling_[j] *
+           roots_.segment(range.begin, range.size).array();
+  }
+
+  // All of such a row.
+  void GatherAll(int j, double* out) const {
+    for (const Range& range : TrainingRanges())
+      Gather(j, range, std::exchange(out, out + range.size));
+  }
+
+  // F for the directions of fused blocks.
+  Matrix RowsOfBlocks(const Curvature& curvature) const {
+    Matrix blocks = Matrix::Zero(curvature.size(), training_rows());
+    Vector row(training_rows());
+    for (Index b = 0; b < blocks.rows(); ++b) {
+      for (int i = curvature.starts[b]; i < curvature.starts[b + 1]; ++i) {
+        GatherAll(curvature.support[i], row.data());
+        blocks.row(b) += curvature.basis[i] * row.transpose();
+      }
+    }
+    return blocks;
+  }
+
+  Matrix ReducedMatrix(const Curvature& curvature) const override {
+    if (curvature.starts.empty() || is_sparse())
+      return Hessian::ReducedMatrix(curvature);
+    return RowProducts(RowsOfBlocks(curvature));
+  }
+
+  // The row system of fused blocks, which change too much to update it.
+  std::optional<Vector> SolveOnBlocks(const Curvature& curvature,
+                                      const Vector& right) const {
+    const Matrix blocks = RowsOfBlocks(curvature);
+    const Vector weights = curvature.diagonal.cwiseInverse();
+    Matrix system = Matrix::Identity(blocks.cols(), blocks.cols());
+    AddOuterProducts(blocks, weights, system);
+    const std::optional<Cholesky> factor = Cholesky::Factor(std::move(system));
+    if (!factor) return std::nullopt;
+    const Vector divided = curvature.Reduce(right).cwiseProduct(weights);
+    const Vector pulled =
+        DotRows(blocks, factor->Solve(SumRows(blocks, divided)));
+    return curvature.Expand(divided - pulled.cwiseProduct(weights), size());
+  }
+
+  // F' v, from the image of v.
+  Vector RowsOf(const Vector& image) const {
+    const Vector all =
+        (image.head(rows()).cwiseProduct(inverses_).array() - image[rows()]) *
+        roots_.array();
+    Vector kept(training_rows());
+    kept << all.head(held_.begin), all.tail(rows() - held_.end());
+    return kept;
+  }
+
+  // What ProductEntry reads F u from.
+  Vector ImageOfRows(const Vector& by_row) const {
+    Vector image = ImageOfZero();
+    image.head(held_.begin) = by_row.head(held_.begin);
+    image.segment(held_.end(), rows() - held_.end()) =
+        by_row.tail(rows() - held_.end());
+    image.head(rows()).array() *= roots_.array();
+    image[rows()] = image.sum() / total_;
+    return image;
+  }
+
+  // Adds F' diag(weights) F to row_products_.
+  void AddRowSystem(const Vector& weights) {
+    Matrix part(kChunk, training_rows());
+    Vector factors(kChunk);
+    Index filled = 0;
+    for (int j = 0; j < size(); ++j) {
+      if (weights[j] != 0) {
+        GatherAll(j, part.row(filled).data());
+        factors[filled++] = weights[j];
+      }
+      if (filled == kChunk || j + 1 == size()) {
+        AddOuterProducts(part.topRows(filled), factors.head(filled),
+                         row_products_);
+        filled = 0;
+      }
+    }
+  }
+
+  // Makes row_products_ = F' diag(weights) F.
+  void Reweigh(Vector weights) {
+    // From one Newton step to the next few features come or go, and the rest
+    // keep their weight or all change it alike.
+    if (row_weights_.size() > 0) {
+      Index kept = 0;
+      weights.cwiseProduct(row_weights_).maxCoeff(&kept);
+      const double scale = weights[kept] * row_weights_[kept] > 0
+                               ? weights[kept] / row_weights_[kept]
+                               : 0;
+      const Vector change = weights - scale * row_weights_;
+      const Vector real =
+          (change.array().abs() > 1e-13 * weights.array()).select(change, 0);
+      if ((real.array() != 0).count() < (weights.array() != 0).count()) {
+        row_products_ *= scale;
+        AddRowSystem(real);
+        row_weights_ = std::move(weights);
+        return;
+      }
+    }
+    row_products_.setZero(training_rows(), training_rows());
+    AddRowSystem(weights);
+    row_weights_ = std::move(weights);
+  }
+
+  // Factors I + F' inverse(D) F.
+  std::optional<Cholesky> FactorRowSystem(const Curvature& curvature) {
+    Reweigh(curvature.Expand(curvature.diagonal.cwiseInverse(), size()));
+    Matrix system = row_products_;
+    system.diagonal().array() += 1;
+    Matrix bent(curvature.rank_one_terms.size(), training_rows());
+    for (Index b = 0;
+         const Curvature::RankOneTerm& term : curvature.rank_one_terms) {
+      const Vector inverse = InverseRankOneTerm(curvature, term);
+      Vector image = ImageOfZero();
+      for (Index i = 0; i < inverse.size(); ++i) {
+        Move(curvature.support[term.positions[i]], inverse[i], image);
+      }
+      bent.row(b++) = RowsOf(image);
+    }
+    AddOuterProducts(bent, Vector::Ones(bent.rows()), system);
+    return Cholesky::Factor(std::move(system));
+  }
+
+  const Features& features_;
+  std::vector<int> chosen_;
+  Range held_;
+  Vector curvatures_;
+  Vector roots_;
+  Vector inverses_;
+  double total_;
+  Vector scaling_;
+  Vector means_;
+  Matrix whole_;  // H, once that has been worth keeping.
+  Matrix row_products_;
+  Vector row_weights_;
+};
+
+}  // namespace
+
+std::unique_ptr<Hessian> MakeDataHessian(const Features& features,
+                                         const std::vector<int>& chosen,
+                                         const FoldedData::Split& split,
+                                         Vector curvatures) {
+  const Index size = std::ssize(chosen);
+  const bool small = features.dense() != nullptr && size <= kMaxFactored &&
+                     size <= std::max<Index>(curvatures.size() / 4, 32);
+  auto hessian = std::make_unique<DataHessian>(features, chosen, split,
+                                               std::move(curvatures));
+  if (!small) return hessian;
+  return MakeMatrixHessian(hessian->Whole());
+}
+
+}  // namespace bezmap

@@ -1,0 +1,24 @@
+#ifndef BEZMAP_CORE_LOSS_DATA_HESSIAN_H_
+#define BEZMAP_CORE_LOSS_DATA_HESSIAN_H_
+
+#include <memory>
+#include <vector>
+
+#include "core/base/matrix.h"
+#include "core/data/features.h"
+#include "core/data/folded_data.h"
+#include "core/loss/hessian.h"
+
+namespace bezmap {
+
+// Z' diag(curvatures) Z, where Z holds the `chosen` features, divided by the
+// split's scales and centred under those curvatures. Unless it is small
+// enough to be a matrix, it works from `features`, which must outlive it.
+std::unique_ptr<Hessian> MakeDataHessian(const Features& features,
+                                         const std::vector<int>& chosen,
+                                         const FoldedData::Split& split,
+                                         Vector curvatures);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_LOSS_DATA_HESSIAN_H_

@@ -1,0 +1,69 @@
+#ifndef BEZMAP_CORE_LOSS_LOSS_H_
+#define BEZMAP_CORE_LOSS_LOSS_H_
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/base/matrix.h"
+#include "core/data/folded_data.h"
+#include "core/loss/family.h"
+#include "core/loss/hessian.h"
+#include "core/loss/measure.h"
+
+namespace bezmap {
+
+// Coefficients of one split's standardized columns, and the loss there.
+struct Iterate {
+  int split = 0;  // As numbered in FoldedData.
+  Vector beta;
+
+  // Set by Loss::Evaluate.
+  double intercept =
+      0;  // The best for `beta`. What it held is the first guess.
+  double value = 0;
+  Vector gradient;
+  Vector row_curvatures;  // If the Hessian depends on them.
+};
+
+// The weighted mean of a RowLoss on each split's rows, with the intercept
+// minimized out: a convex function of the coefficients alone. Immutable, and so
+// thread-safe.
+class Loss {
+ public:
+  virtual ~Loss() = default;
+
+  virtual Family family() const = 0;
+
+  // Evaluating several together reads the data once.
+  virtual void Evaluate(std::span<Iterate* const> points) const = 0;
+
+  // The Hessian on some features, with `damping` added to each row's curvature.
+  // It must not outlive the loss.
+  virtual std::unique_ptr<Hessian> HessianAt(const Iterate& point,
+                                             const std::vector<int>& features,
+                                             double damping) const = 0;
+
+  // Whether a Hessian of this size on all rows is a bargain for a fold.
+  virtual bool FoldsMayReuseHessian(Index size) const = 0;
+
+  // The measure on the rows that the point's training leaves out.
+  virtual double HeldOutError(const Iterate& point, Measure measure) const = 0;
+};
+
+// Row k is point k's standardized columns times its coefficients, on all rows.
+Matrix CombineCentred(const FoldedData& data, std::span<Iterate* const> points);
+
+// Works from the rows.
+std::unique_ptr<const Loss> MakeDataLoss(std::shared_ptr<const FoldedData> data,
+                                         RowLoss row_loss);
+
+// The Gaussian loss from cross-products, whose cost does not depend on the
+// rows. Null where those would not pay off: for sparse or wide data, or where a
+// set for every fold would take much more memory than the data.
+std::unique_ptr<const Loss> MakeCovarianceLoss(
+    const std::shared_ptr<const FoldedData>& data, Measure measure);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_LOSS_LOSS_H_

@@ -1,0 +1,140 @@
+#include "core/map/fit/observations.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "core/base/linear.h"
+
+namespace bezmap {
+namespace {
+
+struct Channel {
+  bool Channels::* flag;  // Null for the solution.
+  Index width;
+  std::function<bool(const Sample&)> present;
+  std::function<void(const Sample&, Eigen::Ref<Vector>)> write;
+};
+
+std::vector<Channel> ListChannels(const Problem& problem,
+                                  const Channels& channels,
+                                  SolutionDecoder& decoder) {
+  return {
+      {nullptr, problem.outputs(), [](const Sample&) { return true; },
+       [&decoder](const Sample& sample, Eigen::Ref<Vector> out) {
+         decoder.Encode(sample, out);
+       }},
+      {&Channels::intercept, 1,
+       [](const Sample& sample) { return !std::isnan(sample.intercept); },
+       [](const Sample& sample, Eigen::Ref<Vector> out) {
+         out[0] = sample.intercept;
+       }},
+      {&Channels::objectives, problem.objectives(),
+       [](const Sample& sample) { return sample.objectives.size() > 0; },
+       [](const Sample& sample, Eigen::Ref<Vector> out) {
+         out = sample.objectives;
+       }},
+      {&Channels::freedom, 1,
+       [&problem](const Sample& sample) {
+         return problem.data && !std::isnan(sample.degrees_of_freedom);
+       },
+       [&](const Sample& sample, Eigen::Ref<Vector> out) {
+         Vector solution = sample.solution;
+         const double trace =
+             decoder.Decode(sample.task.weight, solution)
+                 ? 0
+                 : decoder.UncorrelatedDegreesOfFreedom(
+                       sample.solution, channels.saturating_rows);
+         out[0] = trace > 1e-9 ? sample.degrees_of_freedom / trace : 1;
+       }},
+      {&Channels::validation, 2,
+       [](const Sample& sample) { return sample.fold_losses.size() > 0; },
+       [&](const Sample& sample, Eigen::Ref<Vector> out) {
+         const CrossValidation figures = Summarize(problem, sample.fold_losses);
+         out << figures.mean, figures.se;
+         const double mean = figures.mean + 1e-100;
+         if (channels.log_validation) out << std::log(mean), figures.se / mean;
+       }},
+  };
+}
+
+double SpreadOf(Vector values, Scaling scaling) {
+  if (scaling == Scaling::kDeviation) {
+    return std::sqrt((values.array() - values.mean()).square().mean());
+  }
+  std::ranges::sort(values);
+  const Index trimmed = scaling == Scaling::kQuantiles ? values.size() / 20 : 0;
+  return values[values.size() - 1 - trimmed] - values[trimmed];
+}
+
+}  // namespace
+
+Observations Observe(const Problem& problem, const Samples& samples,
+                     Index least) {
+  Observations observations;
+  observations.channels.thresholded =
+      problem.has_loss() &&
+      std::ranges::all_of(samples, [](const auto& sample) {
+        return sample->gradient.size() > 0;
+      });
+  observations.channels.log_validation = HasLogLink(problem.family);
+  if (static_cast<double>(problem.outputs()) > problem.rows())
+    observations.channels.saturating_rows = problem.rows();
+  SolutionDecoder decoder(problem, observations.channels.thresholded);
+  std::vector<Observations::Block>& blocks = observations.blocks;
+  // For each block, its channels and its width.
+  std::vector<std::pair<std::vector<Channel>, Index>> contents;
+  Index column = 0;
+  for (Channel& channel :
+       ListChannels(problem, observations.channels, decoder)) {
+    std::vector<int> having;
+    for (int i = 0; i < std::ssize(samples); ++i) {
+      if (channel.present(*samples[i])) having.push_back(i);
+    }
+    if (channel.flag != nullptr) {
+      if (std::ssize(having) < least) continue;
+      observations.channels.*channel.flag = true;
+    }
+    if (blocks.empty() || blocks.back().samples != having) {
+      blocks.push_back({column, std::move(having), {}});
+      contents.emplace_back();
+    }
+    column += channel.width;
+    contents.back().second += channel.width;
+    contents.back().first.push_back(std::move(channel));
+  }
+  for (size_t b = 0; b < blocks.size(); ++b) {
+    Observations::Block& block = blocks[b];
+    block.values.resize(std::ssize(block.samples), contents[b].second);
+    for (Index row = 0; row < block.values.rows(); ++row) {
+      for (Index at = 0; const Channel& channel : contents[b].first) {
+        channel.write(*samples[block.samples[row]],
+                      block.values.row(row).segment(at, channel.width));
+        at += channel.width;
+      }
+    }
+  }
+  return observations;
+}
+
+Vector OutputImportance(const Problem& problem, const Samples& samples,
+                        Scaling scaling) {
+  if (problem.has_loss() || scaling == Scaling::kNone)
+    return Vector::Ones(problem.outputs());
+  if (scaling == Scaling::kDefault && !problem.weights_known)
+    scaling = Scaling::kDeviation;
+  Vector sizes(problem.outputs());
+  Vector values(samples.size());
+  for (Index j = 0; j < sizes.size(); ++j) {
+    for (Index i = 0; i < values.size(); ++i)
+      values[i] = samples[i]->solution[j];
+    const double size = std::sqrt(values.cwiseAbs2().mean());
+    sizes[j] = scaling == Scaling::kDefault ? size : SpreadOf(values, scaling);
+    // A constant output has no spread, only rounding.
+    if (sizes[j] < 1e-12 * size) sizes[j] = size;
+  }
+  return InverseScales(sizes);
+}
+
+}  // namespace bezmap

@@ -1,0 +1,37 @@
+#ifndef BEZMAP_CORE_MAP_FIT_OBSERVATIONS_H_
+#define BEZMAP_CORE_MAP_FIT_OBSERVATIONS_H_
+
+#include <vector>
+
+#include "core/map/fit/options.h"
+#include "core/map/map.h"
+#include "core/problem/sample.h"
+
+namespace bezmap {
+
+// Samples laid out as a map's channels.
+struct Observations {
+  // Neighbouring columns, and the samples that have a value for them.
+  struct Block {
+    Index first_column = 0;
+    std::vector<int> samples;
+    Matrix values;  // A row for each of `samples`.
+  };
+
+  Channels channels;
+  // The first has every sample, and begins with the solution's entries.
+  std::vector<Block> blocks;
+};
+
+// A channel is present if at least `least` samples have it. Solutions are
+// thresholded only if every sample has a gradient.
+Observations Observe(const Problem& problem, const Samples& samples,
+                     Index least);
+
+// What each output is multiplied by, to compare it with the others.
+Vector OutputImportance(const Problem& problem, const Samples& samples,
+                        Scaling scaling);
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_MAP_FIT_OBSERVATIONS_H_

@@ -1,0 +1,142 @@
+#include "core/map/fit/pairs.h"
+
+#include <cmath>
+#include <utility>
+
+#include "core/base/random.h"
+#include "core/base/status.h"
+#include "core/bezier/unknown_weights.h"
+#include "core/map/fit/observations.h"
+#include "core/map/fit/subdivision.h"
+
+namespace bezmap {
+namespace {
+
+constexpr int kProbes = 8192;
+
+template <typename Read>
+Matrix Gather(const Samples& samples, Index width, Read read) {
+  Matrix rows(samples.size(), width);
+  for (Index i = 0; i < rows.rows(); ++i) rows.row(i) = read(*samples[i]);
+  return rows;
+}
+
+// A high degree errs most in the corners, where there may be no sample to leave
+// out. A fit of a few degrees more shows that: this is their mean squared
+// difference over all weights that are not far, or 0 if the samples are too few
+// for it.
+double SquareFromHigherDegree(const Map& map, const Matrix& weights,
+                              const Matrix& values, const Vector& importance) {
+  const auto in_simplex = [&](Matrix points) {
+    for (auto point : points.rowwise())
+      map.chart.InOneSimplex(Vector(point), point);
+    return points;
+  };
+  const int vertices = map.net.basis.vertices();
+  BezierSimplex raised{
+      map.net.basis,
+      map.net.control_points.leftCols(values.cols()) * importance.asDiagonal()};
+  for (int degree = raised.basis.degree() + 1;
+       degree <=
+           std::min(map.net.basis.degree() + 3, BernsteinBasis::kMaxDegree) &&
+       IsWorthTrying(vertices, degree) &&
+       3 * BernsteinBasis::SizeOf(vertices, degree) <=
+           static_cast<double>(weights.rows());
+       ++degree) {
+    raised = Elevate(raised);
+  }
+  const Matrix probes = Random(0).OnSimplex(kProbes, vertices);
+  std::vector<int> near;
+  for (int i = 0; i < kProbes; ++i) {
+    if (!map.coverage.IsFar(probes.row(i), Vector())) near.push_back(i);
+  }
+  if (near.empty()) return 0;
+  absl::StatusOr<SimplexFit> next = FitSimplex(
+      in_simplex(weights), values, {.degree = raised.basis.degree()});
+  if (!next.ok()) return 0;
+  next->simplex.control_points -= raised.control_points;
+  return ValuesAt(next->simplex, in_simplex(probes(near, Eigen::all)))
+      .rowwise()
+      .squaredNorm()
+      .mean();
+}
+
+absl::StatusOr<MapFit> FitKnownWeights(
+    const std::shared_ptr<const Problem>& problem, const Samples& samples,
+    const MapOptions& options) {
+  const Chart chart = ChooseChart(*problem);
+  BEZMAP_ASSIGN_OR_RETURN(MapFit fit,
+                          FitSimplexMap(problem, chart, samples, options));
+  const Matrix weights =
+      Gather(samples, problem->objectives(),
+             [](const Sample& sample) { return sample.task.weight; });
+  const Matrix values = Observe(*problem, samples, 1)
+                            .blocks[0]
+                            .values.leftCols(problem->outputs()) *
+                        fit.importance.asDiagonal();
+  const double square = fit.cell_squares[0];
+  if (options.LeavesShapeOpen() && square > 1e-24 * fit.sample_square) {
+    Subdivision split = Subdivide(chart, weights, values);
+    // A near tie goes to the one simplex, which is smooth and can be exported.
+    if (split.held_out_square < 0.8 * square) {
+      fit = FitMeshMap(problem, chart, std::move(split.mesh), samples, options);
+      fit.cell_squares.assign(fit.cell_squares.size(), split.held_out_square);
+    }
+  }
+  fit.map.coverage = Cover(weights);
+  if (!fit.map.mesh && options.fit.method == FitMethod::kAllAtOnce &&
+      options.fit.smoothness == 0 && options.fit.frozen.empty()) {
+    fit.cell_squares[0] +=
+        SquareFromHigherDegree(fit.map, weights, values, fit.importance);
+  }
+  return fit;
+}
+
+absl::StatusOr<MapFit> FitUnknownWeights(
+    const std::shared_ptr<const Problem>& problem, const Samples& samples,
+    const MapOptions& options) {
+  if (samples.empty()) return NotReady("there are no points to fit");
+  const Matrix values =
+      Gather(samples, problem->outputs(),
+             [](const Sample& sample) { return sample.solution; });
+  const Vector importance =
+      OutputImportance(*problem, samples, options.scaling);
+  BEZMAP_ASSIGN_OR_RETURN(
+      CloudFit cloud, FitCloud(values, static_cast<int>(problem->objectives()),
+                               options.fit, importance));
+  const Matrix places = values * importance.asDiagonal();
+  MapFit fit{.map = {problem,
+                     ChooseChart(*problem),
+                     nullptr,
+                     std::move(cloud.simplex),
+                     {},
+                     {},
+                     Cover(places)},
+             .importance = importance,
+             .cell_squares = {cloud.held_out_square},
+             // A cloud has no origin of its own, so its size is its spread.
+             .sample_square = (places.rowwise() - places.colwise().mean())
+                                  .rowwise()
+                                  .squaredNorm()
+                                  .mean()};
+  fit.map.coverage.scales = importance;
+  return fit;
+}
+
+}  // namespace
+
+absl::StatusOr<MapFit> FitPairs(const std::shared_ptr<const Problem>& problem,
+                                const Samples& samples,
+                                const MapOptions& options) {
+  BEZMAP_ASSIGN_OR_RETURN(MapFit fit,
+                          problem->weights_known
+                              ? FitKnownWeights(problem, samples, options)
+                              : FitUnknownWeights(problem, samples, options));
+  for (const double square : fit.cell_squares) {
+    fit.map.cell_errors.push_back(
+        square > 0 ? std::sqrt(square / fit.sample_square) : 0);
+  }
+  return fit;
+}
+
+}  // namespace bezmap

@@ -1,0 +1,42 @@
+#include "core/penalty/curvature.h"
+
+namespace bezmap {
+
+Vector Curvature::Reduce(const VectorView& on_support) const {
+  if (starts.empty()) return on_support;
+  Vector reduced(size());
+  for (Index b = 0; b < size(); ++b) {
+    const Index length = starts[b + 1] - starts[b];
+    reduced[b] = basis.segment(starts[b], length)
+                     .dot(on_support.segment(starts[b], length));
+  }
+  return reduced;
+}
+
+Vector Curvature::Expand(const Vector& reduced, Index features) const {
+  Vector full = Vector::Zero(features);
+  if (starts.empty()) {
+    full(support) = reduced;
+    return full;
+  }
+  for (Index b = 0; b < size(); ++b) {
+    for (int i = starts[b]; i < starts[b + 1]; ++i)
+      full[support[i]] = basis[i] * reduced[b];
+  }
+  return full;
+}
+
+Vector Curvature::Times(const Vector& reduced) const {
+  Vector product = diagonal.cwiseProduct(reduced);
+  for (const Link& link : links) {
+    product[link.from] += link.value * reduced[link.to];
+    product[link.to] += link.value * reduced[link.from];
+  }
+  for (const RankOneTerm& term : rank_one_terms) {
+    product(term.positions) -=
+        term.direction.dot(reduced(term.positions)) * term.direction;
+  }
+  return product;
+}
+
+}  // namespace bezmap

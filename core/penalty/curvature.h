@@ -1,0 +1,51 @@
+#ifndef BEZMAP_CORE_PENALTY_CURVATURE_H_
+#define BEZMAP_CORE_PENALTY_CURVATURE_H_
+
+#include <vector>
+
+#include "core/base/matrix.h"
+
+namespace bezmap {
+
+// The directions in which a regularizer is smooth at some point, and its
+// Hessian D in those directions. Each direction is one feature of the support
+// or, with `starts`, a block of fused features that move together.
+//
+//   D = tridiagonal(links, diagonal, links) - sum of u u' over the rank-one
+//   terms.
+struct Curvature {
+  struct RankOneTerm {
+    std::vector<int> positions;  // Among the directions.
+    Vector direction;            // u, at those positions.
+    double slack;  // 1 - u' inverse(diag) u, computed without cancellation.
+  };
+
+  std::vector<int> support;
+  // Block b is the support from starts[b] to starts[b + 1], and its direction
+  // is that part of `basis`, a unit vector. Empty if nothing is fused.
+  std::vector<int> starts;
+  Vector basis;
+
+  Vector diagonal;
+  // Entries off the diagonal. Links ascend, and join the directions in chains.
+  struct Link {
+    int from;
+    int to;
+    double value;
+  };
+  std::vector<Link> links;
+  std::vector<RankOneTerm> rank_one_terms;
+
+  Index size() const { return diagonal.size(); }
+
+  // From an entry for each feature of the support to one for each direction.
+  Vector Reduce(const VectorView& on_support) const;
+  // A combination of the directions, as a vector of `features` entries.
+  Vector Expand(const Vector& reduced, Index features) const;
+  // D * reduced.
+  Vector Times(const Vector& reduced) const;
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_PENALTY_CURVATURE_H_

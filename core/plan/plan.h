@@ -1,0 +1,78 @@
+#ifndef BEZMAP_CORE_PLAN_PLAN_H_
+#define BEZMAP_CORE_PLAN_PLAN_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/map/chart.h"
+#include "core/map/fit/options.h"
+#include "core/problem/sample.h"
+
+namespace bezmap {
+
+struct Settings {
+  double tolerance = 0.01;
+  // Weights solved for the map, audits included. Selection comes on top.
+  int max_samples = 5000;
+  uint64_t seed = 0;
+  std::optional<double> alpha;  // Restricts the selection, not the map.
+  MapOptions map;
+  // If set, these weights are solved and no others. It may have no rows.
+  std::optional<Matrix> design;
+  bool skip_map = false;  // Finish once the selected models are settled.
+};
+
+enum class Phase { kRefining, kAuditing, kSelecting, kFinished };
+
+// Why the map stopped growing.
+enum class StopReason {
+  kNone,
+  kConverged,     // An audit confirmed the tolerance.
+  kBudget,        // max_samples is spent.
+  kNoProgress,    // More samples no longer lower the error.
+  kFailedSolves,  // Some weights could not be solved.
+  kSizeLimit,     // The map is as large as a map may be.
+  kFixedDesign,   // The session has no weights of its own choosing.
+};
+
+// All that a session must remember to go on from the start of a round.
+struct Plan {
+  struct Milestone {
+    int samples;
+    double error;
+  };
+
+  int round = 0;
+  Phase phase = Phase::kRefining;
+  StopReason stop_reason = StopReason::kNone;
+  std::vector<Task> tasks;  // This round's, fixed when it starts.
+  // For the first of them, a guess at the solution that is not the map's.
+  Matrix warm_starts;
+  Chart chart;
+  // The mesh, with the nodes that this round solves.
+  std::vector<int> cuts;
+  int spent = 0;  // Tasks issued for the map so far.
+  // The map's error: an audit's bound if one just ended, or else an estimate.
+  double error = kInfinity;
+  // For each draw, the last audit's squared bound over the indicated figure.
+  std::vector<double> calibration;
+  std::vector<Milestone> history;
+  bool selected = false;    // The search for the selected models has ended.
+  Matrix unsolved_weights;  // Those that it asked for in vain.
+  // A sample that earlier rounds relied on is gone, or the settings are
+  // stricter, so their verdicts are void.
+  bool reopened = false;
+
+  // Goes back to refining, once the open tasks are solved.
+  void Reopen() {
+    reopened = true;
+    selected = false;
+    phase = Phase::kRefining;
+    stop_reason = StopReason::kNone;
+  }
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_PLAN_PLAN_H_

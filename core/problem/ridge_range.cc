@@ -1,0 +1,74 @@
+#include "core/problem/ridge_range.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "core/solver/proximal_newton.h"
+
+namespace bezmap {
+namespace {
+
+// The constants are empirical.
+constexpr double kHighOverSteepness = 15;
+constexpr std::array kLows = {0.03, 0.008, 0.002, 0.0005};
+constexpr double kWideLow = 0.04;
+// About the weakest ridge that people tune.
+constexpr double kWeakest = 4e-5;
+// How far the solution at the span's low end may be from that ridge's.
+constexpr double kMostLeft = 0.7;
+// With more features, those solves would delay the start.
+constexpr Index kMaxProbed = 1500;
+
+// The curvature along the gradient, over the typical one.
+double Steepness(const Loss& loss, const Iterate& null, double curvature) {
+  // A step that moves the predictors by a small share of their range.
+  const double length = 1e-4 / (curvature * std::sqrt(null.beta.size()));
+  Iterate point{0, -length * null.gradient, null.intercept};
+  loss.Evaluate(std::array{&point});
+  const double ratio = (null.gradient - point.gradient).dot(null.gradient) /
+                       (length * curvature * null.gradient.squaredNorm());
+  return ratio > 1 ? std::min(std::round(ratio), 1e6) : 1;
+}
+
+double FindLow(const Loss& loss, const Iterate& null, double curvature) {
+  const Index size = null.beta.size();
+  const Penalties ridge = ForScaledColumns(
+      {.terms = {{PenaltyTerm::Kind::kL2}}, .factors = Vector::Ones(size)},
+      Vector::Ones(size), 1, /*standardize=*/true);
+  // A solve that fails only makes for a poorer chart.
+  const auto solve = [&](double strength, Iterate start) {
+    Regularizer regularizer(ridge);
+    regularizer.SetWeight(Eigen::Vector2d(1, strength * curvature));
+    ProximalNewton newton(loss, std::move(regularizer), std::move(start),
+                          {1 / curvature, null.gradient.norm(), 0.1});
+    ProximalNewton::Run({&newton, 1}).IgnoreError();
+    return newton.point();
+  };
+  Iterate point = solve(kLows[0], null);
+  const Vector weakest = solve(kWeakest, point).beta;
+  for (const double low : kLows) {
+    point = solve(low, std::move(point));
+    if ((point.beta - weakest).norm() <= kMostLeft * weakest.norm()) return low;
+  }
+  return kLows.back();
+}
+
+}  // namespace
+
+RidgeRange FindRidgeRange(const Loss& loss, const FoldedData& data,
+                          const Iterate& null, double curvature) {
+  if (null.gradient.isZero(0)) return {};
+  RidgeRange span{kLows[0],
+                  kHighOverSteepness * Steepness(loss, null, curvature)};
+  const Index size = null.beta.size();
+  if (size > data.rows()) {
+    span.low = kWideLow;
+  } else if (size <= kMaxProbed) {
+    span.low = FindLow(loss, null, curvature);
+  }
+  return span;
+}
+
+}  // namespace bezmap

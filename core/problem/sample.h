@@ -1,0 +1,49 @@
+#ifndef BEZMAP_CORE_PROBLEM_SAMPLE_H_
+#define BEZMAP_CORE_PROBLEM_SAMPLE_H_
+
+#include <memory>
+#include <vector>
+
+#include "core/base/matrix.h"
+
+namespace bezmap {
+
+// Why a weight was solved.
+enum class Role { kUnrequested, kNode, kAudit, kSelection, kDesign };
+
+// A weight to solve.
+struct Task {
+  Vector weight;
+  Role role = Role::kUnrequested;
+  bool cross_validate = true;
+  int round = 0;
+  // For kNode, the mesh node. For kAudit, the draw that it came from.
+  int index = 0;
+  // For kAudit, the probability under its draw that this weight stands for.
+  double share = 0;
+  // If not, a solver may leave out degrees of freedom that are costly.
+  bool needs_freedom = true;
+  // The relative error that the solution may have, or 0 if it must be exact.
+  double accuracy = 0;
+};
+
+// A solved weight, in the solver's units. All but `solution` may be absent,
+// which is an empty vector or kUndefined.
+struct Sample {
+  Task task;
+  Vector solution;
+  Vector gradient;    // Of the loss, at the solution.
+  Vector objectives;  // One for each objective.
+  Vector fold_losses;
+  double intercept = kUndefined;
+  double degrees_of_freedom = kUndefined;  // Without the intercept.
+  double residual = kUndefined;  // The solver's own measure of optimality.
+  // The held-out deviance, where the folds are scored by a stepwise measure.
+  double cv_deviance = kUndefined;
+};
+
+using Samples = std::vector<std::shared_ptr<const Sample>>;
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_PROBLEM_SAMPLE_H_

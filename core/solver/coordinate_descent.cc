@@ -1,0 +1,199 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "Eigen/Cholesky"
+#include "core/solver/quadratic.h"
+
+namespace bezmap {
+namespace {
+
+// Sweeps between extrapolations.
+constexpr int kMemory = 5;
+// Empirical: how many Newton systems it takes to finish from a fair start.
+constexpr double kNewtonSteps = 6;
+
+class CoordinateDescent {
+ public:
+  CoordinateDescent(const Quadratic& problem, const QuadraticPoint& start)
+      : problem_(problem),
+        hessian_(problem.hessian),
+        regularizer_(problem.regularizer),
+        start_(start),
+        now_{start.beta, hessian_.ImageOfZero()},
+        scratch_(start.beta.size()),
+        gradients_(start.beta.size()) {
+    std::vector<bool> grouped(start.beta.size());
+    for (const Regularizer::Group& group : regularizer_.groups()) {
+      if (group.members.empty()) continue;
+      for (const int j : group.members) grouped[j] = true;
+      blocks_.push_back({&group, hessian_.diagonal()(group.members).maxCoeff() +
+                                     1e-12 / problem.step});
+    }
+    for (int j = 0; j < start.beta.size(); ++j) {
+      if (!grouped[j]) singles_.push_back(j);
+    }
+  }
+
+  bool Run(QuadraticPoint& result) {
+    const auto size = static_cast<double>(hessian_.size());
+    double spent = 0;
+    double movement_before = kInfinity;
+    while (true) {
+      const double movement = Cycle();
+      const Index support = (now_.beta.array() != 0).count();
+      const double cost = size + kMemory * static_cast<double>(support);
+      spent += cost;
+      const double newton = hessian_.NewtonCost(
+          support, regularizer_.IsQuadratic() ? 1 : kNewtonSteps);
+      const double rate = movement / std::exchange(movement_before, movement);
+      const double cycles_left =
+          std::log(problem_.bound / movement) / std::log(std::min(rate, 0.97));
+      const bool give_up =
+          spent > 2 * newton || cycles_left * cost > newton + 2 * cost;
+      if (!give_up && movement > problem_.bound) continue;
+      QuadraticPoint point{
+          now_.beta, start_.gradient + hessian_.ProductEntries(now_.image)};
+      const bool done =
+          regularizer_.Subgradient(point.beta, point.gradient, problem_.step)
+              .norm() <= problem_.bound;
+      if (!done && !give_up) continue;
+      result = std::move(point);
+      return done;
+    }
+  }
+
+ private:
+  struct State {
+    Vector beta;
+    Vector image;  // Of the way from the start.
+  };
+
+  struct Block {
+    const Regularizer::Group* group;
+    double curvature;  // The most that has been seen.
+  };
+
+  double GradientAt(int j) const {
+    return start_.gradient[j] + hessian_.ProductEntry(j, now_.image);
+  }
+
+  void MoveTo(int j, double beta) {
+    if (beta == now_.beta[j]) return;
+    hessian_.Move(j, beta - now_.beta[j], now_.image);
+    now_.beta[j] = beta;
+  }
+
+  // These return the square of the residual that they took away.
+  double StepSingle(int j) {
+    const double curvature = hessian_.diagonal()[j];
+    const double before = now_.beta[j];
+    MoveTo(j, regularizer_.ProxOne(j, curvature * before - GradientAt(j),
+                                   curvature));
+    return std::pow(
+        (now_.beta[j] - before) * (curvature + regularizer_.ridge()[j]), 2);
+  }
+
+  // A proximal gradient step, which shows whether it was too long.
+  double StepBlock(Block& block) {
+    const std::vector<int>& members = block.group->members;
+    for (const int j : members) {
+      gradients_[j] = GradientAt(j);
+      scratch_[j] = now_.beta[j] - gradients_[j] / block.curvature;
+    }
+    regularizer_.ProxGroup(*block.group, 1 / block.curvature, scratch_);
+    double square = 0;
+    for (const int j : members) {
+      const double beta =
+          std::exchange(scratch_[j], scratch_[j] - now_.beta[j]);
+      square += scratch_[j] * scratch_[j];
+      MoveTo(j, beta);
+    }
+    if (square == 0) return 0;
+    double energy = 0;
+    for (const int j : members)
+      energy += scratch_[j] * (GradientAt(j) - gradients_[j]);
+    // The rounding in a tiny step says nothing.
+    const double most = hessian_.diagonal()(members).sum();
+    block.curvature =
+        std::max(block.curvature, std::min(0.7 * energy / square, most));
+    return square *
+           std::pow(block.curvature + regularizer_.ridge()[members[0]], 2);
+  }
+
+  double Sweep(bool with_zeros) {
+    const auto is_nonzero = [&](int j) { return now_.beta[j] != 0; };
+    double square = 0;
+    for (const int j : singles_) {
+      if (with_zeros || is_nonzero(j)) square += StepSingle(j);
+    }
+    for (Block& block : blocks_) {
+      if (with_zeros || std::ranges::any_of(block.group->members, is_nonzero))
+        square += StepBlock(block);
+    }
+    return std::sqrt(square);
+  }
+
+  double Objective(const State& state) const {
+    const Vector way = state.beta - start_.beta;
+    return way.dot(start_.gradient) +
+           hessian_.QuadraticForm(way, state.image) / 2 +
+           regularizer_.Value(state.beta);
+  }
+
+  // Bertrand and Massias 2021, "Anderson acceleration of coordinate descent".
+  void Extrapolate() {
+    Eigen::Matrix<double, Eigen::Dynamic, kMemory> moves(now_.beta.size(),
+                                                         kMemory);
+    for (int k = 0; k < kMemory; ++k)
+      moves.col(k) = past_[k + 1].beta - past_[k].beta;
+    Eigen::Matrix<double, kMemory, kMemory> products =
+        moves.transpose().lazyProduct(moves);
+    products.diagonal() *= 1 + 1e-10;
+    Eigen::Matrix<double, kMemory, 1> shares =
+        products.ldlt().solve(Eigen::Matrix<double, kMemory, 1>::Ones());
+    shares /= shares.sum();
+    State guess = now_;
+    for (int k = 0; k + 1 < kMemory; ++k) {
+      guess.beta += shares[k] * (past_[k + 1].beta - now_.beta);
+      guess.image += shares[k] * (past_[k + 1].image - now_.image);
+    }
+    if (Objective(guess) < Objective(now_)) now_ = std::move(guess);
+  }
+
+  // Sweeps the nonzeros a few times, and then everything. Returns how much that
+  // last sweep had to do.
+  double Cycle() {
+    if (std::exchange(fresh_, false)) return Sweep(/*with_zeros=*/true);
+    past_[0] = now_;
+    for (int k = 1; k <= kMemory; ++k) {
+      if (Sweep(/*with_zeros=*/false) < problem_.bound)
+        return Sweep(/*with_zeros=*/true);
+      past_[k] = now_;
+    }
+    Extrapolate();
+    return Sweep(/*with_zeros=*/true);
+  }
+
+  const Quadratic& problem_;
+  const Hessian& hessian_;
+  const Regularizer& regularizer_;
+  const QuadraticPoint& start_;
+  std::vector<int> singles_;
+  std::vector<Block> blocks_;
+  State now_;
+  std::array<State, kMemory + 1> past_;
+  bool fresh_ = true;
+  Vector scratch_;
+  Vector gradients_;
+};
+
+}  // namespace
+
+bool DescendCoordinates(const Quadratic& problem, QuadraticPoint& point) {
+  return CoordinateDescent(problem, point).Run(point);
+}
+
+}  // namespace bezmap

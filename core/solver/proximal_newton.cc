@@ -1,0 +1,196 @@
+#include "core/solver/proximal_newton.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/solver/quadratic.h"
+#include "core/solver/wide_solver.h"
+#include "core/solver/working_set.h"
+
+namespace bezmap {
+namespace {
+
+constexpr int kMaxSteps = 300;
+// Dampings are shares of the loss's typical curvature, and empirical. Huber's
+// outliers have no curvature, so a start far off needs some at once.
+constexpr double kHuberDamping = 0.01;
+constexpr double kLeastBacktrackDamping = 1e-4;
+// Empirical: the relative residual at which to stop, for each unit of accuracy.
+constexpr double kResidualShare = 0.03;
+
+}  // namespace
+
+ProximalNewton::ProximalNewton(const Loss& loss, Regularizer regularizer,
+                               Iterate start, const Options& options)
+    : loss_(loss),
+      regularizer_(std::move(regularizer)),
+      options_(options),
+      point_(std::move(start)),
+      damping_(loss.family() == Family::kHuber ? kHuberDamping : 0) {
+  // With no pull at zero, zero is the minimum.
+  if (options.gradient_scale == 0) point_.beta.setZero();
+  regularizer_.KeepWithinBounds(point_.beta);
+}
+
+void ProximalNewton::WarmStart(const WideSolver& solver,
+                               std::span<ProximalNewton> newtons,
+                               const Vector& hint) {
+  if (newtons[0].regularizer_.is_chained()) return;
+  std::vector<WideSolver::Job> jobs;
+  std::vector<ProximalNewton*> owners;
+  for (ProximalNewton& newton : newtons) {
+    if (newton.options_.gradient_scale == 0) continue;
+    jobs.push_back(
+        {&newton.regularizer_, &newton.point_, newton.NeedsGradient()});
+    owners.push_back(&newton);
+  }
+  const double accuracy = newtons[0].options_.accuracy;
+  solver.Run(jobs, std::max(accuracy, WideSolver::kBestAccuracy), hint);
+  for (size_t k = 0; k < jobs.size() && accuracy >= WideSolver::kBestAccuracy;
+       ++k)
+    owners[k]->settled_ = jobs[k].settled;
+}
+
+absl::Status ProximalNewton::Run(std::span<ProximalNewton> newtons) {
+  std::vector<ProximalNewton*> open;
+  for (ProximalNewton& newton : newtons) {
+    if (!newton.settled_ || newton.NeedsGradient()) open.push_back(&newton);
+  }
+  if (open.empty()) return absl::OkStatus();
+  for (int step = 0; step < kMaxSteps; ++step) {
+    std::vector<Iterate*> points(open.size());
+    std::ranges::transform(open, points.begin(), [](ProximalNewton* newton) {
+      return &newton->point_;
+    });
+    open[0]->loss_.Evaluate(points);
+    std::erase_if(open, [](ProximalNewton* newton) { return newton->Step(); });
+    if (open.empty()) return absl::OkStatus();
+  }
+  const int fold = open[0]->point_.split;
+  return absl::InternalError(
+      absl::StrCat("the solver did not converge",
+                   fold > 0 ? absl::StrCat(" without fold ", fold) : "",
+                   ": its KKT residual stayed at ", open[0]->last_.residual));
+}
+
+// Only a rough fold is taken on trust.
+bool ProximalNewton::NeedsGradient() const {
+  return point_.split == 0 || options_.accuracy < WideSolver::kBestAccuracy;
+}
+
+double ProximalNewton::TypicalCurvature() const {
+  return 1 / options_.step + regularizer_.ridge().minCoeff();
+}
+
+double ProximalNewton::Bound() const {
+  // At the minimum the gradient on the support is what the penalties hold back.
+  const double held =
+      (point_.beta.array() != 0).select(point_.gradient, 0).norm();
+  return std::max(
+      {1e-10 * options_.gradient_scale +
+           regularizer_.Rounding(point_.beta, options_.step),
+       1e-7 * regularizer_.ridge().minCoeff() * point_.beta.norm(),
+       kResidualShare * options_.accuracy *
+           std::min(held, TypicalCurvature() * point_.beta.norm())});
+}
+
+bool ProximalNewton::IsCloseEnough(double bound) const {
+  if (residual_ <= bound || options_.gradient_scale == 0) return true;
+  // A map answers with a proximal gradient step, which must not undo it.
+  if (residual_ > TypicalCurvature() * options_.accuracy * point_.beta.norm())
+    return false;
+  if (settled_) return true;
+  // Quasi-Newton steps shrink as their residuals do.
+  const double rate = residual_ / last_.residual;
+  return hessian_ && backtracks_ == 0 && rate > 0 && rate < 0.25 &&
+         rate * (point_.beta - last_.beta).norm() <
+             0.1 * kResidualShare * options_.accuracy * point_.beta.norm();
+}
+
+bool ProximalNewton::CanKeepHessian(const Vector& subgradient) const {
+  if (!hessian_ || backtracks_ > 0 || residual_ > 0.25 * last_.residual ||
+      subgradient(features_).norm() < 0.7 * residual_) {
+    return false;
+  }
+  // A borrowed working set may lack some of this point's nonzeros.
+  return (point_.beta(features_).array() != 0).count() ==
+         (point_.beta.array() != 0).count();
+}
+
+void ProximalNewton::RenewHessian(double damping) {
+  // A chain cannot be cut, so all its features count as nonzeros.
+  features_ = ChooseWorkingSet(
+      regularizer_.is_chained()
+          ? Vector::Constant(point_.beta.size(), kInfinity)
+          : regularizer_.KktViolation(point_.beta, point_.gradient));
+  hessian_ = loss_.HessianAt(point_, features_, damping / options_.step);
+}
+
+bool ProximalNewton::Step() {
+  Vector gradient = point_.gradient;
+  regularizer_.AddSmoothGradient(1, point_.beta, gradient);
+  const Vector subgradient =
+      regularizer_.Subgradient(point_.beta, gradient, options_.step);
+  residual_ = subgradient.norm();
+  const double bound = Bound();
+  if (IsCloseEnough(bound)) return true;
+
+  const double objective = point_.value + regularizer_.Value(point_.beta) +
+                           point_.beta.dot(gradient - point_.gradient) / 2;
+  const double rounding = 1e-12 * (std::abs(last_.objective) +
+                                   last_.beta.squaredNorm() / options_.step);
+  if (last_.beta.size() > 0 && !(objective <= last_.objective + rounding)) {
+    const double kept = ++backtracks_ == 1 ? 0.5 : 0.2;
+    point_.beta = last_.beta + kept * (point_.beta - last_.beta);
+    point_.intercept = last_.intercept;
+    return false;
+  }
+  const bool quadratic = loss_.family() == Family::kGaussian;
+  if (last_.beta.size() > 0 && !quadratic) {
+    damping_ = backtracks_ > 1
+                   ? std::clamp(10 * damping_, kLeastBacktrackDamping, 1.0)
+                   : damping_ / (backtracks_ == 0 ? 10 : 1);
+  }
+  if (!CanKeepHessian(subgradient)) RenewHessian(damping_);
+  last_ = {point_.beta, point_.intercept, objective, residual_};
+  backtracks_ = 0;
+
+  // A model of the loss is not worth solving far beyond its own accuracy.
+  const double share = quadratic ? 0 : (hessian_->is_matrix() ? 1e-3 : 0.02);
+  const Regularizer part = regularizer_.Restrict(features_);
+  const double inner_bound =
+      options_.accuracy > 0 && hessian_->is_matrix() ? bound / 20 : bound / 2;
+  Vector moved =
+      MinimizeQuadratic({*hessian_, part, options_.step,
+                         std::max(inner_bound, share * residual_)},
+                        {point_.beta(features_), gradient(features_)});
+  part.KeepWithinBounds(moved);
+  point_.beta(features_) = moved;
+  // Any other kind is quick to renew, and may hold much memory.
+  if (!hessian_->is_matrix()) hessian_.reset();
+  return false;
+}
+
+double ProximalNewton::DegreesOfFreedom() {
+  const bool quadratic = loss_.family() == Family::kGaussian;
+  const bool near = options_.accuracy > 0 && loss_.family() != Family::kHuber &&
+                    last_.beta.size() > 0 &&
+                    point_.beta.isApprox(last_.beta, 0.03);
+  if (!hessian_ || !(quadratic || near)) RenewHessian(0);
+  const double freedom = hessian_->DegreesOfFreedom(
+      regularizer_.Restrict(features_).CurvatureAt(point_.beta(features_), 0),
+      features_);
+  if (!hessian_->is_matrix()) hessian_.reset();
+  return freedom;
+}
+
+void ProximalNewton::ReuseHessian(const ProximalNewton& other) {
+  if (!other.hessian_ || !loss_.FoldsMayReuseHessian(other.hessian_->size()))
+    return;
+  features_ = other.features_;
+  hessian_ = other.hessian_;
+}
+
+}  // namespace bezmap

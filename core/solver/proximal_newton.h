@@ -1,0 +1,88 @@
+#ifndef BEZMAP_CORE_SOLVER_PROXIMAL_NEWTON_H_
+#define BEZMAP_CORE_SOLVER_PROXIMAL_NEWTON_H_
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "core/loss/loss.h"
+#include "core/penalty/regularizer.h"
+
+namespace bezmap {
+
+class WideSolver;
+
+// The minimization of loss + regularizer on one split's rows, by damped
+// proximal Newton steps on a growing working set.
+//
+// It stops once the KKT residual over all features proves a relative error
+// below 1e-7, or is below 1e-10 times the norm of the gradient at zero. That
+// rule holds on every face of the simplex.
+class ProximalNewton {
+ public:
+  struct Options {
+    double step = 1;            // The inverse of the loss's typical curvature.
+    double gradient_scale = 0;  // The norm of the gradient at zero.
+    // If positive, it also stops at about this relative error, unproved.
+    double accuracy = 0;
+  };
+
+  // `loss` must outlive the solve. The regularizer's weight must be set.
+  ProximalNewton(const Loss& loss, Regularizer regularizer, Iterate start,
+                 const Options& options);
+
+  // Gives solves of one accuracy a head start. `hint` is as in WideSolver.
+  static void WarmStart(const WideSolver& solver,
+                        std::span<ProximalNewton> newtons, const Vector& hint);
+
+  // Has Run finish the solve, however settled WarmStart found it.
+  void RequireKktCheck() { settled_ = false; }
+
+  // Runs solves on one loss together, since they can share passes over the
+  // data. Internal: the residual of one did not get small enough.
+  static absl::Status Run(std::span<ProximalNewton> newtons);
+
+  // The next three are for a solve that has run.
+  const Iterate& point() const { return point_; }
+  double residual() const { return residual_; }
+  // The effective degrees of freedom, without the intercept.
+  double DegreesOfFreedom();
+
+  // Starts from the Hessian that `other` ended with, if that is a bargain.
+  void ReuseHessian(const ProximalNewton& other);
+
+ private:
+  // The last point that lowered the objective.
+  struct AcceptedPoint {
+    Vector beta;
+    double intercept = 0;
+    double objective = kInfinity;
+    double residual = kInfinity;
+  };
+
+  // Takes in an evaluation of the point. Moves it, unless it is the minimum.
+  bool Step();
+  bool NeedsGradient() const;
+  double TypicalCurvature() const;  // The typical curvature, with the ridge.
+  double Bound() const;
+  bool IsCloseEnough(double bound) const;
+  bool CanKeepHessian(const Vector& subgradient) const;
+  void RenewHessian(double damping);
+
+  const Loss& loss_;
+  Regularizer regularizer_;
+  Options options_;
+  Iterate point_;
+  double residual_ = kInfinity;
+  bool settled_ = false;  // WarmStart seems to have reached the accuracy.
+  AcceptedPoint last_;
+  int backtracks_ = 0;  // Since that foothold.
+  double damping_;
+  std::vector<int> features_;
+  std::shared_ptr<Hessian> hessian_;  // On features_.
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_SOLVER_PROXIMAL_NEWTON_H_
