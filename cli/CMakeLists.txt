@@ -27,6 +27,7 @@ add_library(bezmap_commands
   output/map_files.cc
   output/outputs.cc
   output/print.cc
+  output/solver_work.cc
   pairs.cc
   requests.cc
   session_handle.cc)

@@ -122,7 +122,7 @@ absl::StatusOr<std::vector<v1::SubmitSamplesRequest>> ReadBatches(
     v1::Sample& sample = *batches[i / size].add_samples();
     Assign(weights.row(i), sample.mutable_weight());
     Assign(solutions.row(i), sample.mutable_solution());
-    BEZMAP_RETURN_IF_ERROR(At(CheckSample(problem, sample),
+    BEZMAP_RETURN_IF_ERROR(At(ParseSample(problem, sample).status(),
                               tables.values.path(), ", row ", i + 1));
     // A repeated row counts again in a fit, and a file sent twice does not.
     const std::string id = IdOf(sample);

@@ -9,6 +9,7 @@
 #include "core/map/columns.h"
 #include "io/number.h"
 #include "proto/answers.h"
+#include "proto/enums.h"
 #include "proto/fields.h"
 #include "spdlog/spdlog.h"
 
@@ -79,7 +80,7 @@ absl::StatusOr<v1::Answer> SelectModel(SessionHandle& handle,
   }
   v1::SelectModelRequest request;
   request.set_session(handle.name());
-  request.set_rule(ToProto(*known));
+  request.set_rule(kSelectionRules.ToProto(*known));
   if (alpha) request.set_alpha(*alpha);
   BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
                           handle.api().SelectModel(request, {}));

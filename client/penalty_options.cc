@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "core/base/status.h"
+#include "core/data/features.h"
 #include "io/groups.h"
 #include "io/number.h"
 #include "proto/coding.h"

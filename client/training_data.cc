@@ -4,9 +4,11 @@
 #include <vector>
 
 #include "core/base/status.h"
+#include "core/data/folds.h"
 #include "io/data_file.h"
 #include "proto/coding.h"
 #include "proto/data.h"
+#include "proto/enums.h"
 #include "proto/fields.h"
 #include "proto/problem.h"
 
@@ -15,6 +17,8 @@ namespace {
 
 absl::StatusOr<Schema> SchemaOf(const v1::BuiltinProblem& problem) {
   BEZMAP_ASSIGN_OR_RETURN(std::vector<Input> inputs, InputsOf(problem));
+  // A custom problem's coding has no family, and no target to read.
+  const auto family = FromProto(problem.family());
   const v1::DataRecipe& recipe = problem.recipe();
   return Schema{recipe.target(),
                 recipe.fold_column(),
@@ -22,7 +26,7 @@ absl::StatusOr<Schema> SchemaOf(const v1::BuiltinProblem& problem) {
                 recipe.weight_column(),
                 recipe.offset_column(),
                 recipe.drop_missing(),
-                problem.family() == v1::BuiltinProblem::FAMILY_BINOMIAL,
+                family.ok() && (*family)->traits().has_classes,
                 std::move(inputs),
                 ListOf(problem.classes())};
 }
@@ -39,15 +43,14 @@ void SetSchema(const Schema& schema, v1::BuiltinProblem& problem) {
   Assign(schema.classes, problem.mutable_classes());
 }
 
-absl::Status CheckRows(const v1::BuiltinProblem& problem,
+absl::Status CheckRows(const v1::BuiltinProblem& problem, const Family& family,
                        const FileRows& file) {
   const auto place = [&](Index row) {
     return absl::StrCat("line ", file.lines[row]);
   };
-  const auto target = file.data.columns.bottomRows(1);
+  const Matrix& target = file.data.targets;
   for (Index row = 0; row < target.cols(); ++row) {
-    if (const char* fault =
-            FaultOfTarget(FromProto(problem.family()), target(0, row))) {
+    if (const char* fault = family.FaultOfTarget(target(0, row))) {
       return Invalid(place(row), ", column '", problem.recipe().target(),
                      "': it is ", target(0, row), ", but ", fault);
     }
@@ -59,39 +62,17 @@ absl::Status CheckRows(const v1::BuiltinProblem& problem,
   return absl::OkStatus();
 }
 
-// Rows of no weight take no part, as if they were not there.
-absl::Status DealFolds(const v1::BuiltinProblem& problem, uint64_t seed,
-                       FileRows& file) {
-  Dataset& data = file.data;
-  std::vector<int> rows;
-  std::vector<int> units;
-  std::vector<int> renumbered(data.rows(), -1);
-  for (int row = 0, count = 0; row < data.rows(); ++row) {
-    if (data.weights.size() > 0 && data.weights[row] == 0) continue;
-    int& unit =
-        renumbered[file.units.of_row().empty() ? row
-                                               : file.units.of_row()[row]];
-    if (unit < 0) unit = count++;
-    rows.push_back(row);
-    units.push_back(unit);
-  }
-  if (problem.recipe().fold_column().empty()) {
-    const Vector classes =
-        problem.classes().empty() ? Vector() : data.target()(rows);
-    BEZMAP_ASSIGN_OR_RETURN(
-        units, AssignFolds(units, problem.recipe().folds(), seed, classes));
-  }
-  data.folds.resize(data.rows());
-  for (size_t i = 0; i < rows.size(); ++i) data.folds[rows[i]] = units[i];
-  return absl::OkStatus();
-}
-
 absl::StatusOr<Dataset> Finish(FileRows file, const v1::BuiltinProblem& problem,
                                uint64_t seed) {
-  BEZMAP_RETURN_IF_ERROR(CheckRows(problem, file));
-  BEZMAP_RETURN_IF_ERROR(DealFolds(problem, seed, file));
-  BEZMAP_RETURN_IF_ERROR(CheckDataset(file.data, FromProto(problem.family()),
-                                      FromProto(problem.measure())));
+  BEZMAP_ASSIGN_OR_RETURN(const auto family, FromProto(problem.family()));
+  BEZMAP_ASSIGN_OR_RETURN(const Measure measure,
+                          kMeasures.FromProto(problem.measure()));
+  BEZMAP_RETURN_IF_ERROR(CheckRows(problem, *family, file));
+  Folding folding{.seed = seed, .stratified = family->traits().has_classes};
+  if (problem.recipe().fold_column().empty())
+    folding.folds = problem.recipe().folds();
+  BEZMAP_RETURN_IF_ERROR(DealFolds(file.units.of_row(), folding, file.data));
+  BEZMAP_RETURN_IF_ERROR(CheckDataset(file.data, *family, measure));
   return std::move(file.data);
 }
 

@@ -51,7 +51,7 @@ absl::StatusOr<Tuning> StartTuning(Api& api, const std::string& name,
   problem.set_stays_with_workers(!options.upload);
 
   const std::string content = options.upload ? EncodeData(data) : "";
-  BEZMAP_ASSIGN_OR_RETURN(const Regression::Options solving,
+  BEZMAP_ASSIGN_OR_RETURN(const RegressionSpec solving,
                           ParseRegression(problem));
   BEZMAP_ASSIGN_OR_RETURN(auto regression,
                           Regression::Create(std::move(data), solving));

@@ -34,8 +34,6 @@ constexpr int kMaxBatch = 64;
 // Each holds a copy of its session's data.
 constexpr size_t kCachedSolvers = 4;
 
-// Only a mistake would ask for more.
-constexpr int kMaxThreads = 1024;
 // The longest wait for a lease or a server, and so for a stop to be noticed.
 constexpr Seconds kMaxWait{0.5};
 constexpr Seconds kFirstRetry{0.02};
@@ -211,18 +209,20 @@ class Worker {
     for (; done < size && !stop_.stop_requested() && spent < 2 * kBatchTime;
          ++done) {
       const v1::Task& task = lease.tasks(done);
-      const absl::StatusOr<Sample> sample =
+      const CoreClaim claim;
+      absl::StatusOr<Sample> sample =
           solver->regression->Solve({.weight = ViewOf(task.weight()),
                                      .cross_validate = task.cross_validate(),
                                      .needs_freedom = !task.skip_freedom(),
                                      .accuracy = task.accuracy()},
                                     ViewOf(task.warm_start()));
+      const Seconds before = std::exchange(spent, Clock::now() - start);
       if (sample.ok()) {
+        sample->summary.seconds = (spent - before).count();
         *results.add_samples() = ToProto(*sample, task.id());
       } else {
         GiveBack(lease, next.worker(), done, done + 1, sample.status(), true);
       }
-      spent = Clock::now() - start;
     }
     GiveBack(lease, next.worker(), done, size, absl::OkStatus(), false);
     next.set_max_tasks(static_cast<int>(std::clamp<double>(
@@ -269,7 +269,7 @@ SolverSource SolverFromData(Api& api, std::string data_path) {
              -> absl::StatusOr<std::shared_ptr<const Regression>> {
     const v1::SessionSpec& spec = session.spec();
     BEZMAP_ASSIGN_OR_RETURN(Dataset data, FetchData(api, session, path));
-    BEZMAP_ASSIGN_OR_RETURN(const Regression::Options options,
+    BEZMAP_ASSIGN_OR_RETURN(const RegressionSpec options,
                             ParseRegression(spec.builtin()));
     return Regression::Create(std::move(data), options);
   };
@@ -278,10 +278,7 @@ SolverSource SolverFromData(Api& api, std::string data_path) {
 absl::Status RunWorker(Api& api, const WorkerOptions& options,
                        const SolverSource& source,
                        const std::stop_token& stop) {
-  if (options.threads < 1 || options.threads > kMaxThreads) {
-    return Invalid("threads is ", options.threads, " but must be 1 to ",
-                   kMaxThreads);
-  }
+  BEZMAP_RETURN_IF_ERROR(CheckThreadCount(options.threads));
   Worker worker(api, options, source);
   const std::stop_callback forward(stop, [&] { worker.Stop(); });
   std::random_device device;

@@ -16,57 +16,73 @@ add_library(bezmap_core
   bezier/sliding.cc
   bezier/unknown_weights.cc
   data/coding.cc
-  plan/audit.cc
+  data/dataset.cc
+  data/dense_features.cc
+  data/folded_data.cc
+  data/folds.cc
+  data/moments.cc
+  data/sparse_features.cc
+  loss/binomial.cc
+  loss/covariance_loss.cc
+  loss/data_hessian.cc
+  loss/data_loss.cc
+  loss/family.cc
+  loss/gamma.cc
+  loss/gaussian.cc
+  loss/hessian.cc
+  loss/huber.cc
+  loss/measure.cc
+  loss/poisson.cc
   map/chart.cc
   map/columns.cc
   map/coverage.cc
-  problem/draws.cc
   map/fit/fit.cc
-  plan/error_estimate.cc
-  map/map.cc
-  map/mesh.cc
   map/fit/mesh_fit.cc
   map/fit/observations.cc
-  map/one_simplex.cc
   map/fit/pairs.cc
-  plan/planner.cc
   map/fit/refinement.cc
   map/fit/subdivision.cc
+  map/map.cc
+  map/mesh.cc
+  map/one_simplex.cc
   map/trade_off.cc
   map/view.cc
-  problem/answer.cc
-  solver/coordinate_descent.cc
-  loss/covariance_loss.cc
   penalty/curvature.cc
-  loss/data_hessian.cc
-  loss/data_loss.cc
-  data/dataset.cc
-  data/dense_features.cc
-  loss/family.cc
+  penalty/fused_chain.cc
+  penalty/penalty.cc
+  penalty/regularizer.cc
+  plan/assessment.cc
+  plan/audit.cc
+  plan/curve.cc
+  plan/error_estimate.cc
+  plan/path.cc
+  plan/planner.cc
+  plan/sampler.cc
+  plan/search.cc
+  plan/selector.cc
+  plan/settings.cc
+  problem/answer.cc
+  problem/draws.cc
+  problem/problem.cc
+  problem/regression.cc
+  problem/residual_scale.cc
+  problem/ridge_range.cc
+  problem/sample.cc
+  problem/selection.cc
+  problem/spec.cc
+  solver/coordinate_descent.cc
+  solver/duplicate_columns.cc
   solver/float_columns.cc
   solver/float_sweep.cc
-  data/folded_data.cc
-  penalty/fused_chain.cc
-  loss/hessian.cc
-  loss/measure.cc
-  data/moments.cc
-  penalty/penalty.cc
-  problem/problem.cc
-  solver/quadratic.cc
-  problem/regression.cc
-  penalty/regularizer.cc
-  solver/row_multipliers.cc
-  problem/selection.cc
+  solver/methods.cc
+  solver/newton_system.cc
   solver/proximal_newton.cc
-  problem/ridge_range.cc
-  data/sparse_features.cc
-  solver/duplicate_columns.cc
+  solver/quadratic.cc
+  solver/row_multipliers.cc
+  solver/solver.cc
   solver/wide_solver.cc
   solver/working_set.cc
-  plan/curve.cc
-  plan/path.cc
-  plan/search.cc
-  plan/selector.cc)
+  tune.cc)
 bezmap_publish(core)
 target_compile_features(bezmap_core PUBLIC cxx_std_20)
 target_include_directories(bezmap_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)

@@ -52,7 +52,7 @@ absl::Status CodeClasses(const std::string& path, Schema& schema,
   const std::vector<std::string> zero_and_one = {"0", "1"};
   const Vector values = ValuesOf(rows.classes);
   const bool proportions = (values.array() >= 0 && values.array() <= 1).all();
-  auto target = rows.data.columns.bottomRows(1);
+  Matrix& target = rows.data.targets;
   if (proportions && !schema.weight_column.empty() &&
       (purpose == Purpose::kNewProblem || schema.classes == zero_and_one)) {
     schema.classes = zero_and_one;
@@ -109,7 +109,7 @@ absl::StatusOr<FileRows> ReadDataFile(const std::string& path, Schema& schema,
   const auto place = [&](Index row) {
     return absl::StrCat(path, ", line ", rows.lines[row]);
   };
-  if (schema.binomial && purpose != Purpose::kPrediction)
+  if (schema.has_classes && purpose != Purpose::kPrediction)
     BEZMAP_RETURN_IF_ERROR(CodeClasses(path, schema, purpose, place, rows));
   const std::string notice = rows.units.Unify(Labels::Sameness::kValue, place);
   if (purpose == Purpose::kNewProblem) {

@@ -20,7 +20,7 @@ struct Schema {
   std::string weight_column;
   std::string offset_column;
   bool drop_missing = false;
-  bool binomial = false;
+  bool has_classes = false;
   std::vector<Input> inputs;
   std::vector<std::string> classes;
 };

@@ -9,6 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "core/base/status.h"
+#include "core/problem/spec.h"
 #include "io/csv.h"
 #include "io/names.h"
 #include "io/number.h"
@@ -16,8 +17,6 @@
 namespace bezmap {
 namespace {
 
-// The most features that a problem takes.
-constexpr int kMaxIndex = 200'000;
 // How much of a file is looked at to tell its format.
 constexpr int kLinesForFormat = 100;
 constexpr size_t kBytesOfLineForFormat = 200;
@@ -57,7 +56,7 @@ class Reader {
  public:
   Reader(const Schema& schema, Purpose purpose)
       : labelled_(purpose != Purpose::kPrediction),
-        has_classes_(schema.binomial),
+        has_classes_(schema.has_classes),
         wants_units_(labelled_ &&
                      !(schema.cv_group + schema.fold_column).empty()) {}
 
@@ -117,9 +116,9 @@ class Reader {
     if (!has_decimal_commas_) BEZMAP_RETURN_IF_ERROR(listed_labels_);
     if (entries_.empty()) return Invalid("there are no features");
     const auto [least, most] = std::ranges::minmax(entries_, {}, &Entry::index);
-    if (most.index > kMaxIndex) {
+    if (most.index > kMaxOutputs) {
       return Invalid("line ", lines_[most.row], " has the index ", most.index,
-                     ", and the limit is ", kMaxIndex);
+                     ", and the limit is ", kMaxOutputs);
     }
     std::vector<Input> inputs;
     for (int index = std::min(least.index, 1); index <= most.index; ++index) {
@@ -137,7 +136,7 @@ class Reader {
 
   absl::StatusOr<FileRows> Finish(const std::vector<Input>& inputs) && {
     if (lines_.empty()) return Invalid("there are no rows of data");
-    std::vector<int> feature_of(kMaxIndex + 1, -1);
+    std::vector<int> feature_of(kMaxOutputs + 1, -1);
     for (int j = 0; j < std::ssize(inputs); ++j) {
       uint32_t index = 0;
       if (!absl::SimpleAtoi(inputs[j].name, &index) ||
@@ -160,11 +159,11 @@ class Reader {
       return entry.index < 0 || entry.value == 0;
     });
     std::ranges::stable_sort(entries_, {}, &Entry::index);
-    FileRows rows{
-        {Eigen::Map<const Matrix>(targets_.data(), 1, std::ssize(targets_))},
-        std::move(classes_),
-        std::move(units_),
-        std::move(lines_)};
+    FileRows rows{{.targets = Eigen::Map<const Matrix>(targets_.data(), 1,
+                                                       std::ssize(targets_))},
+                  std::move(classes_),
+                  std::move(units_),
+                  std::move(lines_)};
     SparseColumns& sparse = rows.data.sparse;
     sparse.starts.resize(inputs.size() + 1);
     for (const Entry& entry : entries_) {

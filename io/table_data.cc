@@ -174,7 +174,7 @@ absl::StatusOr<std::vector<InputColumn>> GuessInputs(
   BEZMAP_ASSIGN_OR_RETURN(const std::set<int> categorical,
                           FindAll(table, choices.categorical));
   const std::vector<bool> begins_with_text = table.BeginsWithText();
-  if (roles.target && !schema.binomial && begins_with_text[*roles.target])
+  if (roles.target && !schema.has_classes && begins_with_text[*roles.target])
     return RefuseTextTarget(table, *roles.target);
   std::vector<InputColumn> inputs;
   for (const int column : columns) {
@@ -272,7 +272,7 @@ absl::StatusOr<FileRows> ReadTableData(const Table& table, Schema& schema,
   }
   const Index numeric_inputs = std::ssize(numeric);
   if (roles.target)
-    (schema.binomial ? labelled : numeric).push_back(*roles.target);
+    (schema.has_classes ? labelled : numeric).push_back(*roles.target);
   if (roles.unit) labelled.push_back(*roles.unit);
   if (roles.weight) numeric.push_back(*roles.weight);
   if (roles.offset) numeric.push_back(*roles.offset);
@@ -283,11 +283,12 @@ absl::StatusOr<FileRows> ReadTableData(const Table& table, Schema& schema,
   Index row = columns.numbers.rows();
   if (roles.offset) rows.data.offsets = columns.numbers.row(--row);
   if (roles.weight) rows.data.weights = columns.numbers.row(--row);
-  columns.numbers.conservativeResize(numeric_inputs + 1, Eigen::NoChange);
-  if (row == numeric_inputs) columns.numbers.bottomRows(1).setZero();
+  rows.data.targets.setZero(1, columns.numbers.cols());
+  if (row > numeric_inputs) rows.data.targets = columns.numbers.row(--row);
+  columns.numbers.conservativeResize(numeric_inputs, Eigen::NoChange);
   auto extra = columns.labels.rbegin();
   if (roles.unit) rows.units = std::move(*extra++);
-  if (roles.target && schema.binomial) rows.classes = std::move(*extra);
+  if (roles.target && schema.has_classes) rows.classes = std::move(*extra);
   rows.lines = std::move(columns.lines);
 
   const auto place = [&](Index i) {
@@ -310,7 +311,7 @@ absl::StatusOr<FileRows> ReadTableData(const Table& table, Schema& schema,
                             labels.Match(input.levels, place));
   }
   BEZMAP_ASSIGN_OR_RETURN(
-      rows.data.columns,
+      rows.data.dense,
       EncodeInputs(schema.inputs, std::move(columns.numbers), levels));
   return rows;
 }

@@ -37,7 +37,6 @@ add_library(bezmap_proto
   coding.cc
   data.cc
   digest.cc
-  fit_settings.cc
   map_file.cc
   problem.cc
   questions.cc

@@ -101,17 +101,6 @@ const v1::Answer* FindModel(const v1::Selection& selection, Rule rule) {
   return selection.has_aicc() ? &selection.aicc() : nullptr;
 }
 
-v1::SelectModelRequest::Rule ToProto(Rule rule) {
-  return static_cast<v1::SelectModelRequest::Rule>(static_cast<int>(rule) + 1);
-}
-
-absl::StatusOr<Rule> FromProto(v1::SelectModelRequest::Rule rule) {
-  for (const Rule known : kRules) {
-    if (ToProto(known) == rule) return known;
-  }
-  return Invalid("rule must be RULE_MIN, RULE_ONE_SE or RULE_AICC");
-}
-
 absl::StatusOr<Vector> ParseWeight(const Problem& problem,
                                    const v1::QueryRequest& request) {
   if (request.weight().empty() != request.has_lambda() ||

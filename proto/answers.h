@@ -18,9 +18,6 @@ v1::Selection ToProto(const Selection& selection);
 // The model that `rule` picked, or null.
 const v1::Answer* FindModel(const v1::Selection& selection, Rule rule);
 
-v1::SelectModelRequest::Rule ToProto(Rule rule);
-absl::StatusOr<Rule> FromProto(v1::SelectModelRequest::Rule rule);
-
 // The checked weight that a query names.
 absl::StatusOr<Vector> ParseWeight(const Problem& problem,
                                    const v1::QueryRequest& request);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/status.h"
+#include "core/data/folds.h"
 #include "proto/digest.h"
 
 namespace bezmap {
@@ -53,7 +54,7 @@ std::string WithParts(const Dataset& data, Consume consume) {
       absl::string_view(reinterpret_cast<const char*>(&header), header.bytes()),
       BytesOf(doubles(std::span(data.sparse.starts).subspan(1))),
       BytesOf(doubles(data.sparse.rows)), BytesOf(data.sparse.values),
-      BytesOf(data.columns), BytesOf(doubles(data.folds)),
+      BytesOf(data.dense), BytesOf(data.targets), BytesOf(doubles(data.folds)),
       BytesOf(data.weights), BytesOf(data.offsets));
 }
 
@@ -137,11 +138,13 @@ absl::StatusOr<Dataset> DecodeData(absl::string_view content) {
     take(data.sparse.values);
   }
   const auto rows = static_cast<Index>(header.rows);
-  data.columns.resize(
-      header.is_sparse() ? 1 : static_cast<Index>(header.features) + 1, rows);
-  take(data.columns);
+  data.dense.resize(
+      header.is_sparse() ? 0 : static_cast<Index>(header.features), rows);
+  take(data.dense);
+  data.targets.resize(1, rows);
+  take(data.targets);
   BEZMAP_RETURN_IF_ERROR(
-      take_counts(header.rows, Dataset::kMaxFolds, "fold", data.folds));
+      take_counts(header.rows, kMaxFolds, "fold", data.folds));
   data.weights.resize(header.has_weights > 0 ? rows : 0);
   take(data.weights);
   data.offsets.resize(header.has_offsets > 0 ? rows : 0);

@@ -88,7 +88,7 @@ absl::StatusOr<std::shared_ptr<const Map>> FromProto(
     mesh = std::make_shared<Mesh>(std::move(cut));
   }
   const Index rows = mesh ? std::ssize(mesh->nodes()) : basis.size();
-  const Index width = channels.Width(*problem);
+  const Index width = ChannelLayout(*problem, channels).width;
   const v1::Map::Coverage& coverage = message.coverage();
   const Index site_width =
       coverage.scales().empty() ? problem->objectives() : problem->outputs();

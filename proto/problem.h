@@ -13,7 +13,7 @@ namespace bezmap {
 absl::StatusOr<Problem> ParseProblem(const v1::SessionSpec& spec);
 
 // What a worker needs besides the data. The summary may be missing.
-absl::StatusOr<Regression::Options> ParseRegression(
+absl::StatusOr<RegressionSpec> ParseRegression(
     const v1::BuiltinProblem& problem);
 
 // Sets the fields that come from the data.
@@ -21,9 +21,8 @@ void SetSummary(const DataSummary& summary, v1::BuiltinProblem& problem);
 
 v1::PenaltyTerm ToProto(const PenaltyTerm& term);
 
-// These take valid values.
-Family FromProto(v1::BuiltinProblem::Family family);
-Measure FromProto(v1::BuiltinProblem::Measure measure);
+absl::StatusOr<std::shared_ptr<const Family>> FromProto(
+    v1::BuiltinProblem::Family family);
 
 }  // namespace bezmap
 

@@ -1,6 +1,7 @@
 #include "proto/records.h"
 
 #include "core/base/status.h"
+#include "proto/enums.h"
 #include "proto/fields.h"
 #include "proto/map_file.h"
 #include "proto/released.h"
@@ -11,7 +12,7 @@ namespace bezmap {
 v1::TaskRecord ToRecord(const Task& task) {
   v1::TaskRecord record;
   Assign(task.weight, record.mutable_weight());
-  record.set_role(ToProto(task.role));
+  record.set_role(kRoles.ToProto(task.role));
   record.set_cross_validate(task.cross_validate);
   record.set_round(task.round);
   record.set_index(task.index);
@@ -22,25 +23,21 @@ v1::TaskRecord ToRecord(const Task& task) {
 }
 
 Task FromRecord(const v1::TaskRecord& record) {
-  return {ViewOf(record.weight()), static_cast<Role>(record.role() - 1),
-          record.cross_validate(), record.round(),
-          record.index(),          record.share(),
-          !record.skip_freedom(),  record.accuracy()};
-}
-
-v1::Phase ToProto(Phase phase) {
-  return static_cast<v1::Phase>(static_cast<int>(phase) + 1);
-}
-
-v1::StopReason ToProto(StopReason reason) {
-  return static_cast<v1::StopReason>(reason);
+  return {ViewOf(record.weight()),
+          kRoles.FromProto(record.role()).value_or(Role::kUnrequested),
+          record.cross_validate(),
+          record.round(),
+          record.index(),
+          record.share(),
+          !record.skip_freedom(),
+          record.accuracy()};
 }
 
 v1::PlanRecord ToRecord(const Plan& plan) {
   v1::PlanRecord record;
   record.set_round(plan.round);
-  record.set_phase(ToProto(plan.phase));
-  record.set_stop_reason(ToProto(plan.stop_reason));
+  record.set_phase(kPhases.ToProto(plan.phase));
+  record.set_stop_reason(kStopReasons.ToProto(plan.stop_reason));
   for (const Task& task : plan.tasks) *record.add_tasks() = ToRecord(task);
   Assign(plan.cuts, record.mutable_cuts());
   record.set_spent(plan.spent);
@@ -65,9 +62,12 @@ absl::StatusOr<Plan> FromRecord(const v1::PlanRecord& record,
       Chart chart,
       FromProto(record.has_chart() ? record.chart() : ReleasedChart(problem),
                 problem));
+  BEZMAP_ASSIGN_OR_RETURN(const Phase phase, kPhases.FromProto(record.phase()));
+  BEZMAP_ASSIGN_OR_RETURN(const StopReason reason,
+                          kStopReasons.FromProto(record.stop_reason()));
   Plan plan{.round = record.round(),
-            .phase = static_cast<Phase>(record.phase() - 1),
-            .stop_reason = static_cast<StopReason>(record.stop_reason()),
+            .phase = phase,
+            .stop_reason = reason,
             .warm_starts = RowsOf(record.warm_starts(), problem.outputs()),
             .chart = std::move(chart),
             .cuts = ListOf(record.cuts()),

@@ -21,9 +21,6 @@ absl::StatusOr<Plan> FromRecord(const v1::PlanRecord& record,
 v1::SampleRecord ToRecord(const Sample& sample, const std::string& id);
 Sample FromRecord(const v1::SampleRecord& record);
 
-v1::Phase ToProto(Phase phase);
-v1::StopReason ToProto(StopReason reason);
-
 }  // namespace bezmap
 
 #endif  // BEZMAP_PROTO_RECORDS_H_

@@ -61,8 +61,7 @@ v1::Chart ReleasedChart(const Problem& problem) {
 void UpgradeMap(const Problem& problem, v1::Map& map) {
   if (map.has_chart()) return;
   *map.mutable_chart() = ReleasedChart(problem);
-  map.set_log_validation(problem.family == Family::kPoisson ||
-                         problem.family == Family::kGamma);
+  map.set_log_validation(problem.family->traits().link == Family::Link::kLog);
   if (static_cast<double>(problem.outputs()) > problem.rows())
     map.set_saturating_rows(problem.rows());
 }

@@ -7,62 +7,41 @@
 #include "core/base/status.h"
 #include "core/data/dataset.h"
 #include "proto/digest.h"
+#include "proto/enums.h"
 #include "proto/fields.h"
 
 namespace bezmap {
 namespace {
 
 constexpr size_t kMaxIdBytes = 256;
-// Squares of larger values would overflow in a fit.
-constexpr double kMaxMagnitude = 1e150;
 
-absl::Status CheckNumber(double value, const auto&... field) {
-  if (std::abs(value) < kMaxMagnitude) return absl::OkStatus();
-  return Invalid(field..., " is ", value,
-                 " but must be finite and below 1e150");
-}
-
-absl::Status CheckField(const Doubles& field, Index size, bool required,
-                        const char* name) {
-  if (field.size() != size && (required || !field.empty())) {
-    return Invalid(name, " has ", field.size(), " entries but needs ", size);
+SolveSummary FromProto(const v1::SolveSummary& message) {
+  SolveSummary summary{.seconds = message.seconds()};
+  for (const v1::SolveSummary::Method& method : message.methods()) {
+    const auto* name = std::ranges::find(kMethodNames, method.name());
+    if (name != kMethodNames.end())
+      summary.steps[name - kMethodNames.begin()] = method.steps();
   }
-  for (int i = 0; i < field.size(); ++i) {
-    BEZMAP_RETURN_IF_ERROR(CheckNumber(field[i], name, "[", i, "]"));
-  }
-  return absl::OkStatus();
+  return summary;
 }
 
 }  // namespace
 
-absl::Status CheckSample(const Problem& problem, const v1::Sample& message) {
-  if (message.id().size() > kMaxIdBytes) {
+absl::StatusOr<Sample> ParseSample(const Problem& problem,
+                                   const v1::Sample& message) {
+  if (message.id().size() > kMaxIdBytes)
     return Invalid("id is longer than ", kMaxIdBytes, " bytes");
-  }
-  const bool builtin = problem.data.has_value();
-  if (builtin && !message.has_intercept())
-    return Invalid("intercept is missing");
-  const Index folds =
-      builtin ? std::ssize(problem.data->fold_sizes)
-              : std::clamp(message.fold_losses_size(), 2, Dataset::kMaxFolds);
-  for (const absl::Status& status : {
-           problem.weights_known
-               ? CheckWeight(problem, ViewOf(message.weight()))
-               : CheckField(message.weight(), 0, true, "weight"),
-           CheckField(message.solution(), problem.outputs(), true, "solution"),
-           CheckField(message.gradient(), problem.outputs(), builtin,
-                      "gradient"),
-           CheckField(message.objectives(), problem.objectives(), builtin,
-                      "objectives"),
-           CheckField(message.fold_losses(), folds, false, "fold_losses"),
-           CheckNumber(message.intercept(), "intercept"),
-           CheckNumber(message.freedom(), "freedom"),
-           CheckNumber(message.residual(), "residual"),
-           CheckNumber(message.cv_deviance(), "cv_deviance"),
-       }) {
-    BEZMAP_RETURN_IF_ERROR(status);
-  }
-  return absl::OkStatus();
+  // A Sample takes NaN for a figure that is absent.
+  for (const auto& [name, value] :
+       {std::pair("intercept", message.intercept()),
+        {"freedom", message.freedom()},
+        {"residual", message.residual()},
+        {"cv_deviance", message.cv_deviance()},
+        {"summary.seconds", message.summary().seconds()}})
+    BEZMAP_RETURN_IF_ERROR(CheckNumber(value, name));
+  Sample sample = FromProto(message, {});
+  BEZMAP_RETURN_IF_ERROR(CheckSample(problem, sample));
+  return sample;
 }
 
 std::string IdOf(const v1::Sample& sample) {
@@ -80,7 +59,8 @@ Sample FromProto(const v1::Sample& message, Task task) {
           message.has_intercept() ? message.intercept() : kUndefined,
           message.has_freedom() ? message.freedom() : kUndefined,
           message.has_residual() ? message.residual() : kUndefined,
-          message.has_cv_deviance() ? message.cv_deviance() : kUndefined};
+          message.has_cv_deviance() ? message.cv_deviance() : kUndefined,
+          FromProto(message.summary())};
 }
 
 v1::Sample ToProto(const Sample& sample, const std::string& id) {
@@ -97,13 +77,18 @@ v1::Sample ToProto(const Sample& sample, const std::string& id) {
   if (!std::isnan(sample.residual)) message.set_residual(sample.residual);
   if (!std::isnan(sample.cv_deviance))
     message.set_cv_deviance(sample.cv_deviance);
-  message.set_role(ToProto(sample.task.role));
+  for (size_t k = 0; k < kMethodNames.size(); ++k) {
+    if (sample.summary.steps[k] == 0) continue;
+    v1::SolveSummary::Method& method =
+        *message.mutable_summary()->add_methods();
+    method.set_name(kMethodNames[k]);
+    method.set_steps(sample.summary.steps[k]);
+  }
+  if (sample.summary.seconds > 0)
+    message.mutable_summary()->set_seconds(sample.summary.seconds);
+  message.set_role(kRoles.ToProto(sample.task.role));
   message.set_round(sample.task.round);
   return message;
-}
-
-v1::Role ToProto(Role role) {
-  return static_cast<v1::Role>(static_cast<int>(role) + 1);
 }
 
 }  // namespace bezmap

@@ -9,7 +9,8 @@
 namespace bezmap {
 
 // InvalidArgument names the field that does not fit the problem.
-absl::Status CheckSample(const Problem& problem, const v1::Sample& message);
+absl::StatusOr<Sample> ParseSample(const Problem& problem,
+                                   const v1::Sample& message);
 
 // The sample's id or, if it has none, one made from its contents.
 std::string IdOf(const v1::Sample& sample);
@@ -18,8 +19,6 @@ std::string IdOf(const v1::Sample& sample);
 Sample FromProto(const v1::Sample& message, Task task);
 
 v1::Sample ToProto(const Sample& sample, const std::string& id);
-
-v1::Role ToProto(Role role);
 
 }  // namespace bezmap
 

@@ -11,35 +11,58 @@
 #include "core/bezier/basis.h"
 #include "core/data/dataset.h"
 #include "google/protobuf/util/message_differencer.h"
+#include "proto/enums.h"
 #include "proto/fields.h"
-#include "proto/fit_settings.h"
 #include "proto/problem.h"
 
 namespace bezmap {
 namespace {
 
-absl::StatusOr<Settings> ParseSettings(const v1::SessionSpec& message,
-                                       const Problem& problem) {
-  Settings settings{.seed = message.seed()};
-  if (message.has_tolerance()) settings.tolerance = message.tolerance();
-  if (message.has_max_samples()) settings.max_samples = message.max_samples();
-  if (!(settings.tolerance > 0 && settings.tolerance < 1)) {
-    return Invalid("tolerance is ", settings.tolerance,
-                   " but must be between 0 and 1");
+using Fit = v1::FitSettings;
+
+absl::StatusOr<MapOptions> ParseOptions(const Fit& fit, Index outputs) {
+  if (fit.initial_control_points_size() % outputs != 0)
+    return Invalid("initial_control_points is not rows of ", outputs,
+                   " values");
+  BEZMAP_ASSIGN_OR_RETURN(const Scaling scaling,
+                          kScalings.FromProto(fit.normalization()));
+  return MapOptions{
+      {.degree = fit.has_degree() ? std::optional(fit.degree()) : std::nullopt,
+       .smoothness = fit.smoothness(),
+       .initial = RowsOf(fit.initial_control_points(), outputs),
+       .frozen = ListOf(fit.frozen())},
+      fit.one_simplex(),
+      scaling};
+}
+
+// Fills in the method and the design of `fit` too.
+absl::Status ParseFit(Fit& fit, const Problem& problem,
+                      std::optional<int> budget, Settings& settings) {
+  if (problem.has_loss())
+    return Invalid("these settings are for a problem without penalties");
+  BEZMAP_ASSIGN_OR_RETURN(settings.map, ParseOptions(fit, problem.outputs()));
+  std::optional<FitMethod> method;
+  if (fit.method() != Fit::METHOD_UNSPECIFIED) {
+    BEZMAP_ASSIGN_OR_RETURN(method, kFitMethods.FromProto(fit.method()));
   }
-  if (settings.max_samples <= problem.objectives() ||
-      settings.max_samples > Spec::kMaxSamples) {
-    return Invalid("max_samples is ", settings.max_samples, " but must be ",
-                   problem.objectives() + 1, " to ", Spec::kMaxSamples);
+  Sampling sampling{.leases = fit.design() != Fit::DESIGN_NONE};
+  if (fit.design() == Fit::DESIGN_UNSPECIFIED) {
+    BEZMAP_ASSIGN_OR_RETURN(
+        sampling, ChooseSampling(problem, method, settings.map.fit, budget));
+    fit.set_design(sampling.leases ? Fit::DESIGN_ADAPTIVE : Fit::DESIGN_NONE);
+  } else if (sampling.leases && fit.design() != Fit::DESIGN_ADAPTIVE) {
+    BEZMAP_ASSIGN_OR_RETURN(sampling.design, kDesigns.FromProto(fit.design()));
   }
-  if (message.skip_map() && !problem.data)
-    return Invalid("skip_map is for a built-in problem");
-  settings.skip_map = message.skip_map();
-  if (message.has_alpha()) {
-    BEZMAP_RETURN_IF_ERROR(CheckAlpha(problem, message.alpha()));
-    settings.alpha = message.alpha();
-  }
-  return settings;
+  if (sampling.design) fit.set_design(kDesigns.ToProto(*sampling.design));
+  settings.map.fit.method = method.value_or(
+      sampling.design == DesignKind::kSkeleton ? FitMethod::kInductiveSkeleton
+                                               : FitMethod::kAllAtOnce);
+  fit.set_method(kFitMethods.ToProto(settings.map.fit.method));
+  DesignOptions grid;
+  if (fit.has_grid_lambdas()) grid.lambdas = fit.grid_lambdas();
+  if (fit.has_grid_alphas()) grid.alphas = fit.grid_alphas();
+  if (fit.has_grid_base()) grid.base = fit.grid_base();
+  return ApplySampling(sampling, grid, problem, settings);
 }
 
 }  // namespace
@@ -49,11 +72,16 @@ absl::StatusOr<Spec> ParseSpec(v1::SessionSpec message) {
   if (message.has_builtin() && message.data_version().empty()) {
     return Invalid("a built-in problem needs a data_version");
   }
-  BEZMAP_ASSIGN_OR_RETURN(Settings settings, ParseSettings(message, problem));
+  Settings settings{.seed = message.seed(), .skip_map = message.skip_map()};
+  std::optional<int> budget;
+  if (message.has_tolerance()) settings.tolerance = message.tolerance();
+  if (message.has_max_samples()) budget = message.max_samples();
+  if (message.has_alpha()) settings.alpha = message.alpha();
+  settings.max_samples = budget.value_or(settings.max_samples);
+  BEZMAP_RETURN_IF_ERROR(CheckSettings(settings, problem));
   if (message.custom().has_fit()) {
-    BEZMAP_RETURN_IF_ERROR(
-        ParseFitSettings(*message.mutable_custom()->mutable_fit(), problem,
-                         message.has_max_samples(), settings));
+    BEZMAP_RETURN_IF_ERROR(ParseFit(*message.mutable_custom()->mutable_fit(),
+                                    problem, budget, settings));
   }
   message.set_tolerance(settings.tolerance);
   message.set_max_samples(settings.max_samples);

@@ -6,16 +6,13 @@
 
 #include "absl/status/statusor.h"
 #include "bezmap/v1/spec.pb.h"
-#include "core/plan/plan.h"
+#include "core/plan/settings.h"
 #include "core/problem/problem.h"
 
 namespace bezmap {
 
 // A checked SessionSpec, in both forms.
 struct Spec {
-  static constexpr int kMaxOutputs = 200'000;
-  static constexpr int kMaxSamples = 1'000'000;
-
   v1::SessionSpec message;  // With its defaults filled in.
   std::shared_ptr<const Problem> problem;
   Settings settings;

@@ -3,13 +3,17 @@ find_package(SQLite3 REQUIRED)
 
 add_executable(bezmap_tests
   core/base/kernels_test.cc
+  core/base/parallel_test.cc
   core/bezier/fit_test.cc
   core/bezier/risk_test.cc
   core/bezier/simplex_test.cc
   core/map/mesh_test.cc
+  core/map/trade_off_test.cc
+  core/penalty/regularizer_test.cc
   core/plan/planner_test.cc
   core/problem/regression_test.cc
   core/solver/solver_test.cc
+  core/tune_test.cc
   io/readers_test.cc
   proto/formats_test.cc)
 target_link_libraries(bezmap_tests PRIVATE bezmap_client GTest::gmock_main)

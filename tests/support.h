@@ -10,6 +10,8 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/random.h"
+#include "core/base/status.h"
+#include "core/data/folds.h"
 #include "core/problem/answer.h"
 #include "core/problem/regression.h"
 #include "gmock/gmock.h"
@@ -51,15 +53,23 @@ inline BezierSimplex RandomSimplex(int vertices, int degree, Random& random) {
 // five folds.
 inline Dataset PlantedData(Index rows, Index features, uint64_t seed) {
   Random random(seed);
-  Dataset data{NormalMatrix(features + 1, rows, random), {}};
-  Matrix& x = data.columns;
+  Matrix x = NormalMatrix(features + 1, rows, random);
   for (Index j = 1; j < features; ++j) x.row(j) += 0.6 * x.row(j - 1);
   x.row(features) += 2 * x.row(0) - x.row(2) + 0.5 * x.row(features - 1);
   for (Index j = 0; j <= features; ++j) {
     x.row(j) = x.row(j).array() * (0.5 + 2 * random.Uniform()) + 3;
   }
+  Dataset data{x.topRows(features), x.bottomRows(1)};
   for (int i = 0; i < rows; ++i) data.folds.push_back(i % 5);
   return data;
+}
+
+// A row for each feature, and then the target.
+inline Matrix ColumnsOf(const Dataset& data) {
+  Matrix columns(data.dense.rows() + 1, data.rows());
+  if (data.dense.rows() > 0) columns.topRows(data.dense.rows()) = data.dense;
+  columns.bottomRows(1) = data.targets;
+  return columns;
 }
 
 struct Builtin {
@@ -100,7 +110,7 @@ inline Answer SolveAt(const Builtin& builtin, const Vector& weight) {
                   builtin.regression->Solve({weight}, {}).value());
 }
 
-inline v1::SessionSpec CustomSpec(int objectives, int outputs) {
+inline v1::SessionSpec CustomSession(int objectives, int outputs) {
   v1::SessionSpec spec;
   for (int m = 0; m < objectives; ++m) {
     spec.mutable_custom()->add_objectives("f" + std::to_string(m));

@@ -10,7 +10,7 @@
 #include "core/bezier/risk.h"
 #include "io/files.h"
 #include "io/number.h"
-#include "proto/fit_settings.h"
+#include "proto/enums.h"
 #include "spdlog/fmt/fmt.h"
 
 namespace bezmap {
@@ -72,13 +72,15 @@ class PlanCommand final : public Command {
         const int design,
         At(ParseChoice(*Fit::Design_descriptor(), "DESIGN_", design_),
            "--design"));
-    if (design == Fit::DESIGN_NONE || design == Fit::DESIGN_ADAPTIVE) {
+    const absl::StatusOr<DesignKind> kind =
+        design == Fit::DESIGN_UNSPECIFIED
+            ? DesignFor(plan.recommended)
+            : kDesigns.FromProto(static_cast<Fit::Design>(design));
+    if (!kind.ok()) {
       return Invalid("--design ", design_, " has no list of weights");
     }
     DesignOptions options = grid_;
-    options.kind = design == Fit::DESIGN_UNSPECIFIED
-                       ? DesignFor(plan.recommended)
-                       : FromProto(static_cast<Fit::Design>(design));
+    options.kind = *kind;
     options.vertices = objectives_;
     options.samples = samples_;
     options.degree = degree_;

@@ -35,11 +35,9 @@ class Predict final : public Command {
                             CodingOf(handle->spec()));
     BEZMAP_ASSIGN_OR_RETURN(const v1::Answer model, Model(*handle));
     BEZMAP_ASSIGN_OR_RETURN(const Dataset rows, ReadNewRows(data_, coding));
-    PrintPredictions(
-        ExpectedTargets(problem.family,
-                        LinearPredictors(rows, model.intercept(),
-                                         ViewOf(model.solution()))),
-        ListOf(coding.classes()));
+    PrintPredictions(problem.family->Means(LinearPredictors(
+                         rows, model.intercept(), ViewOf(model.solution()))),
+                     ListOf(coding.classes()));
     return absl::OkStatus();
   }
 

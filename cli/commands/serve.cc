@@ -78,6 +78,8 @@ class Serve final : public Command {
       BEZMAP_ASSIGN_OR_RETURN(http_port, Guarded(http_));
     }
     HoldStopSignals();
+    // Before a fit could, at its low priority.
+    BEZMAP_RETURN_IF_ERROR(StartThreadPool(CoreCount()));
     StartLogging(log_json_);
     BEZMAP_ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenStore(store_));
     Service service(std::move(store), options);

@@ -9,16 +9,17 @@
 #include "cli/output/map_files.h"
 #include "cli/output/outputs.h"
 #include "cli/output/print.h"
+#include "cli/output/solver_work.h"
 #include "cli/session_handle.h"
 #include "client/tuning.h"
+#include "core/base/parallel.h"
 #include "core/base/status.h"
+#include "core/data/folds.h"
 #include "io/control_points.h"
 #include "spdlog/spdlog.h"
 
 namespace bezmap {
 namespace {
-
-constexpr int kDefaultFolds = 10;
 
 // One line on a terminal's standard error, rewritten in place.
 class ProgressLine {
@@ -33,7 +34,7 @@ class ProgressLine {
   bool terminal_ = isatty(STDERR_FILENO) != 0;
 };
 
-class Tune final : public Command {
+class TuneCommand final : public Command {
  public:
   std::vector<Flag> Flags() override {
     return remote_.Optional({
@@ -90,6 +91,9 @@ class Tune final : public Command {
         {"--out", &outputs_.map, "Save the map to this .bezmap file"},
         outputs_.ReportFlag(),
         {"--json", &json_, "Print the result as JSON"},
+        {"--verbose", &verbose_,
+         "Print what the solver ran, on standard error"},
+        {"--threads", &threads_, "How many threads to use in this process"},
         {"--no-upload", &no_upload_,
          "Leave the data with the server's workers"},
     });
@@ -98,6 +102,7 @@ class Tune final : public Command {
   absl::Status Run() override {
     BEZMAP_RETURN_IF_ERROR(CheckFlags());
     BEZMAP_RETURN_IF_ERROR(CompleteOptions());
+    BEZMAP_RETURN_IF_ERROR(StartThreadPool(threads_));
     BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
                             SessionHandle::Open(remote_));
     BEZMAP_ASSIGN_OR_RETURN(
@@ -113,6 +118,7 @@ class Tune final : public Command {
     // The result is shown even if the map cannot be saved.
     absl::Status saved = outputs_.Save(*handle, options_.data_path);
     json_ ? PrintJson(session) : PrintSummary(session);
+    if (verbose_) saved.Update(PrintSolverWork(handle->api(), handle->name()));
     return saved;
   }
 
@@ -212,11 +218,13 @@ class Tune final : public Command {
   bool drop_missing_ = false;
   bool raw_ = false;
   bool json_ = false;
+  bool verbose_ = false;
+  int threads_ = CoreCount();
   bool no_upload_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Command> MakeTune() { return std::make_unique<Tune>(); }
+std::unique_ptr<Command> MakeTune() { return std::make_unique<TuneCommand>(); }
 
 }  // namespace bezmap

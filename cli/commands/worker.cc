@@ -21,7 +21,7 @@ class Worker final : public Command {
         Flag::Need::kOptional,
         {{"--data", &data_,
           "Read the training data from this file, not the server"},
-         {"--threads", &options_.threads, "How many weights to solve at once"},
+         {"--threads", &options_.threads, "How many threads to solve on"},
          {"--until-finished", &options_.until_finished,
           "Exit once --session has finished"},
          {"--log-json", &log_json_, "Log JSON lines"}});
@@ -36,6 +36,7 @@ class Worker final : public Command {
       return absl::ErrnoToStatus(errno, "cannot read " + data_);
     }
     HoldStopSignals();
+    BEZMAP_RETURN_IF_ERROR(StartThreadPool(options_.threads));
     StartLogging(log_json_);
     BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Api> api, remote_.Connect());
     return RunUntilSignal([&](const std::stop_token& stop) {

@@ -4,44 +4,130 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
-#include <vector>
+#include <cmath>
+#include <exception>
+#include <fstream>
+#include <memory>
+#include <string>
+
+#include "core/base/status.h"
+#include "unsupported/Eigen/CXX11/ThreadPool"
 
 namespace bezmap {
 namespace {
 
-thread_local int idle_cores = 0;
+constexpr int kMaxThreads = 1024;
+
+std::atomic<int> chosen_cores = 0;
+std::atomic<int> claimed_cores = 0;
+thread_local int own_claims = 0;
+
+// One group's own limit, in either version of control groups.
+double QuotaOf(const std::filesystem::path& group) {
+  double time = 0;
+  double period = 0;
+  std::ifstream(group / "cpu.max") >> time >> period;
+  std::ifstream(group / "cpu.cfs_quota_us") >> time;
+  std::ifstream(group / "cpu.cfs_period_us") >> period;
+  return time > 0 && period > 0 ? time / period : kInfinity;
+}
+
+// One call of ParallelFor. A helper that starts late finds no slice left, so
+// the caller waits for the slices and not for the helpers.
+struct Loop {
+  Index count;
+  Index grain;
+  absl::FunctionRef<void(Index, Index)> body;
+  std::atomic<int> unfinished;
+  std::atomic<Index> next = 0;
+  std::atomic_flag failed;
+  std::exception_ptr failure;
+
+  void Drain() {
+    for (Index begin = next.fetch_add(grain); begin < count;
+         begin = next.fetch_add(grain)) {
+      try {
+        if (!failed.test()) body(begin, std::min(begin + grain, count));
+      } catch (...) {
+        if (!failed.test_and_set()) failure = std::current_exception();
+      }
+      if (--unfinished == 0) unfinished.notify_one();
+    }
+  }
+};
+
+Eigen::ThreadPool& Pool() {
+  // Never destroyed, since other threads may outlive main.
+  static auto* const kPool =
+      new Eigen::ThreadPool(CoreCount() - 1, /*allow_spinning=*/false);
+  return *kPool;
+}
 
 }  // namespace
 
-int CoreCount() {
-  static const int kCount = [] {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
-    return CPU_COUNT(&allowed);
-  }();
-  return kCount;
+int CpuQuota(std::istream& groups, const std::filesystem::path& root) {
+  double least = kInfinity;
+  for (std::string line; std::getline(groups, line);) {
+    const size_t first = line.find(':') + 1;
+    const size_t second = line.find(':', first);
+    std::filesystem::path group = root / line.substr(first, second - first);
+    least = std::min(least, QuotaOf(group));
+    for (const auto& part :
+         std::filesystem::path(line.substr(second + 1)).relative_path())
+      least = std::min(least, QuotaOf(group /= part));
+  }
+  return least > kMaxThreads ? 0 : static_cast<int>(std::ceil(least));
 }
 
-void LeaveCoresIdle(int count) { idle_cores = count; }
+int CoreCount() {
+  static const int kAllowed = [] {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
+    std::ifstream groups("/proc/self/cgroup");
+    const int quota = CpuQuota(groups, "/sys/fs/cgroup");
+    return std::min(CPU_COUNT(&allowed), quota > 0 ? quota : kMaxThreads);
+  }();
+  return chosen_cores > 0 ? chosen_cores.load() : kAllowed;
+}
+
+absl::Status CheckThreadCount(int count) {
+  if (count >= 1 && count <= kMaxThreads) return absl::OkStatus();
+  return Invalid("threads is ", count, " but must be 1 to ", kMaxThreads);
+}
+
+absl::Status StartThreadPool(int count) {
+  BEZMAP_RETURN_IF_ERROR(CheckThreadCount(count));
+  chosen_cores = count;
+  Pool();
+  return absl::OkStatus();
+}
+
+CoreClaim::CoreClaim() {
+  ++own_claims;
+  ++claimed_cores;
+}
+
+CoreClaim::~CoreClaim() {
+  --own_claims;
+  --claimed_cores;
+}
 
 void ParallelFor(Index count, Index grain,
                  absl::FunctionRef<void(Index, Index)> body) {
-  std::atomic<Index> next = 0;
-  const auto drain = [&] {
-    for (Index begin = next.fetch_add(grain); begin < count;
-         begin = next.fetch_add(grain)) {
+  const auto slices = static_cast<int>((count + grain - 1) / grain);
+  const int idle = CoreCount() - claimed_cores - (own_claims > 0 ? 0 : 1);
+  if (slices <= 1 || idle <= 0) {
+    for (Index begin = 0; begin < count; begin += grain)
       body(begin, std::min(begin + grain, count));
-    }
-  };
-  const Index threads =
-      std::min<Index>(CoreCount() - idle_cores, (count + grain - 1) / grain);
-  std::vector<std::future<void>> helpers;
-  for (Index i = 1; i < threads; ++i) {
-    helpers.push_back(std::async(std::launch::async, drain));
+    return;
   }
-  drain();
-  for (std::future<void>& helper : helpers) helper.get();
+  const std::shared_ptr<Loop> loop(new Loop{count, grain, body, slices});
+  for (int i = 0; i < std::min(idle, slices - 1); ++i)
+    Pool().Schedule([loop] { loop->Drain(); });
+  loop->Drain();
+  for (int left = loop->unfinished; left > 0; left = loop->unfinished)
+    loop->unfinished.wait(left);
+  if (loop->failure) std::rethrow_exception(loop->failure);
 }
 
 }  // namespace bezmap

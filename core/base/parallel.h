@@ -1,20 +1,43 @@
 #ifndef BEZMAP_CORE_BASE_PARALLEL_H_
 #define BEZMAP_CORE_BASE_PARALLEL_H_
 
+#include <filesystem>
+#include <istream>
+
 #include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "core/base/matrix.h"
 
 namespace bezmap {
 
-// The cores that this process may run on.
+// The threads that this process computes on: by default, the cores that its
+// affinity and its container's CPU quota allow.
 int CoreCount();
 
-// Has the calling thread's ParallelFor use this many cores less, if it can.
-void LeaveCoresIdle(int count);
+// InvalidArgument for a count that only a mistake would ask for.
+absl::Status CheckThreadCount(int count);
+// Sets CoreCount() and starts the pool, whose threads take the caller's
+// priority and signal mask. Otherwise the first ParallelFor starts it.
+absl::Status StartThreadPool(int count);
+
+// The whole cores that a process's control groups allow, at least 1, or 0 for
+// no limit. `groups` is as in /proc/self/cgroup, and `root` their file system.
+int CpuQuota(std::istream& groups, const std::filesystem::path& root);
+
+// While it lives, ParallelFor leaves a core to a thread outside the pool.
+class CoreClaim {
+ public:
+  // The first claim of a thread is for that thread itself.
+  CoreClaim();
+  ~CoreClaim();
+  CoreClaim(const CoreClaim&) = delete;
+  CoreClaim& operator=(const CoreClaim&) = delete;
+};
 
 // Calls body(begin, end) on the consecutive slices of [0, count) that are
-// `grain` long, on all cores. The slices do not depend on the number of cores,
-// so neither do results. A single slice runs on the calling thread.
+// `grain` long, on this thread and on the idle cores of one shared pool. The
+// slices do not depend on the number of cores, so neither do results. Calls may
+// nest. The first exception is thrown again here.
 void ParallelFor(Index count, Index grain,
                  absl::FunctionRef<void(Index, Index)> body);
 

@@ -46,8 +46,6 @@ absl::StatusOr<Matrix> EncodeInputs(
       ++row;
     }
   }
-  encoded.bottomRows(numbers.rows() - taken) =
-      numbers.bottomRows(numbers.rows() - taken);
   return encoded;
 }
 

@@ -35,7 +35,7 @@ struct Input {
 
 // A row for each feature. The inputs take their values in turn from the rows of
 // `numbers`, and from `levels`, which has each observation's position among a
-// text column's levels. Further rows of `numbers` stay at the end.
+// text column's levels.
 absl::StatusOr<Matrix> EncodeInputs(
     const std::vector<Input>& inputs, Matrix numbers,
     const std::vector<std::vector<int>>& levels);

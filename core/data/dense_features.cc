@@ -12,15 +12,14 @@ class DenseFeatures final : public Features {
  public:
   DenseFeatures(Matrix columns, const std::vector<int>& order)
       : columns_(std::move(columns)) {
-    origin_.resize(columns_.rows() - 1);
+    origin_.resize(columns_.rows());
     ParallelFor(columns_.rows(), 1 + 100000 / rows(),
                 [&](Index begin, Index end) {
                   for (Index j = begin; j < end; ++j) {
                     const Vector copy = columns_.row(j);
-                    double origin = 0;
-                    if (j < count()) origin = origin_[j] = OriginOf(copy);
+                    origin_[j] = OriginOf(copy);
                     for (Index i = 0; i < rows(); ++i)
-                      columns_(j, i) = copy[order[i]] - origin;
+                      columns_(j, i) = copy[order[i]] - origin_[j];
                   }
                 });
   }
@@ -45,19 +44,18 @@ class DenseFeatures final : public Features {
   }
 
   Matrix Combine(const Matrix& coefficients, Range range) const override {
-    return SumRowsEach(columns_.block(0, range.begin, count(), range.size),
+    return SumRowsEach(columns_.middleCols(range.begin, range.size),
                        coefficients);
   }
 
   Matrix Correlate(const Matrix& vectors) const override {
-    if (vectors.rows() > 1) return Products(vectors, columns_.topRows(count()));
-    return DotRows(columns_.topRows(count()), vectors.row(0)).transpose();
+    if (vectors.rows() > 1) return Products(vectors, columns_);
+    return DotRows(columns_, vectors.row(0)).transpose();
   }
 
   Moments MomentsOn(Range range, const Vector& weights) const override {
-    return Moments::Of(columns_.block(0, range.begin, count(), range.size),
-                       weights.segment(range.begin, range.size),
-                       /*cross=*/false);
+    return Moments::Of(columns_.middleCols(range.begin, range.size),
+                       weights.segment(range.begin, range.size));
   }
 
  private:

@@ -28,7 +28,7 @@ class Features {
 
   const Vector& origin() const { return origin_; }
   Index count() const { return origin_.size(); }
-  // A row for each feature and a last one for the target; null if sparse.
+  // A row for each feature; null if sparse.
   virtual const Matrix* dense() const = 0;
 
   // x_j . vector.
@@ -53,7 +53,7 @@ class Features {
   Vector origin_;
 };
 
-// These put observation order[i] in place i. `columns` is as in Dataset.
+// These put observation order[i] in place i. `columns` is Dataset::dense.
 std::unique_ptr<const Features> MakeDenseFeatures(
     Matrix columns, const std::vector<int>& order);
 std::unique_ptr<const Features> MakeSparseFeatures(

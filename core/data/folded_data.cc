@@ -8,19 +8,19 @@
 
 namespace bezmap {
 
-FoldedData::FoldedData(Dataset data, Family family, bool scale_target) {
+FoldedData::FoldedData(Dataset data, TargetScaling scaling) {
   if (data.weights.size() == 0) data.weights.setOnes(data.rows());
   if (data.offsets.size() == 0) data.offsets.setZero(data.rows());
-  auto own_target = data.columns.bottomRows(1);
-  if (HasIdentityLink(family)) {
+  Matrix& own_target = data.targets;
+  if (scaling != TargetScaling::kNone) {
     own_target -= data.offsets.transpose();
     data.offsets.setZero();
-    const Moments moments =
-        Moments::Of(own_target, data.weights, /*cross=*/false);
+    const Moments moments = Moments::Of(own_target, data.weights);
     target_mean = moments.means[0];
     const double deviation = moments.Scales(Vector::Zero(1))[0];
     if (deviation > 0) {
-      (scale_target ? target_scale : target_spread) = deviation;
+      (scaling == TargetScaling::kStandardized ? target_scale : target_spread) =
+          deviation;
       own_target = (own_target.array() - target_mean) / target_scale;
     } else {
       own_target.setZero();
@@ -33,10 +33,11 @@ FoldedData::FoldedData(Dataset data, Family family, bool scale_target) {
   target = data.target()(order);
   weights = data.weights(order);
   offsets = data.offsets(order);
-  const Index values = data.columns.size() + std::ssize(data.sparse.values);
+  const Index values =
+      data.dense.size() + data.rows() + std::ssize(data.sparse.values);
   features = data.sparse.count() > 0
                  ? MakeSparseFeatures(std::move(data.sparse), order)
-                 : MakeDenseFeatures(std::move(data.columns), order);
+                 : MakeDenseFeatures(std::move(data.dense), order);
 
   splits.resize(std::ranges::max(data.folds) + 2);
   for (const int fold : data.folds) ++splits[fold + 1].held.size;
@@ -52,9 +53,9 @@ FoldedData::FoldedData(Dataset data, Family family, bool scale_target) {
                 for (Index f = begin; f < end; ++f) {
                   const Range held = splits[f + 1].held;
                   of_features[f] = features->MomentsOn(held, weights);
-                  of_responses[f] = Moments::Of(
-                      responses.middleCols(held.begin, held.size),
-                      weights.segment(held.begin, held.size), /*cross=*/false);
+                  of_responses[f] =
+                      Moments::Of(responses.middleCols(held.begin, held.size),
+                                  weights.segment(held.begin, held.size));
                 }
               });
   auto split = splits.begin();

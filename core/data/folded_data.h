@@ -23,9 +23,11 @@ struct FoldedData {
     bool constant_target = false;
   };
 
-  // `data` must pass CheckDataset. With an identity link the offsets are taken
-  // off the target, which is centred and, with `scale_target`, scaled.
-  FoldedData(Dataset data, Family family, bool scale_target);
+  // What is done to the target. Centring takes the offsets off it first.
+  enum class TargetScaling { kNone, kCentred, kStandardized };
+
+  // `data` must pass CheckValues, and each of its folds have some weight.
+  FoldedData(Dataset data, TargetScaling scaling);
 
   Index rows() const { return target.size(); }
 

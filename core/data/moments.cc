@@ -7,26 +7,58 @@
 
 namespace bezmap {
 
-Moments Moments::Of(const MatrixView& columns, const VectorView& weights,
-                    bool cross) {
-  const Index count = columns.rows();
-  Moments moments{weights.sum(), Vector(count), Matrix(count, 1)};
-  Index heaviest = 0;
-  weights.maxCoeff(&heaviest);
-  const Vector roots = weights.cwiseSqrt();
-  Matrix centred(cross ? count : 1, columns.cols());
-  for (Index j = 0; j < count; ++j) {
-    auto row = centred.row(cross ? j : 0);
-    // Measuring from one of the values keeps a constant's mean exact.
-    row = columns.row(j).array() - columns(j, heaviest);
-    const double shift =
-        kernels::Dot(row.data(), weights.data(), row.size()) / moments.weight;
-    row = (row.array() - shift) * roots.transpose().array();
-    moments.means[j] = columns(j, heaviest) + shift;
-    moments.scatter(j, 0) = kernels::Dot(row.data(), row.data(), row.size());
+namespace {
+
+// Centres one variable at a time, and scales it by the weights' square roots.
+class Centring {
+ public:
+  explicit Centring(const VectorView& weights)
+      : weights_(weights), roots_(weights.cwiseSqrt()), total_(weights.sum()) {
+    weights.maxCoeff(&heaviest_);
   }
-  if (cross) moments.scatter = RowProducts(centred);
+
+  // Returns the mean.
+  double Apply(const VectorView& values, Eigen::Ref<Vector> centred) const {
+    // Measuring from one of the values keeps a constant's mean exact.
+    centred = values.array() - values[heaviest_];
+    const double shift =
+        kernels::Dot(centred.data(), weights_.data(), centred.size()) / total_;
+    centred = (centred.array() - shift) * roots_.array();
+    return values[heaviest_] + shift;
+  }
+
+ private:
+  Vector weights_;
+  Vector roots_;
+  double total_;
+  Index heaviest_ = 0;
+};
+
+}  // namespace
+
+Moments Moments::Of(const MatrixView& columns, const VectorView& weights) {
+  Moments moments{weights.sum(), Vector(columns.rows()),
+                  Matrix(columns.rows(), 1)};
+  const Centring centring(weights);
+  Vector centred(columns.cols());
+  for (Index j = 0; j < columns.rows(); ++j) {
+    moments.means[j] = centring.Apply(columns.row(j), centred);
+    moments.scatter(j, 0) =
+        kernels::Dot(centred.data(), centred.data(), centred.size());
+  }
   return moments;
+}
+
+Moments Moments::Crossed(const MatrixView& columns, const MatrixView& more,
+                         const VectorView& weights) {
+  Matrix centred(columns.rows() + more.rows(), columns.cols());
+  Vector means(centred.rows());
+  const Centring centring(weights);
+  for (Index j = 0; j < means.size(); ++j)
+    means[j] = centring.Apply(
+        j < columns.rows() ? columns.row(j) : more.row(j - columns.rows()),
+        centred.row(j));
+  return {weights.sum(), std::move(means), RowProducts(centred)};
 }
 
 // Chan, Golub and LeVeque 1979, "Updating formulae and a pairwise algorithm

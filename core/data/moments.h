@@ -19,8 +19,10 @@ struct Moments {
   Matrix scatter;
 
   // `columns` has a row for each variable. Some weight must be positive.
-  static Moments Of(const MatrixView& columns, const VectorView& weights,
-                    bool cross);
+  static Moments Of(const MatrixView& columns, const VectorView& weights);
+  // With cross-products, of those variables and then `more`.
+  static Moments Crossed(const MatrixView& columns, const MatrixView& more,
+                         const VectorView& weights);
 
   void Merge(const Moments& other);
   // Standard deviations, in the 1/n form, of variables that were measured from

@@ -14,16 +14,17 @@ class CovarianceLoss final : public Loss {
       : size_(data->features->count()),
         target_scale_(data->target_scale),
         held_(data->splits.size() - 1) {
-    if (measure == Measure::kAbsoluteError) by_rows_ = MakeDataLoss(data, {});
+    if (measure == Measure::kAbsoluteError)
+      by_rows_ = MakeDataLoss(data, family_);
     const Matrix& columns = *data->features->dense();
     ParallelFor(std::ssize(held_), 1 + 1'000'000 / columns.size(),
                 [&](Index begin, Index end) {
                   for (Index f = begin; f < end; ++f) {
                     const Range held = data->splits[f + 1].held;
-                    held_[f] = Moments::Of(
+                    held_[f] = Moments::Crossed(
                         columns.middleCols(held.begin, held.size),
-                        data->weights.segment(held.begin, held.size),
-                        /*cross=*/true);
+                        data->target.segment(held.begin, held.size).transpose(),
+                        data->weights.segment(held.begin, held.size));
                   }
                 });
     ForEachSplit(held_, [&](const Moments& moments) {
@@ -36,7 +37,7 @@ class CovarianceLoss final : public Loss {
     });
   }
 
-  Family family() const override { return Family::kGaussian; }
+  const Family& family() const override { return *family_; }
 
   void Evaluate(std::span<Iterate* const> points) const override {
     for (Iterate* point : points) {
@@ -54,8 +55,6 @@ class CovarianceLoss final : public Loss {
                                      double /*damping*/) const override {
     return MakeMatrixHessian(splits_[point.split].products(features, features));
   }
-
-  bool FoldsMayReuseHessian(Index /*size*/) const override { return false; }
 
   double HeldOutError(const Iterate& point, Measure measure) const override {
     if (by_rows_) return by_rows_->HeldOutError(point, measure);
@@ -84,6 +83,7 @@ class CovarianceLoss final : public Loss {
     return extended;
   }
 
+  std::shared_ptr<const Family> family_ = MakeGaussian();
   Index size_;
   double target_scale_;
   std::vector<Moments> held_;
@@ -96,13 +96,6 @@ class CovarianceLoss final : public Loss {
 
 std::unique_ptr<const Loss> MakeCovarianceLoss(
     const std::shared_ptr<const FoldedData>& data, Measure measure) {
-  const Index size = data->features->count();
-  const Index stored = 2 * std::ssize(data->splits) * size * size;
-  if (data->features->dense() == nullptr ||
-      size > std::max(data->rows() / 2, std::min<Index>(data->rows(), 200)) ||
-      stored > std::max<Index>(size * data->rows(), 25'000'000)) {
-    return nullptr;
-  }
   return std::make_unique<CovarianceLoss>(data, measure);
 }
 

@@ -15,9 +15,6 @@ namespace {
 
 // Rows or features that are gathered at a time, to stay in the cache.
 constexpr Index kChunk = 256;
-// Empirical: the largest systems worth factoring, for dense and sparse data.
-constexpr Index kMaxFactored = 3000;
-constexpr Index kMaxFactoredIfSparse = 400;
 
 // By Sherman and Morrison, each rank-one term adds w w' to the inverse of D.
 // This is w.
@@ -61,7 +58,10 @@ class DataHessian final : public Hessian {
     }
   }
 
-  bool is_matrix() const override { return false; }
+  Form form() const override {
+    return is_sparse() ? Form::kSparseFactor : Form::kDenseFactor;
+  }
+  Index training_rows() const override { return rows() - held_.size; }
   Vector ImageOfZero() const override { return Vector::Zero(rows() + 1); }
 
   void Move(int j, double step, Vector& image) const override {
@@ -75,45 +75,12 @@ class DataHessian final : public Hessian {
                           total_ * means_[j] * image[rows()]);
   }
 
-  double QuadraticForm(const Vector& /*vector*/,
-                       const Vector& image) const override {
-    return kernels::SumSquares(image.data(), inverses_.data(), rows()) -
-           total_ * image[rows()] * image[rows()];
-  }
-
-  // Empirical. Products of matrices are several times quicker than steps.
-  double NewtonCost(Index support, double systems) const override {
-    const auto m = static_cast<double>(support);
-    if (is_sparse()) return systems * 60 * m;
-    const auto n = static_cast<double>(training_rows());
-    const double side = std::min(m, n);
-    const double products = m * side / 20;
-    const double each =
-        4 * static_cast<double>(size()) + side * side * side / (24 * n);
-    return products +
-           systems * (each + (3 * m > 2 * n ? products / 10 : products));
-  }
-
-  std::optional<Vector> SolveNewton(const Curvature& curvature,
-                                    const Vector& right,
-                                    double tolerance) override {
-    // Groups change every row product from one system to the next, but not H.
-    if (!curvature.rank_one_terms.empty() && !is_sparse() &&
-        size() <= kMaxFactored &&
-        2 * size() <= 3 * std::min(training_rows(), curvature.size())) {
-      if (whole_.size() == 0) whole_ = Whole();
-      return Hessian::SolveNewton(curvature, right, tolerance);
-    }
-    const bool fused = !curvature.starts.empty();
-    if ((fused && is_sparse()) ||
-        !PrefersRowSystem(curvature,
-                          is_sparse() ? kMaxFactoredIfSparse : kMaxFactored)) {
-      return Hessian::SolveNewton(curvature, right, tolerance);
-    }
-    if (fused) return SolveOnBlocks(curvature, right);
+  std::optional<Vector> SolveByRows(const Curvature& curvature,
+                                    const Vector& right) override {
+    if (!curvature.starts.empty()) return SolveOnBlocks(curvature, right);
     const std::optional<Cholesky> factor = FactorRowSystem(curvature);
     if (!factor) return std::nullopt;
-    // The Woodbury identity.
+
     const Vector divided = DivideBy(curvature, right);
     const Vector by_row =
         factor->Solve(RowsOf(ImageOf(curvature.Expand(divided, size()))));
@@ -123,11 +90,7 @@ class DataHessian final : public Hessian {
         size());
   }
 
-  double DegreesOfFreedom(const Curvature& curvature,
-                          const std::vector<int>& features) override {
-    if (!curvature.starts.empty() ||
-        !PrefersRowSystem(curvature, kMaxExactFreedom))
-      return Hessian::DegreesOfFreedom(curvature, features);
+  double TraceByRows(const Curvature& curvature) override {
     const std::optional<Cholesky> factor = FactorRowSystem(curvature);
     if (!factor) return kUndefined;
     return static_cast<double>(training_rows()) -
@@ -135,7 +98,6 @@ class DataHessian final : public Hessian {
   }
 
   Matrix Block(const std::vector<int>& features) const override {
-    if (whole_.size() > 0) return whole_(features, features);
     const Index count = std::ssize(features);
     Matrix block = Matrix::Zero(count, count);
     if (is_sparse()) {
@@ -160,34 +122,15 @@ class DataHessian final : public Hessian {
     return block;
   }
 
-  Matrix Whole() const {
-    std::vector<int> all(size());
-    std::iota(all.begin(), all.end(), 0);
-    return Block(all);
-  }
-
  private:
   bool is_sparse() const { return features_.dense() == nullptr; }
   Index rows() const { return curvatures_.size(); }
-  Index training_rows() const { return rows() - held_.size; }
+
   std::array<Range, 2> TrainingRanges() const {
     return {{{0, held_.begin}, {held_.end(), rows() - held_.end()}}};
   }
 
-  bool PrefersFactoring(Index size) const override {
-    return size <= (is_sparse()
-                        ? kMaxFactoredIfSparse
-                        : std::min(kMaxFactored, 2 * training_rows() + 400));
-  }
-
-  // Whether the system with an equation for each row is the cheaper one.
-  bool PrefersRowSystem(const Curvature& curvature, Index most_rows) const {
-    return curvature.links.empty() && training_rows() <= most_rows &&
-           3 * curvature.size() > 2 * training_rows();
-  }
-
-  // Below, H = F F', where F has a row for each feature and a column for each
-  // training row. This writes part of a row of F.
+  // Writes part of a row of F.
   void Gather(int j, Range range, double* out) const {
     features_.Copy(chosen_[j], range, out);
     Eigen::Map<Eigen::ArrayXd> part(out, range.size);
@@ -327,7 +270,7 @@ class DataHessian final : public Hessian {
   double total_;
   Vector scaling_;
   Vector means_;
-  Matrix whole_;  // H, once that has been worth keeping.
+
   Matrix row_products_;
   Vector row_weights_;
 };
@@ -338,13 +281,8 @@ std::unique_ptr<Hessian> MakeDataHessian(const Features& features,
                                          const std::vector<int>& chosen,
                                          const FoldedData::Split& split,
                                          Vector curvatures) {
-  const Index size = std::ssize(chosen);
-  const bool small = features.dense() != nullptr && size <= kMaxFactored &&
-                     size <= std::max<Index>(curvatures.size() / 4, 32);
-  auto hessian = std::make_unique<DataHessian>(features, chosen, split,
-                                               std::move(curvatures));
-  if (!small) return hessian;
-  return MakeMatrixHessian(hessian->Whole());
+  return std::make_unique<DataHessian>(features, chosen, split,
+                                       std::move(curvatures));
 }
 
 }  // namespace bezmap

@@ -12,8 +12,8 @@
 namespace bezmap {
 
 // Z' diag(curvatures) Z, where Z holds the `chosen` features, divided by the
-// split's scales and centred under those curvatures. Unless it is small
-// enough to be a matrix, it works from `features`, which must outlive it.
+// split's scales and centred under those curvatures. It works
+// from `features`, which must outlive it.
 std::unique_ptr<Hessian> MakeDataHessian(const Features& features,
                                          const std::vector<int>& chosen,
                                          const FoldedData::Split& split,

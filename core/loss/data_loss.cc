@@ -8,15 +8,23 @@
 namespace bezmap {
 namespace {
 
-// Rows for each feature at which a fold's Hessian is near the whole one.
-constexpr Index kRowsToReuseHessian = 25;
+// Intercept steps, as shares of the family's limit. After one this short, a
+// smooth gradient follows it linearly but for rounding; any other must itself
+// be about rounding.
+constexpr double kNegligibleStep = 1e-7;
+constexpr double kNegligibleKinkedStep = 1e-13;
+// Against an exponential, Newton's steps are just under 1 however far it is.
+constexpr double kCrawlingStep = 0.8;
+// Enough to double out to any predictor, and then halve down to rounding.
+constexpr int kMaxInterceptSteps = 200;
 
 class DataLoss final : public Loss {
  public:
-  DataLoss(std::shared_ptr<const FoldedData> data, RowLoss row_loss)
-      : data_(std::move(data)), row_loss_(row_loss) {}
+  DataLoss(std::shared_ptr<const FoldedData> data,
+           std::shared_ptr<const Family> family)
+      : data_(std::move(data)), family_(std::move(family)) {}
 
-  Family family() const override { return row_loss_.family; }
+  const Family& family() const override { return *family_; }
 
   void Evaluate(std::span<Iterate* const> points) const override {
     Matrix rows = CombineCentred(*data_, points);
@@ -38,17 +46,13 @@ class DataLoss final : public Loss {
     // The floor keeps a weighted mean defined where no row has curvature.
     return MakeDataHessian(
         *data_->features, features, split,
-        data_->RowWeights(point.split).array() *
-            (point.row_curvatures.array() + std::max(damping, 1e-100)));
-  }
-
-  bool FoldsMayReuseHessian(Index size) const override {
-    return data_->rows() >= kRowsToReuseHessian * size;
+        point.row_curvatures +
+            std::max(damping, 1e-100) * data_->RowWeights(point.split));
   }
 
   double HeldOutError(const Iterate& point, Measure measure) const override {
     const Range held = SplitOf(point).held;
-    return Score(measure, row_loss_, data_->target_scale,
+    return Score(measure, *family_, data_->target_scale,
                  data_->target.segment(held.begin, held.size),
                  data_->PredictHeld(point.split, point.intercept, point.beta),
                  data_->weights.segment(held.begin, held.size));
@@ -65,22 +69,19 @@ class DataLoss final : public Loss {
     const Vector shares = data_->RowWeights(point.split);
     const Vector partial =
         (shares.array() > 0).select(combined + data_->offsets, 0);
-    const bool huber = family() == Family::kHuber;
-    // After a step this short, the slopes follow it linearly but for rounding.
-    const double negligible = family() == Family::kGaussian
-                                  ? kInfinity
-                                  : (huber ? 1e-13 * row_loss_.delta : 1e-7);
-    double reach = huber ? row_loss_.delta : 1;
+    const bool smooth = family_->traits().smooth;
+    double reach = family_->StepLimit();
+    const double negligible =
+        (smooth ? kNegligibleStep : kNegligibleKinkedStep) * reach;
     double low = -kInfinity;
     double high = kInfinity;
     double& intercept = point.intercept;
     Vector slopes;
-    for (int pass = 0; pass < 200; ++pass) {
-      row_loss_.Differentiate(data_->target, partial.array() + intercept,
-                              slopes, point.row_curvatures);
-      const double slope = shares.dot(slopes);
-      const double step =
-          slope == 0 ? 0 : -slope / shares.dot(point.row_curvatures);
+    for (int pass = 0; pass < kMaxInterceptSteps; ++pass) {
+      family_->Differentiate(data_->target, shares, partial.array() + intercept,
+                             slopes, point.row_curvatures);
+      const double slope = slopes.sum();
+      const double step = slope == 0 ? 0 : -slope / point.row_curvatures.sum();
       if (std::abs(step) <= std::max(negligible, 1e-15 * std::abs(intercept))) {
         slopes += step * point.row_curvatures;
         intercept += step;
@@ -88,9 +89,10 @@ class DataLoss final : public Loss {
       }
       (slope < 0 ? low : high) = intercept;
       if (high - low <= negligible) break;
-      // Against an exponential, Newton's steps are about 1 however far it is.
+
       const bool bracketed = std::isfinite(high - low);
-      const bool far = !bracketed && std::abs(step) > (huber ? reach : 0.8);
+      const bool far =
+          !bracketed && std::abs(step) > (smooth ? kCrawlingStep : reach);
       intercept +=
           far ? std::copysign(std::exchange(reach, 2 * reach), step) : step;
       if (bracketed &&
@@ -99,13 +101,13 @@ class DataLoss final : public Loss {
             std::abs(step) < 0.01 * (high - low) ? intercept : (low + high) / 2;
       }
     }
-    point.value = shares.dot(
-        row_loss_.Values(data_->target, partial.array() + intercept));
-    return slopes.cwiseProduct(shares);
+    point.value =
+        family_->Value(data_->target, shares, partial.array() + intercept);
+    return slopes;
   }
 
   std::shared_ptr<const FoldedData> data_;
-  RowLoss row_loss_;
+  std::shared_ptr<const Family> family_;
 };
 
 }  // namespace
@@ -125,8 +127,8 @@ Matrix CombineCentred(const FoldedData& data,
 }
 
 std::unique_ptr<const Loss> MakeDataLoss(std::shared_ptr<const FoldedData> data,
-                                         RowLoss row_loss) {
-  return std::make_unique<DataLoss>(std::move(data), row_loss);
+                                         std::shared_ptr<const Family> family) {
+  return std::make_unique<DataLoss>(std::move(data), std::move(family));
 }
 
 }  // namespace bezmap

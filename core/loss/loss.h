@@ -23,17 +23,17 @@ struct Iterate {
       0;  // The best for `beta`. What it held is the first guess.
   double value = 0;
   Vector gradient;
-  Vector row_curvatures;  // If the Hessian depends on them.
+  Vector row_curvatures;  // Times the rows' weights, if the Hessian needs them.
 };
 
-// The weighted mean of a RowLoss on each split's rows, with the intercept
+// A family's loss on each split's rows, with the intercept
 // minimized out: a convex function of the coefficients alone. Immutable, and so
 // thread-safe.
 class Loss {
  public:
   virtual ~Loss() = default;
 
-  virtual Family family() const = 0;
+  virtual const Family& family() const = 0;
 
   // Evaluating several together reads the data once.
   virtual void Evaluate(std::span<Iterate* const> points) const = 0;
@@ -44,9 +44,6 @@ class Loss {
                                              const std::vector<int>& features,
                                              double damping) const = 0;
 
-  // Whether a Hessian of this size on all rows is a bargain for a fold.
-  virtual bool FoldsMayReuseHessian(Index size) const = 0;
-
   // The measure on the rows that the point's training leaves out.
   virtual double HeldOutError(const Iterate& point, Measure measure) const = 0;
 };
@@ -56,11 +53,10 @@ Matrix CombineCentred(const FoldedData& data, std::span<Iterate* const> points);
 
 // Works from the rows.
 std::unique_ptr<const Loss> MakeDataLoss(std::shared_ptr<const FoldedData> data,
-                                         RowLoss row_loss);
+                                         std::shared_ptr<const Family> family);
 
-// The Gaussian loss from cross-products, whose cost does not depend on the
-// rows. Null where those would not pay off: for sparse or wide data, or where a
-// set for every fold would take much more memory than the data.
+// Least squares from the cross-products of dense features, at a cost that does
+// not depend on the rows.
 std::unique_ptr<const Loss> MakeCovarianceLoss(
     const std::shared_ptr<const FoldedData>& data, Measure measure);
 

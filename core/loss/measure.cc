@@ -10,8 +10,6 @@
 namespace bezmap {
 namespace {
 
-constexpr double kLeastProbability = 1e-5;
-
 // The chance that a negative trial outranks a positive one. Ties count half.
 double Misranking(const VectorView& targets, const VectorView& predictors,
                   const VectorView& weights) {
@@ -37,43 +35,36 @@ double Misranking(const VectorView& targets, const VectorView& predictors,
   return misranked / (positive * negative);
 }
 
-Vector RowScores(Measure measure, const RowLoss& loss, double unit,
-                 const VectorView& targets, const VectorView& predictors) {
-  if (measure == Measure::kMisclassification) {
-    return (predictors.array() > 0).select(1 - targets.array(), targets);
-  }
-  if (measure == Measure::kDeviance) {
-    const double limit = loss.family == Family::kBinomial
-                             ? std::log(1 / kLeastProbability - 1)
-                             : kInfinity;
-    return 2 * unit * unit *
-           (loss.Values(targets, predictors.cwiseMax(-limit).cwiseMin(limit)) -
-            loss.LeastValues(targets))
-               .cwiseMax(0);
-  }
-  Vector misses =
-      unit * (ExpectedTargets(loss.family, predictors) - targets).cwiseAbs();
-  if (measure == Measure::kSquaredError) return misses.cwiseAbs2();
-  return misses;
-}
-
 }  // namespace
 
-absl::Status CheckMeasure(Measure measure, Family family) {
-  if (measure < Measure::kMisclassification || family == Family::kBinomial)
+absl::Status CheckMeasure(Measure measure, const Family& family) {
+  if (!IsStepwise(measure) || family.traits().has_classes)
     return absl::OkStatus();
   return Invalid("the measure ",
                  measure == Measure::kAuc ? "auc" : "misclassification",
                  " needs the binomial family");
 }
 
-double Score(Measure measure, const RowLoss& loss, double unit,
+double Score(Measure measure, const Family& family, double unit,
              const VectorView& targets, const VectorView& predictors,
              const VectorView& weights) {
   if (measure == Measure::kAuc) return Misranking(targets, predictors, weights);
-  return RowScores(measure, loss, unit, targets, predictors)
-      .cwiseMin(kMaxScore)
-      .dot(weights / weights.sum());
+  const Vector shares = weights / weights.sum();
+  if (measure == Measure::kMisclassification)
+    return shares.dot(
+        (predictors.array() > 0).select(1 - targets.array(), targets).matrix());
+  // A row without weight may hold anything.
+  const Vector scored = (weights.array() > 0).select(predictors, 0);
+  if (measure == Measure::kDeviance) {
+    const double limit = family.ScoredLimit();
+    const double gap =
+        family.Value(targets, shares, scored.cwiseMax(-limit).cwiseMin(limit)) -
+        family.LeastValue(targets, shares);
+    return std::clamp(2 * unit * unit * gap, 0.0, kMaxScore);
+  }
+  Vector misses = unit * (family.Means(scored) - targets).cwiseAbs();
+  if (measure == Measure::kSquaredError) misses = misses.cwiseAbs2();
+  return shares.dot(misses.cwiseMin(kMaxScore));
 }
 
 }  // namespace bezmap

@@ -18,15 +18,20 @@ enum class Measure {
   kAuc,  // One minus the area under the ROC curve.
 };
 
+// Whether it counts rows or pairs, and so jumps where the solution does not.
+inline bool IsStepwise(Measure measure) {
+  return measure == Measure::kMisclassification || measure == Measure::kAuc;
+}
+
 // One wild held-out row must leave the figures fit to square and to store.
 inline constexpr double kMaxScore = 1e140;
 
 // InvalidArgument for a measure of classes with a family that has none.
-absl::Status CheckMeasure(Measure measure, Family family);
+absl::Status CheckMeasure(Measure measure, const Family& family);
 
 // The weighted mean of the measure. Targets and predictors were divided by
 // `unit`, and the result is in the target's own units.
-double Score(Measure measure, const RowLoss& loss, double unit,
+double Score(Measure measure, const Family& family, double unit,
              const VectorView& targets, const VectorView& predictors,
              const VectorView& weights);
 

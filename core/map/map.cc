@@ -54,11 +54,9 @@ void Interpolate(const Map& map, const MatrixView& channels,
   }
 }
 
-void DecodeValidation(const Map& map, const VectorView& values,
-                      Answer& answer) {
-  const double mean = values[values.size() - 2];
+void DecodeValidation(const Map& map, double mean, double se, Answer& answer) {
   answer.cv_mean = map.problem->data ? std::max(mean, 0.0) : mean;
-  answer.cv_se = std::max(values[values.size() - 1], 0.0);
+  answer.cv_se = std::max(se, 0.0);
   if (!map.channels.log_validation) return;
   answer.cv_mean = std::exp(mean);
   answer.cv_se *= answer.cv_mean;
@@ -73,11 +71,10 @@ void DecodeAnswer(const Map& map, int cell, const VectorView& values,
   answer.far = !null && map.coverage.IsFar(answer.weight, answer.solution);
   answer.error = null ? 0 : map.cell_errors[cell];
   if (answer.far) answer.error = kInfinity;
-  Index at = problem.outputs();
-  answer.intercept = map.channels.intercept ? values[at++] : kUndefined;
+  const ChannelLayout at(problem, map.channels);
+  answer.intercept = map.channels.intercept ? values[at.intercept] : kUndefined;
   if (map.channels.objectives) {
-    answer.objectives = values.segment(at, problem.objectives());
-    at += problem.objectives();
+    answer.objectives = values.segment(at.objectives, problem.objectives());
     for (Index m = 1; const PenaltyTerm& term : problem.penalties.terms) {
       answer.objectives[m++] =
           TermValue(problem.penalties, term, answer.solution);
@@ -85,30 +82,25 @@ void DecodeAnswer(const Map& map, int cell, const VectorView& values,
   }
   double freedom = kUndefined;
   if (map.channels.freedom) {
-    freedom =
-        null ? 0
-             : std::clamp(values[at] * decoder.UncorrelatedDegreesOfFreedom(
-                                           answer.solution,
-                                           map.channels.saturating_rows),
-                          0.0, static_cast<double>(problem.outputs()));
-    ++at;
+    freedom = null ? 0
+                   : std::clamp(
+                         values[at.freedom] *
+                             decoder.UncorrelatedDegreesOfFreedom(
+                                 answer.solution, map.channels.saturating_rows),
+                         0.0, static_cast<double>(problem.outputs()));
   }
   if (problem.data && answer.objectives[0] <= problem.data->least_loss) {
     // Overshoot near a perfect fit, which says nothing about the likelihood.
     answer.objectives[0] = problem.data->least_loss;
     freedom = kUndefined;
   }
-  if (map.channels.validation) DecodeValidation(map, values, answer);
+  if (map.channels.validation)
+    DecodeValidation(map, values[at.validation], values[at.validation + 1],
+                     answer);
   FinishAnswer(problem, freedom, answer);
 }
 
 }  // namespace
-
-Index Channels::Width(const Problem& problem) const {
-  return problem.outputs() + (intercept ? 1 : 0) +
-         (objectives ? problem.objectives() : 0) + (freedom ? 1 : 0) +
-         (validation ? 2 : 0);
-}
 
 SolutionDecoder::SolutionDecoder(const Problem& problem, bool thresholded)
     : problem_(problem), thresholded_(thresholded) {

@@ -7,6 +7,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "core/bezier/simplex.h"
+#include "core/map/channels.h"
 #include "core/map/chart.h"
 #include "core/map/coverage.h"
 #include "core/map/mesh.h"
@@ -15,29 +16,6 @@
 #include "core/problem/problem.h"
 
 namespace bezmap {
-
-// What a control point holds: the solution's entries, then each of these that
-// is present, in this order.
-struct Channels {
-  // The entries are z = beta - step * gradient, and the answer is prox(z).
-  // That gives exact zeros, and takes each coefficient's own kink out.
-  bool thresholded = false;
-  bool intercept = false;   // One column.
-  bool objectives = false;  // One for each objective.
-  // One: the degrees of freedom over
-  // SolutionDecoder::UncorrelatedDegreesOfFreedom, a ratio that does not jump
-  // with the number of nonzeros.
-  bool freedom = false;
-  bool validation = false;  // cv_mean and cv_se.
-  // Those two are log(cv_mean) and cv_se / cv_mean, which suits a log link,
-  // where one row can outweigh the rest many times over.
-  bool log_validation = false;
-  // For UncorrelatedDegreesOfFreedom: the rows, if the features outnumber them,
-  // and else 0.
-  double saturating_rows = 0;
-
-  Index Width(const Problem& problem) const;
-};
 
 // An approximate solution at every weight. Shared as an immutable snapshot.
 struct Map {

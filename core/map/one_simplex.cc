@@ -72,7 +72,8 @@ absl::StatusOr<OneSimplex> ToOneSimplex(const Map& map, Face face,
     std::vector<Index> columns(problem.outputs());
     std::iota(columns.begin(), columns.end(), 0);
     if (map.channels.intercept)
-      columns.insert(columns.begin(), problem.outputs());
+      columns.insert(columns.begin(),
+                     ChannelLayout(problem, map.channels).intercept);
     simplex.control_points = simplex.control_points(Eigen::all, columns).eval();
     return OneSimplex{std::move(simplex)};
   }

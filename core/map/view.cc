@@ -42,7 +42,7 @@ Plane::Plane(const Problem& problem, Slice slice, Kind kind, int resolution,
     const double top = TopStrength(
         problem, Vector::Unit(problem.objectives() - 1, objective - 1));
     least = std::min(least, problem.lambda_max[objective - 1] *
-                                problem.tuning_depth *
+                                problem.tuning_depth() *
                                 UnitRatios(problem)[objective - 1]);
     most = std::max(most, top);
   }

@@ -8,6 +8,9 @@
 namespace bezmap {
 namespace {
 
+// As a share of the inverse curvature, a step that crosses next to no kinks.
+constexpr double kShortStep = 1e-3;
+
 double Square(double value) { return value * value; }
 
 }  // namespace
@@ -86,7 +89,11 @@ Regularizer Regularizer::Restrict(const std::vector<int>& features) const {
 }
 
 double Regularizer::Rounding(const Vector& beta, double step) const {
-  return 4e-15 * ((250 / step + smooth_ * unit_square_) * beta.norm() +
+  // A few units in the last place. Subgradient divides a short step by its
+  // length, which magnifies those of beta.
+  constexpr double kUlps = 4e-15;
+  constexpr double kMagnified = 0.25 / kShortStep;
+  return kUlps * ((kMagnified / step + smooth_ * unit_square_) * beta.norm() +
                   fused_ * std::sqrt(unit_square_ *
                                      static_cast<double>(chain_.size())));
 }
@@ -205,7 +212,7 @@ double Regularizer::ProxTrace(double step, const VectorView& beta) const {
 // A proximal gradient step, divided by its length, tends to it as that shrinks.
 Vector Regularizer::Subgradient(const Vector& beta, const Vector& gradient,
                                 double step) const {
-  const double length = 1e-3 / (1 / step + ridge_.minCoeff());
+  const double length = kShortStep / (1 / step + ridge_.minCoeff());
   Vector moved = beta - length * gradient;
   Prox(length, moved);
   return (beta - moved) / length;

@@ -11,6 +11,9 @@
 
 namespace bezmap {
 
+// A smaller share for the loss counts as none: the ratios would overflow.
+inline constexpr double kLeastLossWeight = 1e-100;
+
 // All the penalty terms at one weight, divided by the loss's share of it. With
 // d the units and v the factors, it is S + P:
 //

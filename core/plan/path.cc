@@ -32,8 +32,8 @@ Path::Path(const Problem& problem, const Vector& ratios)
           std::min(spread, ScaleSpread(problem.penalties, term.is_quadratic()));
   }
   last_entry_step_ = StepsDown(spread);
-  last_tuned_step_ = last_entry_step_ + StepsDown(problem.tuning_depth);
-  grid_steps_ = StepsDown(problem.tuning_depth) / kGridIntervals;
+  last_tuned_step_ = last_entry_step_ + StepsDown(problem.tuning_depth());
+  grid_steps_ = StepsDown(problem.tuning_depth()) / kGridIntervals;
 }
 
 bool Path::Passes(const Vector& ratios) const {

@@ -6,22 +6,9 @@
 #include <vector>
 
 #include "core/map/chart.h"
-#include "core/map/fit/options.h"
 #include "core/problem/sample.h"
 
 namespace bezmap {
-
-struct Settings {
-  double tolerance = 0.01;
-  // Weights solved for the map, audits included. Selection comes on top.
-  int max_samples = 5000;
-  uint64_t seed = 0;
-  std::optional<double> alpha;  // Restricts the selection, not the map.
-  MapOptions map;
-  // If set, these weights are solved and no others. It may have no rows.
-  std::optional<Matrix> design;
-  bool skip_map = false;  // Finish once the selected models are settled.
-};
 
 enum class Phase { kRefining, kAuditing, kSelecting, kFinished };
 

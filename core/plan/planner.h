@@ -6,8 +6,8 @@
 
 #include "absl/status/statusor.h"
 #include "core/map/fit/fit.h"
-#include "core/plan/error_estimate.h"
 #include "core/plan/plan.h"
+#include "core/plan/sampler.h"
 #include "core/problem/draws.h"
 #include "core/problem/selection.h"
 
@@ -22,19 +22,23 @@ struct Progress {
   Selection selection;
 };
 
-// Decides, round by round, which weights to solve: it settles the selected
-// models, and then refines the mesh where the map looks wrong, and audits it.
+// Decides, round by round, which weights to solve:
+//
+//   kSelecting -> kRefining <-> kAuditing -> kFinished
+//
+// Search settles the selected models, and a Sampler then grows the map. A fixed
+// design is one round instead.
+//
 // Every method is a pure function, so the same samples in the same order give
 // the same map, whoever solved them and whenever.
 class Planner {
  public:
-  // The most numbers that a map's control points may hold.
-  static constexpr Index kMaxMapValues = 100'000'000;
+  // `settings` must pass CheckSettings.
+  Planner(std::shared_ptr<const Problem> problem, Settings settings);
+  Planner(const Planner&) = delete;
+  Planner& operator=(const Planner&) = delete;
 
-  // max_samples must be at least the number of objectives.
-  Planner(std::shared_ptr<const Problem> problem, const Settings& settings);
-
-  bool is_meshed() const { return meshed_; }
+  bool is_meshed() const { return sampler_->is_meshed(); }
 
   Plan Start() const;
 
@@ -54,46 +58,25 @@ class Planner {
       const Plan& plan, std::vector<Task> solved) const;
 
  private:
-  struct Assessment {
-    MapFit fit;
-    std::vector<ErrorEstimate> estimates;  // For each draw.
-  };
-
-  // Null unless the map is meshed.
-  absl::StatusOr<std::shared_ptr<const Mesh>> MeshOf(const Plan& plan) const;
-
-  absl::StatusOr<Assessment> Assess(const Chart& chart,
-                                    std::shared_ptr<const Mesh> mesh,
-                                    const Samples& samples, Index stride) const;
-  absl::StatusOr<Progress> FitWithoutAudit(const Plan& plan,
-                                           const Samples& samples) const;
-  // Sets the plan's error and calibration from this round's audit.
-  void ScoreAudit(const Map& audited, const Assessment& assessment,
-                  const Samples& round, Plan& plan) const;
-  // Fills in the next round's tasks, or the reason why there are none.
-  void PlanGrowth(const Assessment& assessment, bool audited, Plan& plan) const;
-  bool PlanRefinement(const Assessment& assessment, int budget,
-                      Plan& plan) const;
-  void PlanAudit(const Map* map, int size, Plan& plan) const;
-  void AddNodeTasks(const Mesh& mesh, Index first_node, Plan& plan) const;
+  // Each closes a round of its own phase.
+  absl::StatusOr<Progress> AdvanceDesign(Plan next,
+                                         const Samples& samples) const;
+  absl::Status AdvanceMap(const Plan& plan, const Samples& samples,
+                          Progress& progress) const;
   // False if the selection is settled, or has no fold losses to go by.
   bool PlanSelection(const Samples& samples, Plan& plan) const;
-  void StartMap(Plan& plan) const;
-  bool HasStalled(const Plan& plan) const;
-  // For a mesh of this many samples.
-  int AuditSize(int samples = 0) const;
-  // Whether an audit, which has no folds, costs little beside a round of nodes.
-  bool HasCheapAudits() const;
-  // The expected bound at which an audit is due.
-  double AuditThreshold(const Plan& plan) const;
-  int SampleLimit() const;
+  absl::StatusOr<Progress> FitWithoutAudit(const Plan& plan,
+                                           const Samples& samples) const;
 
   std::shared_ptr<const Problem> problem_;
   Settings settings_;
-  int dimension_;
-  std::vector<Draw> draws_;
-  bool meshed_;
+  std::unique_ptr<const Sampler> sampler_;
 };
+
+// A guess at the solution of a task, or empty. `index` is its place in the
+// plan, if it has one. `map` may be null.
+Vector WarmStart(const Plan& plan, const Map* map, const Task& task,
+                 std::optional<Index> index);
 
 }  // namespace bezmap
 

@@ -7,54 +7,21 @@
 namespace bezmap {
 namespace {
 
-// -2 loglik for each row, given the mean loss. A Gaussian's variance is the
-// most likely one, a Gamma's dispersion is its mean deviance, and Huber's
-// density is exp(-loss / sigma^2) up to a factor, for the sigma that delta
-// stands for.
-double MeanMisfit(const Problem& problem, const DataSummary& data,
-                  double loss) {
-  using std::numbers::pi;
-  // Losses below rounding all count as the same perfect fit.
-  const double deviance = 2 *
-                          std::max(loss - data.least_loss,
-                                   1e-16 * std::pow(data.target_spread, 2)) *
-                          std::pow(data.target_scale, 2);
-  switch (problem.family) {
-    case Family::kGaussian:
-      return std::log(2 * pi * deviance) + 1;
-    case Family::kGamma: {
-      const double shape = 1 / deviance;
-      int sign = 0;
-      const double norm =
-          shape > 1e6 ? std::log(2 * pi * deviance) / 2
-                      : lgamma_r(shape, &sign) + shape * (1 - std::log(shape));
-      return 2 * (norm + data.least_loss - 1) + 1;
-    }
-    case Family::kHuber: {
-      constexpr double kC = kHuberSigmas;
-      const double sigma = data.huber_delta / kC;
-      const double area =
-          std::sqrt(2 * pi) * std::erf(kC / std::numbers::sqrt2) +
-          2 * std::exp(-kC * kC / 2) / kC;
-      return deviance / (sigma * sigma) + 2 * std::log(sigma * area);
-    }
-    default:
-      return 2 * loss;
-  }
-}
-
 // -2 loglik + 2k + 2k(k + 1) / (n - k - 1), where k counts the intercept and
 // any variance too. Undefined for a saturated model.
 double Aicc(const Problem& problem, const DataSummary& data, double loss,
             double freedom) {
   const double rows = problem.rows();
-  const bool fixed_variance =
-      problem.family == Family::kBinomial || problem.family == Family::kPoisson;
-  const double k = freedom + (fixed_variance ? 1 : 2);
+  const double k = freedom + (problem.family->traits().has_dispersion ? 2 : 1);
   // The margin keeps epsilon's slight shrinkage from admitting n - k - 1 = 0.
   if (!(rows - k - 1 > 1e-3)) return kUndefined;
-  return rows * MeanMisfit(problem, data, loss) + 2 * k +
-         2 * k * (k + 1) / (rows - k - 1);
+  // Losses below rounding all count as the same perfect fit.
+  const double gap =
+      std::max(loss - data.least_loss, 1e-16 * std::pow(data.target_spread, 2));
+  const double deviance = 2 * gap * std::pow(data.target_scale, 2);
+  return rows * problem.family->MinusTwoLogLikelihood(loss, data.least_loss,
+                                                      deviance) +
+         2 * k + 2 * k * (k + 1) / (rows - k - 1);
 }
 
 // Rounding must not part what is fused, or carry anything past its bound.

@@ -48,7 +48,7 @@ Pool DrawPool(const Problem& problem, Draw draw, Index count, Random& random) {
       const double depth = (static_cast<double>(kept) + random.Uniform()) /
                            static_cast<double>(count);
       weight = WeightOfRatios(TopStrength(problem, mix) *
-                              std::pow(problem.tuning_depth, depth) * mix);
+                              std::pow(problem.tuning_depth(), depth) * mix);
     }
     pool.weights.row(kept++) = weight;
   }
@@ -60,7 +60,7 @@ Pool DrawPool(const Problem& problem, Draw draw, Index count, Random& random) {
 bool IsBelowTuningRange(const Problem& problem, const VectorView& weight) {
   const auto penalties = weight.tail(weight.size() - 1);
   const double sum = penalties.sum();
-  return sum == 0 || sum < weight[0] * problem.tuning_depth *
+  return sum == 0 || sum < weight[0] * problem.tuning_depth() *
                                TopStrength(problem, penalties / sum);
 }
 

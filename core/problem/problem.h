@@ -10,11 +10,9 @@
 #include "core/base/matrix.h"
 #include "core/loss/family.h"
 #include "core/penalty/penalty.h"
+#include "core/penalty/regularizer.h"
 
 namespace bezmap {
-
-// A smaller share for the loss counts as none: the ratios would overflow.
-inline constexpr double kLeastLossWeight = 1e-100;
 
 // The ridge strengths between which solutions change most, as multiples of the
 // loss's curvature. A chart spends its room there.
@@ -54,8 +52,7 @@ struct Problem {
   std::vector<double> lambda_max;
   // The inverse of the loss's curvature at the null model.
   double step = 1;
-  // The least lambda that people tune, as a share of the greatest.
-  double tuning_depth = 1e-4;
+  bool wide = false;  // As IsWide says of its data.
 
   // The size of a typical coefficient, as the penalties measure it. A quadratic
   // term weighs as much as another term at this times its ratio.
@@ -66,7 +63,8 @@ struct Problem {
 
   // Set where solutions are standardized and answers must be converted back.
   std::optional<DataSummary> data;
-  Family family = Family::kGaussian;
+  // With any threshold in the target's own units.
+  std::shared_ptr<const Family> family = MakeGaussian();
   // cv_mean counts rows or pairs, so it jumps where the solution does not.
   bool stepwise_measure = false;
   // With `data`, the bounds in the user's units. Empty without any.
@@ -78,6 +76,8 @@ struct Problem {
   bool has_loss() const { return !penalties.terms.empty(); }
   // What lambda is for a ratio of 1 between penalties and loss.
   double lambda_unit() const { return data ? data->target_scale : 1; }
+  // The least lambda that people tune, as a share of the greatest: glmnet's.
+  double tuning_depth() const { return wide ? 1e-2 : 1e-4; }
   // What the rows are worth under their weights.
   double rows() const;
 };

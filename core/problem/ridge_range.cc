@@ -41,8 +41,9 @@ double FindLow(const Loss& loss, const Iterate& null, double curvature) {
   const auto solve = [&](double strength, Iterate start) {
     Regularizer regularizer(ridge);
     regularizer.SetWeight(Eigen::Vector2d(1, strength * curvature));
+    SolveSummary summary;
     ProximalNewton newton(loss, std::move(regularizer), std::move(start),
-                          {1 / curvature, null.gradient.norm(), 0.1});
+                          {1 / curvature, null.gradient.norm(), 0.1}, summary);
     ProximalNewton::Run({&newton, 1}).IgnoreError();
     return newton.point();
   };
@@ -63,7 +64,7 @@ RidgeRange FindRidgeRange(const Loss& loss, const FoldedData& data,
   RidgeRange span{kLows[0],
                   kHighOverSteepness * Steepness(loss, null, curvature)};
   const Index size = null.beta.size();
-  if (size > data.rows()) {
+  if (IsWide(data.rows(), size)) {
     span.low = kWideLow;
   } else if (size <= kMaxProbed) {
     span.low = FindLow(loss, null, curvature);

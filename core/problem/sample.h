@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "core/base/matrix.h"
+#include "core/problem/problem.h"
+#include "core/solver/summary.h"
 
 namespace bezmap {
 
@@ -40,9 +42,24 @@ struct Sample {
   double residual = kUndefined;  // The solver's own measure of optimality.
   // The held-out deviance, where the folds are scored by a stepwise measure.
   double cv_deviance = kUndefined;
+  SolveSummary summary;
 };
 
+// InvalidArgument, for these two, names the field that is wrong.
+absl::Status CheckNumber(double value, const std::string& field);
+// Whether the sample has the fields that its problem needs, all finite.
+absl::Status CheckSample(const Problem& problem, const Sample& sample);
+
 using Samples = std::vector<std::shared_ptr<const Sample>>;
+
+// Those whose tasks pass `keep`.
+Samples Filter(const Samples& samples, auto keep) {
+  Samples kept;
+  for (const auto& sample : samples) {
+    if (keep(sample->task)) kept.push_back(sample);
+  }
+  return kept;
+}
 
 }  // namespace bezmap
 

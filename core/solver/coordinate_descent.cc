@@ -1,19 +1,20 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
 #include <vector>
 
-#include "Eigen/Cholesky"
+#include "core/solver/methods.h"
 #include "core/solver/quadratic.h"
 
 namespace bezmap {
 namespace {
 
-// Sweeps between extrapolations.
-constexpr int kMemory = 5;
-// Empirical: how many Newton systems it takes to finish from a fair start.
-constexpr double kNewtonSteps = 6;
+// Sweeps of the nonzeros between those of everything.
+constexpr int kSupportSweeps = 5;
+// Stands in for a rate of convergence that is slower, or not yet known.
+constexpr double kSlowestRate = 0.97;
+// Steps converge while the curvature is over half of the truth.
+constexpr double kCurvatureShare = 0.7;
 
 class CoordinateDescent {
  public:
@@ -44,13 +45,12 @@ class CoordinateDescent {
     while (true) {
       const double movement = Cycle();
       const Index support = (now_.beta.array() != 0).count();
-      const double cost = size + kMemory * static_cast<double>(support);
+      const double cost = size + kSupportSweeps * static_cast<double>(support);
       spent += cost;
-      const double newton = hessian_.NewtonCost(
-          support, regularizer_.IsQuadratic() ? 1 : kNewtonSteps);
+      const double newton = NewtonCost(hessian_, regularizer_, support);
       const double rate = movement / std::exchange(movement_before, movement);
-      const double cycles_left =
-          std::log(problem_.bound / movement) / std::log(std::min(rate, 0.97));
+      const double cycles_left = std::log(problem_.bound / movement) /
+                                 std::log(std::min(rate, kSlowestRate));
       const bool give_up =
           spent > 2 * newton || cycles_left * cost > newton + 2 * cost;
       if (!give_up && movement > problem_.bound) continue;
@@ -117,13 +117,14 @@ class CoordinateDescent {
       energy += scratch_[j] * (GradientAt(j) - gradients_[j]);
     // The rounding in a tiny step says nothing.
     const double most = hessian_.diagonal()(members).sum();
-    block.curvature =
-        std::max(block.curvature, std::min(0.7 * energy / square, most));
+    block.curvature = std::max(
+        block.curvature, std::min(kCurvatureShare * energy / square, most));
     return square *
            std::pow(block.curvature + regularizer_.ridge()[members[0]], 2);
   }
 
   double Sweep(bool with_zeros) {
+    problem_.summary.Count(Method::kCoordinateSweep);
     const auto is_nonzero = [&](int j) { return now_.beta[j] != 0; };
     double square = 0;
     for (const int j : singles_) {
@@ -136,44 +137,13 @@ class CoordinateDescent {
     return std::sqrt(square);
   }
 
-  double Objective(const State& state) const {
-    const Vector way = state.beta - start_.beta;
-    return way.dot(start_.gradient) +
-           hessian_.QuadraticForm(way, state.image) / 2 +
-           regularizer_.Value(state.beta);
-  }
-
-  // Bertrand and Massias 2021, "Anderson acceleration of coordinate descent".
-  void Extrapolate() {
-    Eigen::Matrix<double, Eigen::Dynamic, kMemory> moves(now_.beta.size(),
-                                                         kMemory);
-    for (int k = 0; k < kMemory; ++k)
-      moves.col(k) = past_[k + 1].beta - past_[k].beta;
-    Eigen::Matrix<double, kMemory, kMemory> products =
-        moves.transpose().lazyProduct(moves);
-    products.diagonal() *= 1 + 1e-10;
-    Eigen::Matrix<double, kMemory, 1> shares =
-        products.ldlt().solve(Eigen::Matrix<double, kMemory, 1>::Ones());
-    shares /= shares.sum();
-    State guess = now_;
-    for (int k = 0; k + 1 < kMemory; ++k) {
-      guess.beta += shares[k] * (past_[k + 1].beta - now_.beta);
-      guess.image += shares[k] * (past_[k + 1].image - now_.image);
-    }
-    if (Objective(guess) < Objective(now_)) now_ = std::move(guess);
-  }
-
   // Sweeps the nonzeros a few times, and then everything. Returns how much that
   // last sweep had to do.
   double Cycle() {
     if (std::exchange(fresh_, false)) return Sweep(/*with_zeros=*/true);
-    past_[0] = now_;
-    for (int k = 1; k <= kMemory; ++k) {
-      if (Sweep(/*with_zeros=*/false) < problem_.bound)
-        return Sweep(/*with_zeros=*/true);
-      past_[k] = now_;
+    for (int k = 0; k < kSupportSweeps; ++k) {
+      if (Sweep(/*with_zeros=*/false) < problem_.bound) break;
     }
-    Extrapolate();
     return Sweep(/*with_zeros=*/true);
   }
 
@@ -184,7 +154,7 @@ class CoordinateDescent {
   std::vector<int> singles_;
   std::vector<Block> blocks_;
   State now_;
-  std::array<State, kMemory + 1> past_;
+
   bool fresh_ = true;
   Vector scratch_;
   Vector gradients_;

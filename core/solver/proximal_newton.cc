@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/solver/methods.h"
+#include "core/solver/newton_system.h"
 #include "core/solver/quadratic.h"
 #include "core/solver/wide_solver.h"
 #include "core/solver/working_set.h"
@@ -12,23 +14,39 @@
 namespace bezmap {
 namespace {
 
+// Separable classes at no penalty take the most, about a tenth of this.
 constexpr int kMaxSteps = 300;
-// Dampings are shares of the loss's typical curvature, and empirical. Huber's
-// outliers have no curvature, so a start far off needs some at once.
-constexpr double kHuberDamping = 0.01;
+// Dampings are shares of the loss's typical curvature, and empirical. Rows
+// beyond a kink have no curvature, so a start far off needs some at once.
+constexpr double kKinkDamping = 0.01;
 constexpr double kLeastBacktrackDamping = 1e-4;
 // Empirical: the relative residual at which to stop, for each unit of accuracy.
 constexpr double kResidualShare = 0.03;
+// An exact solve's relative error, and its residual over the gradient at zero.
+constexpr double kExactError = 1e-7;
+constexpr double kExactResidual = 1e-10;
+// A Hessian is kept while each step leaves at most this share of the residual,
+// and its features hold this share of what is left.
+constexpr double kGoodRate = 0.25;
+constexpr double kCoveredShare = 0.7;
+// A model of the loss is not worth solving far beyond its own accuracy: these
+// shares of the residual, where solving is cheap and where it is not.
+constexpr double kMatrixForcing = 1e-3;
+constexpr double kFactorForcing = 0.02;
+// After a move this small, the last Hessian gives the degrees of freedom.
+constexpr double kSmallMove = 0.03;
 
 }  // namespace
 
 ProximalNewton::ProximalNewton(const Loss& loss, Regularizer regularizer,
-                               Iterate start, const Options& options)
+                               Iterate start, const Options& options,
+                               SolveSummary& summary)
     : loss_(loss),
       regularizer_(std::move(regularizer)),
       options_(options),
+      summary_(summary),
       point_(std::move(start)),
-      damping_(loss.family() == Family::kHuber ? kHuberDamping : 0) {
+      damping_(loss.family().traits().smooth ? 0 : kKinkDamping) {
   // With no pull at zero, zero is the minimum.
   if (options.gradient_scale == 0) point_.beta.setZero();
   regularizer_.KeepWithinBounds(point_.beta);
@@ -37,7 +55,7 @@ ProximalNewton::ProximalNewton(const Loss& loss, Regularizer regularizer,
 void ProximalNewton::WarmStart(const WideSolver& solver,
                                std::span<ProximalNewton> newtons,
                                const Vector& hint) {
-  if (newtons[0].regularizer_.is_chained()) return;
+  if (!UsesFloatSweeps(newtons[0].regularizer_)) return;
   std::vector<WideSolver::Job> jobs;
   std::vector<ProximalNewton*> owners;
   for (ProximalNewton& newton : newtons) {
@@ -47,7 +65,8 @@ void ProximalNewton::WarmStart(const WideSolver& solver,
     owners.push_back(&newton);
   }
   const double accuracy = newtons[0].options_.accuracy;
-  solver.Run(jobs, std::max(accuracy, WideSolver::kBestAccuracy), hint);
+  solver.Run(jobs, std::max(accuracy, WideSolver::kBestAccuracy), hint,
+             newtons[0].summary_);
   for (size_t k = 0; k < jobs.size() && accuracy >= WideSolver::kBestAccuracy;
        ++k)
     owners[k]->settled_ = jobs[k].settled;
@@ -75,7 +94,7 @@ absl::Status ProximalNewton::Run(std::span<ProximalNewton> newtons) {
                    ": its KKT residual stayed at ", open[0]->last_.residual));
 }
 
-// Only a rough fold is taken on trust.
+// Folds solved to low accuracy skip the KKT check over all features.
 bool ProximalNewton::NeedsGradient() const {
   return point_.split == 0 || options_.accuracy < WideSolver::kBestAccuracy;
 }
@@ -89,9 +108,9 @@ double ProximalNewton::Bound() const {
   const double held =
       (point_.beta.array() != 0).select(point_.gradient, 0).norm();
   return std::max(
-      {1e-10 * options_.gradient_scale +
+      {kExactResidual * options_.gradient_scale +
            regularizer_.Rounding(point_.beta, options_.step),
-       1e-7 * regularizer_.ridge().minCoeff() * point_.beta.norm(),
+       kExactError * regularizer_.ridge().minCoeff() * point_.beta.norm(),
        kResidualShare * options_.accuracy *
            std::min(held, TypicalCurvature() * point_.beta.norm())});
 }
@@ -104,14 +123,14 @@ bool ProximalNewton::IsCloseEnough(double bound) const {
   if (settled_) return true;
   // Quasi-Newton steps shrink as their residuals do.
   const double rate = residual_ / last_.residual;
-  return hessian_ && backtracks_ == 0 && rate > 0 && rate < 0.25 &&
+  return hessian_ && backtracks_ == 0 && rate > 0 && rate < kGoodRate &&
          rate * (point_.beta - last_.beta).norm() <
              0.1 * kResidualShare * options_.accuracy * point_.beta.norm();
 }
 
 bool ProximalNewton::CanKeepHessian(const Vector& subgradient) const {
-  if (!hessian_ || backtracks_ > 0 || residual_ > 0.25 * last_.residual ||
-      subgradient(features_).norm() < 0.7 * residual_) {
+  if (!hessian_ || backtracks_ > 0 || residual_ > kGoodRate * last_.residual ||
+      subgradient(features_).norm() < kCoveredShare * residual_) {
     return false;
   }
   // A borrowed working set may lack some of this point's nonzeros.
@@ -126,6 +145,7 @@ void ProximalNewton::RenewHessian(double damping) {
           ? Vector::Constant(point_.beta.size(), kInfinity)
           : regularizer_.KktViolation(point_.beta, point_.gradient));
   hessian_ = loss_.HessianAt(point_, features_, damping / options_.step);
+  if (StoresHessian(*hessian_)) hessian_ = MakeMatrixHessian(hessian_->Whole());
 }
 
 bool ProximalNewton::Step() {
@@ -147,7 +167,8 @@ bool ProximalNewton::Step() {
     point_.intercept = last_.intercept;
     return false;
   }
-  const bool quadratic = loss_.family() == Family::kGaussian;
+  summary_.Count(Method::kProximalNewton);
+  const bool quadratic = loss_.family().traits().least_squares;
   if (last_.beta.size() > 0 && !quadratic) {
     damping_ = backtracks_ > 1
                    ? std::clamp(10 * damping_, kLeastBacktrackDamping, 1.0)
@@ -157,14 +178,14 @@ bool ProximalNewton::Step() {
   last_ = {point_.beta, point_.intercept, objective, residual_};
   backtracks_ = 0;
 
-  // A model of the loss is not worth solving far beyond its own accuracy.
-  const double share = quadratic ? 0 : (hessian_->is_matrix() ? 1e-3 : 0.02);
+  const double share =
+      quadratic ? 0 : (hessian_->is_matrix() ? kMatrixForcing : kFactorForcing);
   const Regularizer part = regularizer_.Restrict(features_);
   const double inner_bound =
       options_.accuracy > 0 && hessian_->is_matrix() ? bound / 20 : bound / 2;
   Vector moved =
       MinimizeQuadratic({*hessian_, part, options_.step,
-                         std::max(inner_bound, share * residual_)},
+                         std::max(inner_bound, share * residual_), summary_},
                         {point_.beta(features_), gradient(features_)});
   part.KeepWithinBounds(moved);
   point_.beta(features_) = moved;
@@ -174,12 +195,13 @@ bool ProximalNewton::Step() {
 }
 
 double ProximalNewton::DegreesOfFreedom() {
-  const bool quadratic = loss_.family() == Family::kGaussian;
-  const bool near = options_.accuracy > 0 && loss_.family() != Family::kHuber &&
+  const bool quadratic = loss_.family().traits().least_squares;
+  const bool near = options_.accuracy > 0 && loss_.family().traits().smooth &&
                     last_.beta.size() > 0 &&
-                    point_.beta.isApprox(last_.beta, 0.03);
+                    point_.beta.isApprox(last_.beta, kSmallMove);
   if (!hessian_ || !(quadratic || near)) RenewHessian(0);
-  const double freedom = hessian_->DegreesOfFreedom(
+  const double freedom = bezmap::DegreesOfFreedom(
+      *hessian_,
       regularizer_.Restrict(features_).CurvatureAt(point_.beta(features_), 0),
       features_);
   if (!hessian_->is_matrix()) hessian_.reset();
@@ -187,8 +209,6 @@ double ProximalNewton::DegreesOfFreedom() {
 }
 
 void ProximalNewton::ReuseHessian(const ProximalNewton& other) {
-  if (!other.hessian_ || !loss_.FoldsMayReuseHessian(other.hessian_->size()))
-    return;
   features_ = other.features_;
   hessian_ = other.hessian_;
 }

@@ -8,13 +8,17 @@
 #include "absl/status/status.h"
 #include "core/loss/loss.h"
 #include "core/penalty/regularizer.h"
+#include "core/solver/summary.h"
 
 namespace bezmap {
 
 class WideSolver;
 
 // The minimization of loss + regularizer on one split's rows, by damped
-// proximal Newton steps on a growing working set.
+// proximal Newton steps on a growing working set (Lee, Sun and Saunders 2014,
+// "Proximal Newton-type methods for minimizing composite functions"):
+//
+//   b += argmin over d of  gradient' d + d' H d / 2 + regularizer(b + d).
 //
 // It stops once the KKT residual over all features proves a relative error
 // below 1e-7, or is below 1e-10 times the norm of the gradient at zero. That
@@ -28,9 +32,9 @@ class ProximalNewton {
     double accuracy = 0;
   };
 
-  // `loss` must outlive the solve. The regularizer's weight must be set.
+  // `loss` and `summary` must outlive it. The regularizer's weight must be set.
   ProximalNewton(const Loss& loss, Regularizer regularizer, Iterate start,
-                 const Options& options);
+                 const Options& options, SolveSummary& summary);
 
   // Gives solves of one accuracy a head start. `hint` is as in WideSolver.
   static void WarmStart(const WideSolver& solver,
@@ -49,7 +53,9 @@ class ProximalNewton {
   // The effective degrees of freedom, without the intercept.
   double DegreesOfFreedom();
 
-  // Starts from the Hessian that `other` ended with, if that is a bargain.
+  // The size of the Hessian that it has kept, or 0.
+  Index hessian_size() const { return hessian_ ? hessian_->size() : 0; }
+  // Starts from the one that `other` has kept.
   void ReuseHessian(const ProximalNewton& other);
 
  private:
@@ -73,6 +79,7 @@ class ProximalNewton {
   const Loss& loss_;
   Regularizer regularizer_;
   Options options_;
+  SolveSummary& summary_;
   Iterate point_;
   double residual_ = kInfinity;
   bool settled_ = false;  // WarmStart seems to have reached the accuracy.

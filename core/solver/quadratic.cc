@@ -5,8 +5,26 @@
 #include <optional>
 #include <utility>
 
+#include "core/solver/methods.h"
+#include "core/solver/newton_system.h"
+
 namespace bezmap {
 namespace {
+
+// The augmented Lagrangian's steps, over the inverse curvature. Small ones are
+// easy to solve and large ones get far; the figures are empirical.
+constexpr double kFirstProximalStep = 30;
+constexpr double kProximalStepGrowth = 4;
+constexpr double kLargestProximalStep = 1e9;
+// Of each loop, which real problems end in a fraction of this.
+constexpr int kMaxSteps = 40;
+// A short step guesses the free coefficients from little but their own signs.
+constexpr double kGuessingStep = 0.1;
+// Wrong guesses often right themselves, if they are this few and this near.
+constexpr int kWrongGuesses = 3;
+constexpr double kNearGuess = 0.3;
+// How far an iterative solve lowers a Newton system's residual.
+constexpr double kForcing = 0.01;
 
 class QuadraticSolver {
  public:
@@ -16,22 +34,18 @@ class QuadraticSolver {
         point_(std::move(start)) {}
 
   Vector Solve() && {
-    // Descent is slow to find the small coefficients that only the ridge
-    // decides.
-    const bool descends =
-        !regularizer_.is_chained() &&
-        !(regularizer_.IsQuadratic() && !problem_.hessian.is_matrix());
-    if (descends && DescendCoordinates(problem_, point_))
+    if (UsesCoordinateDescent(problem_.hessian, regularizer_) &&
+        DescendCoordinates(problem_, point_))
       return std::move(point_.beta);
     if (FinishByNewton()) return std::move(point_.beta);
     dual_ = point_;
-    // Empirical: small steps are easy to solve, large ones get far.
-    double step =
-        30 * regularizer_.StepWithSmooth(problem_.step) / problem_.step;
-    for (int outer = 0; outer < 40; ++outer) {
+
+    double step = kFirstProximalStep *
+                  regularizer_.StepWithSmooth(problem_.step) / problem_.step;
+    for (int outer = 0; outer < kMaxSteps; ++outer) {
       ProximalStep(step * problem_.step);
       if (FinishByNewton()) break;
-      step = std::min(step * 4, 1e9);
+      step = std::min(step * kProximalStepGrowth, kLargestProximalStep);
     }
     return std::move(point_.beta);
   }
@@ -57,16 +71,18 @@ class QuadraticSolver {
   // primal-dual active set strategy as a semismooth Newton method").
   std::optional<QuadraticPoint> NewtonStep(const QuadraticPoint& from,
                                            double residual) const {
-    const double length = 0.1 * regularizer_.StepWithSmooth(problem_.step);
+    const double length =
+        kGuessingStep * regularizer_.StepWithSmooth(problem_.step);
     const Vector pushed = from.beta - length * from.gradient;
     Vector beta = pushed;
     regularizer_.Prox(length, beta);
     const Curvature curvature = regularizer_.CurvatureAt(beta, 0);
     const std::vector<int>& support = curvature.support;
-    const std::optional<Vector> step = problem_.hessian.SolveNewton(
-        curvature,
+    problem_.summary.Count(Method::kActiveSetNewton);
+    const std::optional<Vector> step = SolveNewtonSystem(
+        problem_.hessian, curvature,
         GradientAt(beta, from, support) + (pushed - beta)(support) / length,
-        std::max(problem_.bound / 2, 0.01 * residual));
+        std::max(problem_.bound / 2, kForcing * residual), problem_.summary);
     if (!step) return std::nullopt;
     beta -= *step;
     Vector gradient = from.gradient + problem_.Times(beta - from.beta);
@@ -89,10 +105,9 @@ class QuadraticSolver {
     double least = ResidualOf(point_);
     double residual = least;
     QuadraticPoint trial = point_;
-    for (int patience = 3; least > problem_.bound; --patience) {
-      // A wrong guess or two often rights itself, unless it is far off.
-      if (patience == 0 ||
-          !((trial.beta - point_.beta).norm() <= 0.3 * point_.beta.norm()))
+    for (int patience = kWrongGuesses; least > problem_.bound; --patience) {
+      if (patience == 0 || !((trial.beta - point_.beta).norm() <=
+                             kNearGuess * point_.beta.norm()))
         return false;
       std::optional<QuadraticPoint> next =
           NewtonStep(trial, std::min(residual, least));
@@ -104,7 +119,7 @@ class QuadraticSolver {
         continue;
       least = residual;
       dual_ = point_ = trial;
-      patience = 4;
+      patience = kWrongGuesses + 1;
     }
     return true;
   }
@@ -122,7 +137,7 @@ class QuadraticSolver {
       return beta;
     };
     Vector& beta = point_.beta;
-    for (int inner = 0; inner < 40; ++inner) {
+    for (int inner = 0; inner < kMaxSteps; ++inner) {
       beta = primal(dual_.gradient);
       const Curvature curvature = regularizer_.CurvatureAt(beta, 1 / step);
       const Vector gap = dual_.gradient(curvature.support) -
@@ -134,8 +149,10 @@ class QuadraticSolver {
         point_.gradient = problem_.Times(beta) + linear;
         if ((dual_.gradient - point_.gradient).norm() <= enough) return;
       }
-      const std::optional<Vector> correction = problem_.hessian.SolveNewton(
-          curvature, gap, 0.01 * gap.norm() * problem_.step / step);
+      problem_.summary.Count(Method::kAugmentedLagrangian);
+      const std::optional<Vector> correction = SolveNewtonSystem(
+          problem_.hessian, curvature, gap,
+          kForcing * gap.norm() * problem_.step / step, problem_.summary);
       if (!correction) break;
       const Vector direction = beta + *correction - dual_.beta;
       const Vector change = problem_.Times(direction);
@@ -156,7 +173,7 @@ class QuadraticSolver {
     double low = 0;
     double high = 1;
     if (slope(1) <= enough) return 1;
-    for (int halving = 0; halving < 40; ++halving) {
+    for (int halving = 0; halving < kMaxSteps; ++halving) {
       const double middle = (low + high) / 2;
       const double value = slope(middle);
       if (std::abs(value) <= enough) return middle;

@@ -4,6 +4,7 @@
 #include "core/base/matrix.h"
 #include "core/loss/hessian.h"
 #include "core/penalty/regularizer.h"
+#include "core/solver/summary.h"
 
 namespace bezmap {
 
@@ -13,6 +14,7 @@ struct Quadratic {
   const Regularizer& regularizer;
   double step;   // The inverse of the loss's typical curvature.
   double bound;  // The KKT residual that is small enough.
+  SolveSummary& summary;
 
   // The Hessian of q + S, times a vector.
   Vector Times(const Vector& vector) const {

@@ -15,13 +15,16 @@ constexpr double kLeastWeight = 0.05;
 // How far a row's Newton step may go, in units of its loss's reach.
 constexpr double kMostReaches = 3;
 constexpr int kMaxNewtonSteps = 6;
+// In those units, a step after which the slopes follow linearly.
+constexpr double kSettledStep = 0.1;
+constexpr double kSettledKinkedStep = 1e-3;
 
 }  // namespace
 
-RowMultipliers::RowMultipliers(const FoldedData& data, int split, RowLoss loss,
-                               const Vector& predictors)
+RowMultipliers::RowMultipliers(const FoldedData& data, int split,
+                               const Family& family, const Vector& predictors)
     : data_(data),
-      loss_(loss),
+      family_(family),
       shares_(data.RowWeights(split)),
       rows_(static_cast<double>((shares_.array() > 0).count())),
       predictors_((shares_.array() > 0).select(predictors, 0)),
@@ -35,9 +38,7 @@ double RowMultipliers::Intercept() const {
 }
 
 double RowMultipliers::Value() const {
-  return (shares_.array() > 0)
-      .select(shares_.cwiseProduct(loss_.Values(data_.target, predictors_)), 0)
-      .sum();
+  return family_.Value(data_.target, shares_, predictors_);
 }
 
 void RowMultipliers::Move(const Vector& slope_change) {
@@ -78,23 +79,20 @@ bool RowMultipliers::Relax(double nonzeros, double freedom) {
 }
 
 void RowMultipliers::Update() {
-  const bool huber = loss_.family == Family::kHuber;
-  const double reach =
-      loss_.family == Family::kGaussian ? kInfinity : (huber ? loss_.delta : 1);
+  const double reach = family_.StepLimit();
   const Vector goal = predictors_ + relaxation_ * slopes_;
   if (relaxation_ == 0) z_ = predictors_;
   Vector step;
   for (int pass = 0; pass < kMaxNewtonSteps; ++pass) {
-    loss_.Differentiate(data_.target, z_, slopes_, curvatures_);
-    slopes_ = (shares_.array() > 0).select(slopes_.cwiseProduct(shares_), 0);
-    curvatures_ =
-        (shares_.array() > 0).select(curvatures_.cwiseProduct(shares_), 0);
+    family_.Differentiate(data_.target, shares_, z_, slopes_, curvatures_);
     step = ((goal - z_ - relaxation_ * slopes_).array() /
             (1 + relaxation_ * curvatures_.array()))
                .min(reach)
                .max(-reach);
     z_ += step;
-    if (step.cwiseAbs().maxCoeff() < (huber ? 1e-3 : 0.1) * reach) break;
+    if (step.cwiseAbs().maxCoeff() <
+        (family_.traits().smooth ? kSettledStep : kSettledKinkedStep) * reach)
+      break;
   }
   slopes_ += curvatures_.cwiseProduct(step);
   // A row far on the wrong side has little curvature, yet must not leap.

@@ -20,8 +20,9 @@ namespace bezmap {
 // linear mixing"), which only affects how soon the same minimum is reached.
 class RowMultipliers {
  public:
-  // `data` must outlive this. The predictors include offsets and intercept.
-  RowMultipliers(const FoldedData& data, int split, RowLoss loss,
+  // `data` and `family` must outlive this. The predictors include offsets and
+  // intercept.
+  RowMultipliers(const FoldedData& data, int split, const Family& family,
                  const Vector& predictors);
 
   // Both include each row's share of the mean. The slopes sum to zero.
@@ -48,7 +49,7 @@ class RowMultipliers {
   double CurvatureAt(double relaxation) const;
 
   const FoldedData& data_;
-  RowLoss loss_;
+  const Family& family_;
   Vector shares_;
   double rows_;  // That have a share.
   double relaxation_ = 0;

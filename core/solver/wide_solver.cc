@@ -12,8 +12,7 @@ namespace bezmap {
 namespace {
 
 // The constants are empirical.
-constexpr Index kLeastFeatures = 64;
-constexpr Index kMostRowsPerFeature = 3;
+
 constexpr int kMaxSweeps = 400;
 constexpr int kPolishingSweeps = 2;
 constexpr size_t kSweepsPerRelaxation = 3;
@@ -29,13 +28,15 @@ constexpr double kLeastMove = 1e-6;
 // The progress of one job.
 class Attempt {
  public:
-  Attempt(const FoldedData& data, const FloatColumns& columns, RowLoss loss,
-          WideSolver::Job& job, const Vector& predictors, double accuracy)
+  Attempt(const FoldedData& data, const FloatColumns& columns,
+          const Family& family, WideSolver::Job& job, const Vector& predictors,
+          double accuracy, SolveSummary& summary)
       : job_(job),
+        summary_(summary),
         accuracy_(accuracy),
         scaling_(data.splits[0].scales.cwiseProduct(
             data.splits[job.point->split].inverse_scales)),
-        rows_(data, job.point->split, loss, predictors),
+        rows_(data, job.point->split, family, predictors),
         sweep_(columns, data.rows()),
         beta_(job.point->beta),
         first_objective_(Objective()),
@@ -92,6 +93,7 @@ class Attempt {
     for (Index done = 1; std::ssize(moves_) < kMaxSweeps; ++done) {
       const Vector before = beta;
       sweep_.Run(beta);
+      summary_.Count(Method::kFloatSweep);
       moves_.push_back((beta - before).norm());
       if (!std::isfinite(moves_.back())) {
         done_ = true;
@@ -156,6 +158,7 @@ class Attempt {
   }
 
   WideSolver::Job& job_;
+  SolveSummary& summary_;
   double accuracy_;
   Vector scaling_;  // From each stored column to the split's.
   RowMultipliers rows_;
@@ -173,32 +176,19 @@ class Attempt {
 
 }  // namespace
 
-std::unique_ptr<const WideSolver> WideSolver::Create(
-    std::shared_ptr<const FoldedData> data, RowLoss loss) {
-  const Index count = data->features->count();
-  if (count < kLeastFeatures || data->rows() > kMostRowsPerFeature * count ||
-      !FloatColumns::CanHold(*data)) {
-    return nullptr;
-  }
-  return std::make_unique<WideSolver>(std::move(data), loss);
-}
-
-WideSolver::WideSolver(std::shared_ptr<const FoldedData> data, RowLoss loss)
-    : data_(std::move(data)), loss_(loss), columns_(*data_) {}
-
-void WideSolver::Run(std::span<Job> jobs, double accuracy,
-                     const Vector& hint) const {
+void WideSolver::Run(std::span<Job> jobs, double accuracy, const Vector& hint,
+                     SolveSummary& summary) const {
   if (jobs.empty()) return;
   std::vector<Iterate*> points(jobs.size());
   std::ranges::transform(jobs, points.begin(), &Job::point);
-  const Matrix combined = CombineCentred(*data_, points);
+  const Matrix combined = CombineCentred(data_, points);
   std::vector<std::unique_ptr<Attempt>> open;
   for (Index k = 0; Job & job : jobs) {
     const Vector predictors =
-        (combined.row(k++).transpose() + data_->offsets).array() +
+        (combined.row(k++).transpose() + data_.offsets).array() +
         job.point->intercept;
-    open.push_back(std::make_unique<Attempt>(*data_, columns_, loss_, job,
-                                             predictors, accuracy));
+    open.push_back(std::make_unique<Attempt>(data_, columns_, family_, job,
+                                             predictors, accuracy, summary));
     if (hint.size() > 0) open.back()->Continue(hint);
   }
   while (true) {

@@ -10,6 +10,7 @@
 #include "core/loss/loss.h"
 #include "core/penalty/regularizer.h"
 #include "core/solver/float_columns.h"
+#include "core/solver/summary.h"
 
 namespace bezmap {
 
@@ -32,19 +33,18 @@ class WideSolver {
     bool settled = false;
   };
 
-  // Null for data that it does not suit.
-  static std::unique_ptr<const WideSolver> Create(
-      std::shared_ptr<const FoldedData> data, RowLoss loss);
-
-  WideSolver(std::shared_ptr<const FoldedData> data, RowLoss loss);
+  // `data` must suit FloatColumns, and both must outlive this.
+  WideSolver(const FoldedData& data, const Family& family)
+      : data_(data), family_(family), columns_(data) {}
 
   // Jobs share passes over the data. `hint` is the loss's gradient near their
   // starting points, or empty.
-  void Run(std::span<Job> jobs, double accuracy, const Vector& hint) const;
+  void Run(std::span<Job> jobs, double accuracy, const Vector& hint,
+           SolveSummary& summary) const;
 
  private:
-  std::shared_ptr<const FoldedData> data_;
-  RowLoss loss_;
+  const FoldedData& data_;
+  const Family& family_;
   FloatColumns columns_;
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/plan/planner.h"
 #include "proto/fields.h"
 #include "proto/records.h"
 
@@ -30,13 +31,10 @@ void AddTask(const Session& session, const State& state, TaskId id,
   if (!std::isnan(named.lambda)) message.set_lambda(named.lambda);
   if (!std::isnan(named.alpha)) message.set_alpha(named.alpha);
   message.set_accuracy(task.accuracy);
-  if (const int64_t row = id.number - state.first_task;
-      !id.exact && row < state.plan.warm_starts.rows()) {
-    Assign(state.plan.warm_starts.row(row), message.mutable_warm_start());
-  } else if (state.map) {
-    Assign(PredictSolutions(*state.map, task.weight.transpose()),
-           message.mutable_warm_start());
-  }
+  Assign(WarmStart(state.plan, state.map.get(), task,
+                   id.exact ? std::nullopt
+                            : std::optional(id.number - state.first_task)),
+         message.mutable_warm_start());
 }
 
 // Fails if the exact tasks from `first` to before `end` should not be waited

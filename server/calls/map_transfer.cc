@@ -1,6 +1,7 @@
 #include "server/calls/map_transfer.h"
 
 #include "core/base/status.h"
+#include "proto/enums.h"
 #include "proto/map_file.h"
 #include "server/calls/queries.h"
 
@@ -42,14 +43,14 @@ absl::StatusOr<std::pair<Spec, State>> ImportMapFile(
       return Invalid("the selected models do not fit the map");
     }
   }
-  State state{
-      .plan = {.phase = Phase::kFinished,
-               .stop_reason = static_cast<StopReason>(status.stop_reason())},
-      .map_version = status.map_version(),
-      .error = status.has_error() ? status.error() : kInfinity,
-      .selected = status.selected(),
-      .notice = status.notice(),
-      .imported_samples = status.samples()};
+  BEZMAP_ASSIGN_OR_RETURN(const StopReason reason,
+                          kStopReasons.FromProto(status.stop_reason()));
+  State state{.plan = {.phase = Phase::kFinished, .stop_reason = reason},
+              .map_version = status.map_version(),
+              .error = status.has_error() ? status.error() : kInfinity,
+              .selected = status.selected(),
+              .notice = status.notice(),
+              .imported_samples = status.samples()};
   BEZMAP_ASSIGN_OR_RETURN(
       state.map, FromProto(std::move(*file.mutable_map()), spec.problem));
   state.plan.chart = state.map->chart;

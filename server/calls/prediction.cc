@@ -32,7 +32,7 @@ absl::StatusOr<Dataset> ParseRows(const v1::BuiltinProblem& coding,
                                   const v1::PredictRequest& request) {
   BEZMAP_ASSIGN_OR_RETURN(std::vector<Input> inputs, InputsOf(coding));
   const bool has_offset = !coding.recipe().offset_column().empty();
-  // It takes the place of the target.
+  // It is read as one more feature, and then taken off.
   if (has_offset) inputs.push_back({coding.recipe().offset_column()});
   std::vector<std::string> names(request.columns_size());
   std::ranges::transform(request.columns(), names.begin(),
@@ -69,14 +69,16 @@ absl::StatusOr<Dataset> ParseRows(const v1::BuiltinProblem& coding,
   }
   if (Index{rows} * coding.features_size() > Index{10} * kMaxBatchValues)
     return Invalid("there are too many rows; split them");
-  Matrix numbers =
-      Matrix::Zero(std::ssize(numeric) + (has_offset ? 0 : 1), rows);
+  Matrix numbers(numeric.size(), rows);
   for (Index j = 0; const Column* column : numeric)
     numbers.row(j++) = ViewOf(column->numbers());
-  Dataset data;
-  BEZMAP_ASSIGN_OR_RETURN(data.columns,
+  Dataset data{.targets = Matrix::Zero(1, rows)};
+  BEZMAP_ASSIGN_OR_RETURN(data.dense,
                           EncodeInputs(inputs, std::move(numbers), levels));
-  if (has_offset) data.offsets = data.target();
+  if (has_offset) {
+    data.offsets = data.dense.bottomRows(1).transpose();
+    data.dense.conservativeResize(data.dense.rows() - 1, Eigen::NoChange);
+  }
   return data;
 }
 
@@ -115,7 +117,7 @@ absl::StatusOr<v1::PredictResponse> Respond(Session& session,
   const v1::Answer& model = response.model().answer();
   const Vector predictors =
       LinearPredictors(rows, model.intercept(), ViewOf(model.solution()));
-  Assign(ExpectedTargets(session.spec().problem->family, predictors),
+  Assign(session.spec().problem->family->Means(predictors),
          response.mutable_predictions());
   *response.mutable_classes() = coding.classes();
   return response;

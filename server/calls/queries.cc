@@ -5,6 +5,7 @@
 #include "core/base/status.h"
 #include "core/plan/selector.h"
 #include "proto/answers.h"
+#include "proto/enums.h"
 #include "proto/questions.h"
 #include "server/calls/leases.h"
 
@@ -95,7 +96,8 @@ absl::StatusOr<v1::BatchQueryResponse> Respond(
 absl::StatusOr<v1::QueryResponse> Respond(Session& session,
                                           const v1::SelectModelRequest& request,
                                           const Caller& caller) {
-  BEZMAP_ASSIGN_OR_RETURN(const Rule rule, FromProto(request.rule()));
+  BEZMAP_ASSIGN_OR_RETURN(const Rule rule,
+                          kSelectionRules.FromProto(request.rule()));
   const Spec& spec = session.spec();
   std::optional<double> alpha = spec.settings.alpha;
   if (request.has_alpha()) {

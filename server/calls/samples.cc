@@ -145,10 +145,11 @@ absl::StatusOr<v1::SubmitSamplesResponse> Submit(
   }
   std::vector<Arrival> arrivals;
   for (const v1::Sample& sample : request.samples()) {
-    BEZMAP_RETURN_IF_ERROR(At(CheckSample(*spec.problem, sample), "samples[",
-                              arrivals.size(), "]"));
+    BEZMAP_ASSIGN_OR_RETURN(Sample parsed,
+                            At(ParseSample(*spec.problem, sample), "samples[",
+                               arrivals.size(), "]"));
     arrivals.push_back({IdOf(sample), TaskId::Parse(session.uid(), sample.id()),
-                        std::make_shared<Sample>(FromProto(sample, {}))});
+                        std::make_shared<Sample>(std::move(parsed))});
     BEZMAP_RETURN_IF_ERROR(At(CheckSolved(session, arrivals.back()), "samples[",
                               arrivals.size() - 1, "]"));
   }

@@ -97,7 +97,7 @@ absl::Status AskForUpload(const absl::Status& read) {
 
 // For a creator that uploaded its data and left the summary to the server.
 absl::Status AddDataSummary(Store& store, v1::SessionSpec& spec) {
-  BEZMAP_ASSIGN_OR_RETURN(const Regression::Options options,
+  BEZMAP_ASSIGN_OR_RETURN(const RegressionSpec options,
                           ParseRegression(spec.builtin()));
   std::string content;
   const absl::Status read =

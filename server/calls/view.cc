@@ -185,8 +185,9 @@ absl::StatusOr<v1::View> Respond(Session& session,
     BEZMAP_RETURN_IF_ERROR(caller.CheckWaiting());
     const Plane plane(problem, slice, kind, resolution, weights);
     v1::View::Plane& message = *view.add_planes();
-    message.set_kind(
-        static_cast<v1::View::Plane::Kind>(static_cast<int>(kind) + 1));
+    message.set_kind(kind == Plane::Kind::kTriangle
+                         ? v1::View::Plane::KIND_TRIANGLE
+                         : v1::View::Plane::KIND_LAMBDA_ALPHA);
     Tabulate(map, plane, picker, message);
     message.set_mesh(BytesOf<float>(plane.TraceMesh(map, kEdges * resolution)));
     message.set_samples(BytesOf<float>(PointsOf(plane, sampled)));

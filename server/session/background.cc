@@ -75,13 +75,17 @@ void Background::RunFits(const std::stop_token& stop) {
     lock.Unlock();
     const absl::StatusOr<std::shared_ptr<Session>> session =
         sessions_.Find(name);
-    LeaveCoresIdle(
-        context_.options.now() < context_.last_query + kQueriesLikely ? 1 : 0);
+    // The first is this thread's own core.
+    std::array<std::optional<CoreClaim>, 2> claims;
+    if (context_.options.now() < context_.last_query + kQueriesLikely) {
+      for (auto& claim : claims) claim.emplace();
+    }
     const auto start = std::chrono::steady_clock::now();
     const absl::StatusOr<bool> refitted =
         session.ok() ? FitIfDue(**session) : session.status();
 
     const auto end = std::chrono::steady_clock::now();
+    for (auto& claim : claims) claim.reset();
     lock.Lock();
     const auto rested = end + kRestPerRefit * (end - start);
     for (int64_t seen = 0; refitted.value_or(false) && seen < calls &&

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/status.h"
+#include "proto/enums.h"
 #include "proto/records.h"
 
 namespace bezmap {
@@ -75,8 +76,8 @@ v1::SessionSpec SpecOf(const Spec& spec, const State& state) {
 
 v1::SessionStatus SummaryOf(const Spec& spec, const State& state) {
   v1::SessionStatus status;
-  status.set_phase(ToProto(state.plan.phase));
-  status.set_stop_reason(ToProto(state.plan.stop_reason));
+  status.set_phase(kPhases.ToProto(state.plan.phase));
+  status.set_stop_reason(kStopReasons.ToProto(state.plan.stop_reason));
   status.set_converged(
       state.plan.stop_reason == StopReason::kConverged &&
       (spec.settings.skip_map ||

@@ -3,13 +3,17 @@
 import json
 import os
 import pty
+import re
+import shutil
 import subprocess
+import time
 
 import numpy as np
 import pytest
 from harness import (
     BINARY,
     DIABETES,
+    ROOT,
     TUNE_DIABETES,
     attempt,
     columns,
@@ -166,3 +170,40 @@ def test_an_exposure_is_not_taken_for_its_logarithm(tmp_path):
     data = write_table(tmp_path / "a.csv", rows, ["x", "holders", "y"])
     flags = ("--target", "y", "--family", "poisson", "--offset-column", "holders")
     assert "for an exposure, give its log" in refusal("tune", data, *flags)
+
+
+def test_verbose_totals_the_solves_by_role():
+    done = attempt(*TUNE_DIABETES, "--tolerance", 0.01, "--json", "--verbose")
+    totals = dict(re.findall(r"^(\w+): (\d+) weights, .* s$", done.stderr, re.M))
+    assert list(totals) == ["node", "audit", "selection"]
+    samples = json.loads(done.stdout)["samples"]
+    assert int(totals["node"]) + int(totals["audit"]) == samples
+    assert re.search(r"^ +[1-9]\d* proximal Newton$", done.stderr, re.M)
+
+
+def test_threads_bound_the_cores_and_change_no_result(tmp_path):
+    tune = write_training(tmp_path / "wide.csv", planted(150, 900, 1))
+    before, start = os.times(), time.monotonic()
+    run(*tune, "--threads", 1, "--tolerance", 0.05, "--out", tmp_path / "1.bezmap")
+    after, seconds = os.times(), time.monotonic() - start
+    assert sum(after[2:4]) - sum(before[2:4]) < 1.15 * seconds + 0.02
+    run(*tune, "--threads", 5, "--tolerance", 0.05, "--out", tmp_path / "5.bezmap")
+    assert (tmp_path / "1.bezmap").read_bytes() == (tmp_path / "5.bezmap").read_bytes()
+    assert "must be 1 to 1024" in refusal(*tune, "--threads", 0)
+
+
+def test_the_core_alone_tunes_a_matrix():
+    example = ROOT / "build/tune_matrix"
+    assert subprocess.check_output(example, text=True).split() == ["2.00", "-1.00"]
+
+
+def test_the_build_refuses_an_include_from_a_higher_layer(tmp_path):
+    shutil.copytree(ROOT / "cmake", tmp_path / "cmake")
+    check = ["cmake", "-P", tmp_path / "cmake/CheckLayers.cmake"]
+    (tmp_path / "io").mkdir()
+    (tmp_path / "io/a.cc").write_text('#include "core/data/dataset.h"\n')
+    subprocess.run(check, check=True)
+    (tmp_path / "io/b.h").write_text('#include "grpcpp/support/status.h"\n')
+    done = subprocess.run(check, capture_output=True, text=True)
+    assert done.returncode != 0
+    assert "io/b.h may not include grpcpp" in done.stderr

@@ -44,7 +44,7 @@ void ReadPenalties(const std::string& path, const std::string& text) {
 
 void Read(char kind, const std::string& text) {
   static const Scratch kScratch;
-  static const Spec kSpec = ParseSpec(CustomSpec(2, 1)).value();
+  static const Spec kSpec = ParseSpec(CustomSession(2, 1)).value();
   spdlog::set_level(spdlog::level::off);
   const std::string path =
       kScratch.Path(kind == 'j' ? "f.json" : (kind == 'y' ? "f.yml" : "f.csv"));

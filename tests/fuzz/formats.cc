@@ -32,9 +32,9 @@ void UseData(absl::string_view content) {
   CheckEncodedStart(content).IgnoreError();
   absl::StatusOr<Dataset> data = DecodeData(content);
   if (!data.ok()) return;
-  const Regression::Options options{{.terms = {{PenaltyTerm::Kind::kL1}},
-                                     .factors = Vector::Ones(data->features()),
-                                     .epsilon = 1e-6}};
+  const RegressionSpec options{{.terms = {{PenaltyTerm::Kind::kL1}},
+                                .factors = Vector::Ones(data->features()),
+                                .epsilon = 1e-6}};
   Regression::Create(*std::move(data), options).IgnoreError();
 }
 
@@ -52,7 +52,7 @@ std::vector<std::string> Seeds() {
     *file.mutable_spec() = builtin ? MakeBuiltin(PlantedData(10, 3, 1), penalty,
                                                  *penalty == 'g' ? 2 : 0)
                                          .spec.message
-                                   : CustomSpec(3, 3);
+                                   : CustomSession(3, 3);
     v1::Map& map = *file.mutable_map();
     map.set_degree(2);
     map.set_thresholded(builtin);

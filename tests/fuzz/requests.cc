@@ -37,7 +37,7 @@ class Fixture {
 
   void Call(uint8_t choice, const std::string& body) {
     service_.ImportMap("b", map_file_, {}).IgnoreError();
-    Create("c", CustomSpec(3, 2));
+    Create("c", CustomSession(3, 2));
     // It has time for one look, and none to wait.
     int looks = 0;
     const Caller caller{[&] {

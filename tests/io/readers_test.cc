@@ -54,14 +54,15 @@ TEST_F(ReadersTest, FilesAsPeopleSaveThemGiveTheCleanResult) {
     const absl::StatusOr<TrainingData> read = Read(content);
     ASSERT_THAT(read, IsOk());
     ASSERT_THAT(read->features, testing::ElementsAre("a", "b"));
-    EXPECT_EQ(read->data.columns, clean_);
+    EXPECT_EQ(ColumnsOf(read->data), clean_);
   }
 }
 
 TEST_F(ReadersTest, ColumnsMayHaveNumbersForNamesOrNone) {
-  EXPECT_EQ(Read("1.5,-2,3\n4,5.25,600\n", "3")->data.columns, clean_);
-  EXPECT_EQ(Read("0,1,2\n1.5,-2,3\n4,5.25,600\n", "2")->data.columns, clean_);
-  EXPECT_EQ(Read("900,902,y\n1.5,-2,3\n4,5.25,600\n")->data.columns, clean_);
+  EXPECT_EQ(ColumnsOf(Read("1.5,-2,3\n4,5.25,600\n", "3")->data), clean_);
+  EXPECT_EQ(ColumnsOf(Read("0,1,2\n1.5,-2,3\n4,5.25,600\n", "2")->data),
+            clean_);
+  EXPECT_EQ(ColumnsOf(Read("900,902,y\n1.5,-2,3\n4,5.25,600\n")->data), clean_);
 }
 
 TEST_F(ReadersTest, ErrorsGiveThePlaceAndTheCause) {
@@ -98,10 +99,10 @@ TEST_F(ReadersTest, TextColumnsBecomeDummies) {
   ASSERT_THAT(read, IsOk());
   EXPECT_THAT(read->features,
               testing::ElementsAre("c=green", "c=red", "b=yes"));
-  EXPECT_EQ(read->data.columns, Matrix({{0, 0, 1, 0, 0, 0},
-                                        {1, 0, 0, 1, 1, 1},
-                                        {0, 1, 0, 0, 0, 1},
-                                        {1, 2, 3, 4, 5, 6}}));
+  EXPECT_EQ(ColumnsOf(read->data), Matrix({{0, 0, 1, 0, 0, 0},
+                                           {1, 0, 0, 1, 1, 1},
+                                           {0, 1, 0, 0, 0, 1},
+                                           {1, 2, 3, 4, 5, 6}}));
   EXPECT_THAT(
       Read("c,z,y\n10,1,1\n9,1,2\n9.0,1,3\n3+,1,4\n", "y", {{"Z"}, {"c"}})
           ->features,
@@ -144,7 +145,7 @@ TEST_F(ReadersTest, SvmlightFilesStaySparse) {
     const auto read = Read(content, "");
     ASSERT_THAT(read, IsOk()) << content;
     EXPECT_THAT(read->features, testing::ElementsAre("1", "2", "3"));
-    EXPECT_EQ(read->data.columns, Matrix({{3, 600, 0}}));
+    EXPECT_EQ(ColumnsOf(read->data), Matrix({{3, 600, 0}}));
     EXPECT_THAT(read->data.sparse.starts, testing::ElementsAre(0, 2, 2, 3));
     EXPECT_THAT(read->data.sparse.rows, testing::ElementsAre(0, 1, 0));
     EXPECT_THAT(read->data.sparse.values, testing::ElementsAre(1.5, 4, -2));
@@ -160,7 +161,7 @@ TEST_F(ReadersTest, LargeFilesKeepTheirOrderAndLineNumbers) {
   std::string content = ",a,y\n";
   for (int i = 0; i < 150000; ++i)
     content += "\"two\nlines\"," + std::to_string(i) + ",1\n";
-  EXPECT_EQ(Vector(Read(content)->data.columns.row(0)),
+  EXPECT_EQ(Vector(ColumnsOf(Read(content)->data).row(0)),
             Vector::LinSpaced(150000, 0, 149999));
   EXPECT_THAT(Read(content + "last,oops,1\n"),
               FailsWith("line 300002, column 'a'"));
@@ -188,7 +189,7 @@ TEST_F(ReadersTest, GroupsComeInRowsOrInColumns) {
 }
 
 TEST_F(ReadersTest, WeightsGoByNameOrByPosition) {
-  const Spec spec = ParseSpec(CustomSpec(2, 1)).value();
+  const Spec spec = ParseSpec(CustomSession(2, 1)).value();
   const auto read = [&](const char* content) {
     return ReadWeights(Table::OpenNumbers(scratch_.Write(content)).value(),
                        *spec.problem);

@@ -101,6 +101,7 @@ def test_another_project_uses_the_libraries(prefix, fleet, way, tmp_path):
     shell("cmake", "-S", project, "-B", "out", "-G", "Ninja", setting)
     shell("cmake", "--build", "out", "--parallel", len(os.sched_getaffinity(0)))
     assert shell("out/fit_curve").split() == ["0.3", "0.09"]
+    assert shell("out/tune_matrix").split() == ["2.00", "-1.00"]
     shell("out/location_worker", fleet.address, timeout=60)
     (row,) = run_csv("query", *fleet.session("location"), "--weight", "0.2,0.3,0.5")
     assert json.loads(row["value.x2"]) == pytest.approx(0.3)

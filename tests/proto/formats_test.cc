@@ -10,7 +10,7 @@ namespace {
 
 TEST(MapFileTest, RefusesEveryDamagedByteAndNewerFormats) {
   v1::MapFile file;
-  *file.mutable_spec() = CustomSpec(2, 1);
+  *file.mutable_spec() = CustomSession(2, 1);
   file.mutable_map()->add_control_points(0.1 + 1e-12);
   const std::string content = EncodeMapFile(file);
   EXPECT_EQ(DecodeMapFile(content)->map().control_points(0), 0.1 + 1e-12);
@@ -31,14 +31,14 @@ TEST(MapFileTest, RefusesAMapThatDoesNotFitItsProblem) {
   map.set_degree(1);
   map.add_cell_errors(0);
   map.add_control_points(1);
-  EXPECT_THAT(FromProto(map, ParseSpec(CustomSpec(2, 1))->problem),
+  EXPECT_THAT(FromProto(map, ParseSpec(CustomSession(2, 1))->problem),
               FailsWith("do not fit"));
 }
 
 TEST(DataTest, RoundTripsAndIsNamedByItsBytes) {
   const Dataset data = PlantedData(17, 4, 1);
   const std::string content = EncodeData(data);
-  EXPECT_EQ(DecodeData(content)->columns, data.columns);
+  EXPECT_EQ(ColumnsOf(*DecodeData(content)), ColumnsOf(data));
   EXPECT_EQ(DecodeData(content)->folds, data.folds);
   EXPECT_EQ(DataVersion(data), HexSha256({content}));
   EXPECT_THAT(DecodeData(content.substr(0, 100)),
@@ -76,13 +76,13 @@ TEST(RecordsTest, ARunRestoredAtEveryRoundEqualsAnUnbrokenOne) {
 
 TEST(SpecTest, NamesTheFieldThatIsWrong) {
   const auto broken = [](auto change) {
-    v1::SessionSpec spec = CustomSpec(3, 2);
+    v1::SessionSpec spec = CustomSession(3, 2);
     change(spec);
     return ParseSpec(spec);
   };
   EXPECT_THAT(ParseSpec({}), FailsWith("builtin or a custom"));
-  EXPECT_THAT(ParseSpec(CustomSpec(1, 1)), FailsWith("2 to 64 objectives"));
-  EXPECT_THAT(ParseSpec(CustomSpec(2, 0)), FailsWith("outputs"));
+  EXPECT_THAT(ParseSpec(CustomSession(1, 1)), FailsWith("2 to 64 objectives"));
+  EXPECT_THAT(ParseSpec(CustomSession(2, 0)), FailsWith("outputs"));
   EXPECT_THAT(broken([](auto& s) { s.set_tolerance(kUndefined); }),
               FailsWith("tolerance is nan"));
   EXPECT_THAT(broken([](auto& s) { s.set_max_samples(0); }),
@@ -94,7 +94,7 @@ TEST(SpecTest, NamesTheFieldThatIsWrong) {
   EXPECT_THAT(broken([](auto& s) {
                 s.mutable_custom()->mutable_penalties()->add_terms();
               }),
-              FailsWith("no known kind"));
+              FailsWith("kind must be one of KIND_L1"));
 }
 
 }  // namespace

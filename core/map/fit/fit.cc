@@ -131,7 +131,8 @@ class CellErrorEstimator {
   // cv_mean's relative miss, as the miss of a solution that is as bad. It keeps
   // the mesh from staying coarse where only the solution is easy to predict.
   double ValidationMiss(int node, const NodeCombination& prediction) const {
-    const Index column = values_.cols() - 2;
+    const Index column =
+        ChannelLayout(*fit_.map.problem, fit_.map.channels).validation;
     const bool logarithm = fit_.map.channels.log_validation;
     if (!fit_.map.channels.validation || fit_.map.problem->stepwise_measure ||
         !(logarithm || values_(node, column) > 0))
@@ -188,7 +189,7 @@ MapFit FitMeshMap(std::shared_ptr<const Problem> problem, const Chart& chart,
                   std::shared_ptr<const Mesh> mesh, const Samples& samples,
                   const MapOptions& options) {
   Observations observations = Observe(*problem, samples, 1);
-  const Index width = observations.channels.Width(*problem);
+  const Index width = ChannelLayout(*problem, observations.channels).width;
   MapFit fit =
       StartFit(std::move(problem), chart, samples,
                {BernsteinBasis::Create(mesh->dimension() + 1, 2).value(), {}},
@@ -239,7 +240,7 @@ absl::StatusOr<MapFit> FitSimplexMap(std::shared_ptr<const Problem> problem,
   // Initial control points are for the solution's entries alone.
   if (options.fit.initial.size() > 0)
     SplitOffSolution(problem->outputs(), observations);
-  const Index width = observations.channels.Width(*problem);
+  const Index width = ChannelLayout(*problem, observations.channels).width;
   const Index outputs = problem->outputs();
   MapFit fit = StartFit(
       std::move(problem), chart, samples,

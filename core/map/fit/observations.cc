@@ -12,7 +12,7 @@ namespace {
 
 struct Channel {
   bool Channels::* flag;  // Null for the solution.
-  Index width;
+  Index ChannelLayout::* end;
   std::function<bool(const Sample&)> present;
   std::function<void(const Sample&, Eigen::Ref<Vector>)> write;
 };
@@ -21,21 +21,21 @@ std::vector<Channel> ListChannels(const Problem& problem,
                                   const Channels& channels,
                                   SolutionDecoder& decoder) {
   return {
-      {nullptr, problem.outputs(), [](const Sample&) { return true; },
+      {nullptr, &ChannelLayout::intercept, [](const Sample&) { return true; },
        [&decoder](const Sample& sample, Eigen::Ref<Vector> out) {
          decoder.Encode(sample, out);
        }},
-      {&Channels::intercept, 1,
+      {&Channels::intercept, &ChannelLayout::objectives,
        [](const Sample& sample) { return !std::isnan(sample.intercept); },
        [](const Sample& sample, Eigen::Ref<Vector> out) {
          out[0] = sample.intercept;
        }},
-      {&Channels::objectives, problem.objectives(),
+      {&Channels::objectives, &ChannelLayout::freedom,
        [](const Sample& sample) { return sample.objectives.size() > 0; },
        [](const Sample& sample, Eigen::Ref<Vector> out) {
          out = sample.objectives;
        }},
-      {&Channels::freedom, 1,
+      {&Channels::freedom, &ChannelLayout::validation,
        [&problem](const Sample& sample) {
          return problem.data && !std::isnan(sample.degrees_of_freedom);
        },
@@ -48,7 +48,7 @@ std::vector<Channel> ListChannels(const Problem& problem,
                        sample.solution, channels.saturating_rows);
          out[0] = trace > 1e-9 ? sample.degrees_of_freedom / trace : 1;
        }},
-      {&Channels::validation, 2,
+      {&Channels::validation, &ChannelLayout::width,
        [](const Sample& sample) { return sample.fold_losses.size() > 0; },
        [&](const Sample& sample, Eigen::Ref<Vector> out) {
          const CrossValidation figures = Summarize(problem, sample.fold_losses);
@@ -78,13 +78,12 @@ Observations Observe(const Problem& problem, const Samples& samples,
       std::ranges::all_of(samples, [](const auto& sample) {
         return sample->gradient.size() > 0;
       });
-  observations.channels.log_validation = HasLogLink(problem.family);
-  if (static_cast<double>(problem.outputs()) > problem.rows())
-    observations.channels.saturating_rows = problem.rows();
+  observations.channels.log_validation =
+      problem.family->traits().link == Family::Link::kLog;
+  if (problem.wide) observations.channels.saturating_rows = problem.rows();
   SolutionDecoder decoder(problem, observations.channels.thresholded);
   std::vector<Observations::Block>& blocks = observations.blocks;
-  // For each block, its channels and its width.
-  std::vector<std::pair<std::vector<Channel>, Index>> contents;
+  std::vector<std::vector<Channel>> contents;  // For each block.
   Index column = 0;
   for (Channel& channel :
        ListChannels(problem, observations.channels, decoder)) {
@@ -100,19 +99,18 @@ Observations Observe(const Problem& problem, const Samples& samples,
       blocks.push_back({column, std::move(having), {}});
       contents.emplace_back();
     }
-    column += channel.width;
-    contents.back().second += channel.width;
-    contents.back().first.push_back(std::move(channel));
+    column = ChannelLayout(problem, observations.channels).*channel.end;
+    contents.back().push_back(std::move(channel));
   }
+  const ChannelLayout layout(problem, observations.channels);
   for (size_t b = 0; b < blocks.size(); ++b) {
-    Observations::Block& block = blocks[b];
-    block.values.resize(std::ssize(block.samples), contents[b].second);
-    for (Index row = 0; row < block.values.rows(); ++row) {
-      for (Index at = 0; const Channel& channel : contents[b].first) {
-        channel.write(*samples[block.samples[row]],
-                      block.values.row(row).segment(at, channel.width));
-        at += channel.width;
-      }
+    auto& [first, members, values] = blocks[b];
+    values.resize(std::ssize(members), layout.*contents[b].back().end - first);
+    for (Index at = 0; const Channel& channel : contents[b]) {
+      const Index width = layout.*channel.end - first - at;
+      for (Index row = 0; const int i : members)
+        channel.write(*samples[i], values.row(row++).segment(at, width));
+      at += width;
     }
   }
   return observations;

@@ -43,7 +43,8 @@ TEST_P(KernelsTest, ProductsMatchEigen) {
 
 TEST_P(KernelsTest, FloatProductsMatchEigen) {
   for (const Index rows : {5, 16, 50}) {
-    const FoldedData data(PlantedData(rows, 13, 1), Family::kGaussian, true);
+    const FoldedData data(PlantedData(rows, 13, 1),
+                          FoldedData::TargetScaling::kStandardized);
     const Matrix x = data.splits[0].inverse_scales.asDiagonal() *
                      data.features->dense()->topRows(13);
     // A whole batch, and then a few alone.

@@ -101,10 +101,18 @@ TEST_P(MeshTest, FitLeansOnTheCoarserQuadraticWhereSamplesAreMissing) {
 
 TEST_P(MeshTest, RefinementKeepsToItsBudget) {
   const std::vector<double> priorities(mesh_.cells().size(), 1);
-  for (const Index extra : {0, 3, 17}) {
-    const Index limit = std::ssize(mesh_.nodes()) + extra;
-    EXPECT_LE(std::ssize(RefineMesh(mesh_, priorities, 1, limit).nodes()),
-              limit);
+  const Index before = std::ssize(mesh_.nodes());
+  const auto added = [&](Index extra) {
+    return std::ssize(
+               RefineMesh(mesh_, priorities, 1, before + extra).nodes()) -
+           before;
+  };
+  const Index wanted = added(before);
+  ASSERT_GT(wanted, 2);
+  EXPECT_EQ(added(0), 0);
+  for (const Index extra : {wanted * 3 / 4, wanted - 1}) {
+    EXPECT_LE(added(extra), extra);
+    EXPECT_GT(added(extra), 0);
   }
 }
 
@@ -115,7 +123,7 @@ TEST(ChartTest, InvertsItself) {
   Random random(1);
   for (const Spec& spec :
        {MakeBuiltin(data).spec, MakeBuiltin(data, "group-lasso", 3, true).spec,
-        ParseSpec(CustomSpec(4, 1)).value()}) {
+        ParseSpec(CustomSession(4, 1)).value()}) {
     const Chart chart = ChooseChart(*spec.problem);
     for (int i = 0; i < 100; ++i) {
       Vector point = BoxPoint(chart.dimension(), random);

@@ -79,7 +79,12 @@ TEST(PlannerTest, SmallBudgetsAndManyObjectivesReportTheirErrorHonestly) {
       builtin.spec.settings = {.tolerance = 1e-5, .max_samples = budget};
       const Progress result = RunToEnd(builtin.spec, SolverOf(builtin));
       EXPECT_EQ(result.plan.stop_reason, StopReason::kBudget);
-      EXPECT_GE(result.error, MeasureError(*result.map, SolverOf(builtin)) / 2);
+      const double error = MeasureError(*result.map, SolverOf(builtin));
+      EXPECT_GE(result.error, error / 2);
+      // Too few samples may leave it unknown, but no more than that.
+      if (budget >= 51) {
+        EXPECT_LE(result.error, 6 * error);
+      }
     }
   }
 }
@@ -126,7 +131,7 @@ TEST(PlannerTest, SelectionMatchesAGridOfSolvesHoweverLooseTheMap) {
 
 TEST(PlannerTest, WideDataWithoutNoiseIsFittedFarBelowTheTuningRange) {
   Dataset data = PlantedData(20, 40, 6);
-  data.columns.row(40) = data.columns.row(0);
+  data.targets = data.dense.row(0);
   Builtin builtin = MakeBuiltin(data);
   builtin.spec.settings.skip_map = true;
   const Progress result = RunToEnd(builtin.spec, SolverOf(builtin));
@@ -143,7 +148,7 @@ Sample Smooth(const Task& task) {
 
 TEST(PlannerTest, PutsCustomOutputsOnComparableScales) {
   for (const int objectives : {2, 3, 5, 7}) {
-    const Spec spec = ParseSpec(CustomSpec(objectives, 2)).value();
+    const Spec spec = ParseSpec(CustomSession(objectives, 2)).value();
     const Progress result = RunToEnd(spec, Smooth);
     EXPECT_EQ(result.plan.stop_reason, StopReason::kConverged) << objectives;
     EXPECT_LE(MeasureError(*result.map, Smooth), 0.015) << objectives;
@@ -156,7 +161,7 @@ TEST(PlannerTest, PutsCustomOutputsOnComparableScales) {
 TEST(PlannerTest, StopsWhenNoiseCannotBeRefinedAway) {
   Random random(6);
   const Progress result =
-      RunToEnd(ParseSpec(CustomSpec(3, 2)).value(), [&](const Task& task) {
+      RunToEnd(ParseSpec(CustomSession(3, 2)).value(), [&](const Task& task) {
         Sample sample = Smooth(task);
         sample.solution *= 1 + 0.1 * NormalMatrix(1, 1, random)(0);
         return sample;
@@ -168,7 +173,7 @@ TEST(PlannerTest, StopsWhenNoiseCannotBeRefinedAway) {
 
 TEST(PlannerTest, FlagsCellsWhoseNodesFailed) {
   const Progress result =
-      RunToEnd(ParseSpec(CustomSpec(3, 2)).value(),
+      RunToEnd(ParseSpec(CustomSession(3, 2)).value(),
                [](const Task& task) -> std::optional<Sample> {
                  if (task.weight[2] == 1) return std::nullopt;
                  return Smooth(task);

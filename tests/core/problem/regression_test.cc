@@ -60,7 +60,7 @@ TEST(RegressionTest, AgreesWithAPlainSolverOnEveryFace) {
       const Dataset data = PlantedData(rows, features, rows);
       const Builtin builtin =
           MakeBuiltin(data, "l1,l2,group", 12, false, standardize);
-      const double unit = standardize ? Scales(data.columns)[features] : 1;
+      const double unit = standardize ? Scales(ColumnsOf(data))[features] : 1;
       for (unsigned face = rows > features ? 0 : 1; face < 8; ++face) {
         SCOPED_TRACE(testing::Message()
                      << rows << " rows, face " << face << ", " << standardize);
@@ -68,7 +68,7 @@ TEST(RegressionTest, AgreesWithAPlainSolverOnEveryFace) {
                                      0.01 * (face & 4U));
         const Vector weight = WeightOfRatios(ratios);
         const Vector expected = SlowSolve(
-            data.columns, unit, standardize, ratios[0], ratios[1],
+            ColumnsOf(data), unit, standardize, ratios[0], ratios[1],
             Vector::Constant(12, ratios[2] * std::sqrt(features / 12)), 1e-6);
         const Vector solution = SolveAt(builtin, weight).solution;
         EXPECT_TRUE(solution.isApprox(expected, 1e-6));
@@ -84,9 +84,10 @@ TEST(RegressionTest, GivesEachGroupItsOwnWeight) {
   const Vector weight = WeightOfRatios(ratios);
   const Vector solution =
       SolveAt(MakeBuiltin(data, "group-lasso", 3, true), weight).solution;
-  EXPECT_TRUE(solution.isApprox(SlowSolve(data.columns, Scales(data.columns)[9],
-                                          true, 0, 0, ratios, 1e-6),
-                                1e-6));
+  EXPECT_TRUE(
+      solution.isApprox(SlowSolve(ColumnsOf(data), Scales(ColumnsOf(data))[9],
+                                  true, 0, 0, ratios, 1e-6),
+                        1e-6));
   EXPECT_EQ(solution[1], 0);
 }
 
@@ -101,13 +102,13 @@ TEST(RegressionTest, CrossValidationEqualsSolvingEachFoldAfresh) {
       std::vector<int> held;
       for (int i = 0; i < rows; ++i)
         (data.folds[i] == fold ? held : kept).push_back(i);
-      const Matrix split = data.columns(Eigen::all, kept);
+      const Matrix split = ColumnsOf(data)(Eigen::all, kept);
       Vector recipe(features + 1);
-      recipe << SlowSolve(split, Scales(data.columns)[features], true, 0.05,
+      recipe << SlowSolve(split, Scales(ColumnsOf(data))[features], true, 0.05,
                           0.1, {}, 1e-6),
           -1;
       const Matrix centred =
-          data.columns(Eigen::all, held).colwise() - split.rowwise().mean();
+          ColumnsOf(data)(Eigen::all, held).colwise() - split.rowwise().mean();
       errors[fold] = (recipe.transpose() * centred).array().square().mean();
       shares[fold] = static_cast<double>(held.size()) / rows;
     }
@@ -137,12 +138,12 @@ TEST(RegressionTest, FreedomIsTheDivergenceOfTheFit) {
       double divergence = 0;
       for (Index i = 0; i < 20; ++i) {
         Dataset moved = data;
-        moved.columns(features, i) += 1e-3;
+        moved.targets(0, i) += 1e-3;
         const Answer after = SolveAt(build(moved), weight);
-        divergence += (after.intercept - before.intercept +
-                       (after.solution - before.solution)
-                           .dot(data.columns.col(i).head(features))) /
-                      1e-3;
+        divergence +=
+            (after.intercept - before.intercept +
+             (after.solution - before.solution).dot(data.dense.col(i))) /
+            1e-3;
       }
       EXPECT_NEAR(
           build(data).regression->Solve({weight}, {})->degrees_of_freedom + 1,
@@ -155,9 +156,7 @@ TEST(RegressionTest, AiccFollowsItsFormulaAndSkipsSaturatedModels) {
   const Dataset data = PlantedData(40, 5, 8);
   const Answer fit = SolveAt(MakeBuiltin(data), Eigen::Vector3d(1, 0, 0));
   const double squared_error =
-      ((fit.solution.transpose() * data.columns.topRows(5) -
-        data.columns.row(5))
-           .array() +
+      ((fit.solution.transpose() * data.dense - data.targets).array() +
        fit.intercept)
           .square()
           .mean();
@@ -184,8 +183,8 @@ TEST(RegressionTest, LambdaMaxIsWhereTheNullModelBegins) {
 TEST(RegressionTest, ConvergesOnNearlySingularProblems) {
   for (const auto& [rows, features] : {std::pair{20, 500}, {100, 40}}) {
     Dataset data = PlantedData(rows, features, 10);
-    data.columns.row(1) = data.columns.row(0);
-    data.columns.row(3) = data.columns.row(2) + 1e-3 * data.columns.row(3);
+    data.dense.row(1) = data.dense.row(0);
+    data.dense.row(3) = data.dense.row(2) + 1e-3 * data.dense.row(3);
     for (const Builtin& builtin :
          {MakeBuiltin(data), MakeBuiltin(data, "group-lasso", 10)}) {
       for (const double sparse : {0.0, 1e-7, 1e-4, 1e-2}) {
@@ -202,11 +201,10 @@ TEST(RegressionTest, IgnoresConstantColumnsAndRescaledOnes) {
   const Vector weight = Eigen::Vector3d(0.9, 0.05, 0.05);
   for (const Index rows : {50, 5}) {
     Dataset plain = PlantedData(rows, 6, 11);
-    Dataset odd{Matrix(8, rows), plain.folds};
-    odd.columns << plain.columns.topRows(6), Matrix::Constant(1, rows, 0.1),
-        plain.columns.row(6);
-    odd.columns.row(0).array() += 1e9;
-    odd.columns.row(2) *= 1e-6;
+    Dataset odd{Matrix(7, rows), plain.targets, plain.folds};
+    odd.dense << plain.dense, Matrix::Constant(1, rows, 0.1);
+    odd.dense.row(0).array() += 1e9;
+    odd.dense.row(2) *= 1e-6;
     const Answer expected =
         SolveAt(MakeBuiltin(plain, "group-lasso", 3), weight);
     Answer answer = SolveAt(MakeBuiltin(odd, "group-lasso", 3), weight);

@@ -4,6 +4,8 @@
 
 #include "absl/strings/match.h"
 #include "core/loss/measure.h"
+#include "core/solver/newton_system.h"
+#include "core/solver/proximal_newton.h"
 #include "tests/support.h"
 
 namespace bezmap {
@@ -43,12 +45,12 @@ class SolverTest : public testing::TestWithParam<Case> {
   static Dataset Data(Index rows, Index features) {
     Dataset data = PlantedData(rows, features, rows + features);
     Random random(1);
-    auto x = data.columns.topRows(features);
+    Matrix& x = data.dense;
     x.array() -= 3;
     for (Index j = 1; j < features; ++j) {
       for (double& entry : x.row(j)) entry *= random.Below(2);
     }
-    for (double& y : data.columns.row(features)) {
+    for (double& y : data.targets.row(0)) {
       if (GetParam().family == Message::FAMILY_BINOMIAL) y = y > 3 ? 1 : 0;
       if (GetParam().family == Message::FAMILY_POISSON)
         y = std::floor(std::exp(y / 5));
@@ -93,12 +95,12 @@ class SolverTest : public testing::TestWithParam<Case> {
 
 Dataset AsSparse(const Dataset& dense) {
   Dataset data = dense;
-  data.columns = dense.columns.bottomRows(1);
+  data.dense = {};
   for (Index j = 0; j < dense.features(); ++j) {
     for (int i = 0; i < dense.rows(); ++i) {
-      if (dense.columns(j, i) == 0) continue;
+      if (dense.dense(j, i) == 0) continue;
       data.sparse.rows.push_back(i);
-      data.sparse.values.push_back(dense.columns(j, i));
+      data.sparse.values.push_back(dense.dense(j, i));
     }
     data.sparse.starts.push_back(static_cast<int>(data.sparse.rows.size()));
   }
@@ -146,7 +148,8 @@ TEST_P(SolverTest, WholeWeightsRepeatOrDeleteRows) {
     rows.insert(rows.end(), i % 3, i);
     repeated.folds.insert(repeated.folds.end(), i % 3, weighted.folds[i]);
   }
-  repeated.columns = weighted.columns(Eigen::all, rows);
+  repeated.dense = weighted.dense(Eigen::all, rows);
+  repeated.targets = weighted.targets(Eigen::all, rows);
   ExpectSame(weighted, repeated);
 }
 
@@ -156,7 +159,7 @@ TEST_P(SolverTest, AnExtremeHeldOutRowLeavesItsFoldsFitAlone) {
   plain.weights.setOnes(60);
   plain.weights[7] = 1e-300;
   Dataset wild = plain;
-  wild.columns.col(7).head(6).setConstant(1e12);
+  wild.dense.col(7).head(6).setConstant(1e12);
   Message problem;
   if (GetParam().family == Message::FAMILY_HUBER) problem.set_huber_delta(2);
   const auto fold_loss = [&](const Dataset& data) {
@@ -169,8 +172,8 @@ TEST_P(SolverTest, AnExtremeHeldOutRowLeavesItsFoldsFitAlone) {
 TEST_P(SolverTest, ConvergesOnEveryFaceOfWideAndCollinearData) {
   for (const auto& [rows, features] : {std::pair{20, 120}, {80, 12}}) {
     Dataset data = Data(rows, features);
-    data.columns.row(1) = data.columns.row(0);
-    data.columns.row(3) = data.columns.row(2) + 0.04 * data.columns.row(3);
+    data.dense.row(1) = data.dense.row(0);
+    data.dense.row(3) = data.dense.row(2) + 0.04 * data.dense.row(3);
     const Builtin builtin = Build(data);
     const Index objectives = builtin.spec.problem->objectives();
     const double null_loss =
@@ -204,19 +207,21 @@ TEST_P(NumericTargetTest, FreedomIsTheDivergenceOfTheFit) {
     problem.mutable_penalties()->mutable_upper()->Resize(9, 0.1);
   const Builtin builtin = Build(data, false, problem);
   const Vector weight = Weight(builtin, 0.05);
-  const Family family = builtin.spec.problem->family;
+
   const auto fitted = [&](const Dataset& from) {
     const Answer answer = SolveAt(Build(from, false, problem), weight);
-    return ExpectedTargets(
-        family, LinearPredictors(from, answer.intercept, answer.solution));
+    return builtin.spec.problem->family->Means(
+        LinearPredictors(from, answer.intercept, answer.solution));
   };
   const Vector before = fitted(data);
   double divergence = 0;
   for (Index i = 0; i < 30; ++i) {
     Dataset moved = data;
-    moved.columns(9, i) += 1e-4;
+    moved.targets(0, i) += 1e-4;
     divergence += (fitted(moved)[i] - before[i]) / 1e-4 *
-                  (family == Family::kGamma ? data.target()[i] / before[i] : 1);
+                  (GetParam().family == Message::FAMILY_GAMMA
+                       ? data.target()[i] / before[i]
+                       : 1);
   }
   EXPECT_NEAR(builtin.regression->Solve({weight}, {})->degrees_of_freedom + 1,
               divergence, 0.02);
@@ -236,11 +241,30 @@ TEST_P(SolverTest, RoughSolvesAreNearExactOnes) {
   }
 }
 
+// Proximal Newton would repair any answer, so this counts what is left to it.
+TEST(WideSolverTest, LeavesNextToNoNewtonSteps) {
+  const Dataset data = PlantedData(100, 400, 1);
+  for (const int groups : {0, 80}) {
+    const Task task{.weight = WeightOfRatios(Eigen::Vector2d(0.03, 0.05)),
+                    .accuracy = 1e-3};
+    const auto steps = [&](const Dataset& from, Method method) {
+      return MakeBuiltin(from, groups > 0 ? "group-lasso" : "elastic-net",
+                         groups)
+          .regression->Solve(task, {})
+          ->summary.steps[static_cast<size_t>(method)];
+    };
+    EXPECT_GE(steps(AsSparse(data), Method::kProximalNewton), 6);
+    EXPECT_LE(steps(data, Method::kProximalNewton), 1);
+    EXPECT_THAT(steps(data, Method::kFloatSweep),
+                testing::AllOf(testing::Ge(6), testing::Le(6 * 60)));
+  }
+}
+
 TEST(DuplicateColumnsTest, RoughLassoSolvesShareACoefficientAsExactOnesDo) {
   Dataset data = PlantedData(40, 120, 1);
   for (Index j = 0; j < 60; j += 2)
-    data.columns.row(60 + j) =
-        (j % 4 == 0 ? 3 : -0.1) * data.columns.row(j).array() + 1;
+    data.dense.row(60 + j) =
+        (j % 4 == 0 ? 3 : -0.1) * data.dense.row(j).array() + 1;
   const Builtin builtin = MakeBuiltin(data, "lasso");
   for (const double ratio : {0.2, 0.01}) {
     const Task task{WeightOfRatios(Vector::Constant(1, ratio))};
@@ -272,7 +296,7 @@ TEST(DegreesOfFreedomTest, IsEstimatedCloselyOnLargeSupports) {
   // one are p / (p - 1), and that one is 0.
   constexpr int kFeatures = 2000;
   Random random(3);
-  Dataset data{NormalMatrix(1, Index{2} * kFeatures, random)};
+  Dataset data{.targets = NormalMatrix(1, Index{2} * kFeatures, random)};
   for (int i = 0; i < 2 * kFeatures; ++i) {
     data.folds.push_back(i % 2);
     data.sparse.rows.push_back(i);
@@ -297,8 +321,8 @@ TEST(DegreesOfFreedomTest, AnEstimateMovesByAboutOneWhenAFeatureEnters) {
     Curvature curvature{.support = std::vector<int>(features.size()),
                         .diagonal = Vector::Constant(kSize - first, 0.3)};
     std::iota(curvature.support.begin(), curvature.support.end(), 0);
-    return MakeMatrixHessian(hessian(features, features))
-        ->DegreesOfFreedom(curvature, features);
+    return DegreesOfFreedom(*MakeMatrixHessian(hessian(features, features)),
+                            curvature, features);
   };
   for (int first = 0; first < 6; ++first) {
     const double step = freedom_from(first) - freedom_from(first + 1);
@@ -310,7 +334,8 @@ TEST(DegreesOfFreedomTest, AnEstimateMovesByAboutOneWhenAFeatureEnters) {
 TEST(ProximalNewtonTest, ReportsASolveThatDoesNotConverge) {
   // Its gradient never vanishes, wherever it is asked for.
   struct Mirage final : Loss {
-    Family family() const override { return Family::kGaussian; }
+    std::shared_ptr<const Family> gaussian = MakeGaussian();
+    const Family& family() const override { return *gaussian; }
     void Evaluate(std::span<Iterate* const> points) const override {
       points[0]->gradient = points[0]->beta.array() * -2e-6 - 1;
     }
@@ -319,7 +344,7 @@ TEST(ProximalNewtonTest, ReportsASolveThatDoesNotConverge) {
                                        double /*damping*/) const override {
       return MakeMatrixHessian(Matrix::Ones(1, 1));
     }
-    bool FoldsMayReuseHessian(Index /*size*/) const override { return false; }
+
     double HeldOutError(const Iterate& /*point*/,
                         Measure /*measure*/) const override {
       return 0;
@@ -333,8 +358,9 @@ TEST(ProximalNewtonTest, ReportsASolveThatDoesNotConverge) {
   Regularizer regularizer(penalties);
   regularizer.SetWeight(Eigen::Vector2d(1, 0));
   const Mirage loss;
+  SolveSummary summary;
   ProximalNewton newton(loss, regularizer, {3, Vector::Zero(1)},
-                        {.gradient_scale = 1});
+                        {.gradient_scale = 1}, summary);
   EXPECT_THAT(ProximalNewton::Run({&newton, 1}),
               FailsWith("did not converge without fold 3"));
 }
@@ -344,7 +370,7 @@ TEST(MeasureTest, ScoresMatchHandWork) {
   const Vector predictors{{-1, 2, 2, 40}};
   const Vector weights{{2, 1, 1, 1}};
   const auto score = [&](Measure measure) {
-    return Score(measure, {Family::kBinomial}, 1, targets, predictors, weights);
+    return Score(measure, *MakeBinomial(), 1, targets, predictors, weights);
   };
   const double low = 1 / (1 + std::exp(1));
   const double high = 1 / (1 + std::exp(-2));

@@ -27,7 +27,7 @@ class ServiceTest : public OnEachStore {
     OnEachStore::SetUp();
     if (HasFatalFailure() || IsSkipped()) return;
     Restart();
-    ASSERT_THAT(Create("s", CustomSpec(3, 3)), IsOk());
+    ASSERT_THAT(Create("s", CustomSession(3, 3)), IsOk());
   }
 
   void Restart() {

@@ -8,7 +8,7 @@ namespace bezmap {
 namespace {
 
 TEST_P(ServiceTest, CreatingAgainReturnsTheSessionUnlessTheSpecDiffers) {
-  v1::SessionSpec spec = CustomSpec(3, 3);
+  v1::SessionSpec spec = CustomSession(3, 3);
   spec.set_tolerance(0.01);
   EXPECT_EQ(Create("s", spec)->uid(), service().FindSession("s")->uid());
   spec.set_seed(5);
@@ -182,7 +182,7 @@ TEST_P(ServiceTest, ExactQueriesJumpTheQueueAndStoreNothing) {
 
 TEST_P(ServiceTest, AnAliasMovesWhenItsSessionConvergesAndMovesBack) {
   SubmitPairs(10);
-  ASSERT_THAT(Create("t", CustomSpec(3, 3)), IsOk());
+  ASSERT_THAT(Create("t", CustomSession(3, 3)), IsOk());
   EXPECT_THAT(Point("t", /*force=*/true), FailsWith("has no map yet"));
   v1::SubmitSamplesRequest pairs;
   pairs.set_session("t");
@@ -201,7 +201,7 @@ TEST_P(ServiceTest, AnAliasMovesWhenItsSessionConvergesAndMovesBack) {
   pairs.set_session("live");
   EXPECT_THAT(service().SubmitSamples(pairs, {}),
               FailsWith("only for reading"));
-  EXPECT_THAT(Create("live", CustomSpec(3, 3)), FailsWith("is taken"));
+  EXPECT_THAT(Create("live", CustomSession(3, 3)), FailsWith("is taken"));
   v1::DeleteSessionRequest deletion;
   deletion.set_name("s");
   EXPECT_THAT(service().DeleteSession(deletion, {}),
@@ -242,7 +242,7 @@ TEST_P(ServiceTest, AFinishedSessionGoesOnToAStricterGoal) {
   work();
   EXPECT_TRUE(Status().converged());
   EXPECT_LE(Status().error(), 1e-3);
-  EXPECT_EQ(Create("s", CustomSpec(3, 3))->spec().tolerance(), 1e-3);
+  EXPECT_EQ(Create("s", CustomSession(3, 3))->spec().tolerance(), 1e-3);
 }
 
 TEST_P(ServiceTest, WorkersTakeSessionsInTurn) {
@@ -322,7 +322,7 @@ TEST_P(ServiceTest, PagesCoverEverythingOnce) {
   EXPECT_EQ(ids.size(), 25);
   EXPECT_EQ(request.page_token(), "");
 
-  ASSERT_THAT(Create("t", CustomSpec(2, 1)), IsOk());
+  ASSERT_THAT(Create("t", CustomSession(2, 1)), IsOk());
   v1::ListSessionsRequest sessions;
   sessions.set_page_size(1);
   sessions.set_page_token(

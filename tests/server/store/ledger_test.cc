@@ -39,7 +39,7 @@ class LedgerTest : public testing::Test {
     return GiveBack({false, number}, request, ledger_);
   }
 
-  const Spec spec_ = ParseSpec(CustomSpec(2, 1)).value();
+  const Spec spec_ = ParseSpec(CustomSession(2, 1)).value();
   State state_;
   Ledger ledger_;
   Millis now_ = 1000;

@@ -1,0 +1,129 @@
+#include "core/solver/methods.h"
+
+#include <algorithm>
+
+#include "core/solver/float_columns.h"
+
+namespace bezmap {
+namespace {
+
+// The sizes and costs are where methods break even on the benchmark's jobs.
+
+// Cross-products of this many features are cheap even where rows are few.
+constexpr Index kCheapCovariance = 200;
+// Every split's cross-products may take this many numbers, or the data's size.
+constexpr Index kCovarianceValues = 25'000'000;
+// With fewer features, a copy in floats saves less than it costs.
+constexpr Index kLeastFloatFeatures = 64;
+// The rows for each feature at which a fold's Hessian is near that of all rows.
+constexpr Index kRowsToReuseHessian = 25;
+
+// The largest systems worth factoring, for dense and for sparse data.
+constexpr Index kMaxFactored = 3000;
+constexpr Index kMaxFactoredIfSparse = 400;
+constexpr Index kMaxExactTrace = 1500;
+// The Newton systems that it takes to finish from a fair start.
+constexpr double kNewtonSystems = 6;
+
+// A row system is updated from one step to the next, so it wins a little early.
+bool FitsRows(const Hessian& hessian, const Curvature& curvature,
+              Index most_rows) {
+  return !hessian.is_matrix() && curvature.links.empty() &&
+         hessian.training_rows() <= most_rows &&
+         3 * curvature.size() > 2 * hessian.training_rows();
+}
+
+}  // namespace
+
+bool UsesCovariance(const FoldedData& data, const Family& family) {
+  const Index size = data.features->count();
+  const Index stored = 2 * std::ssize(data.splits) * size * size;
+  return family.traits().least_squares && data.features->dense() != nullptr &&
+         (!IsWide(data.rows(), size) ||
+          size <= std::min(data.rows(), kCheapCovariance)) &&
+         stored <= std::max(size * data.rows(), kCovarianceValues);
+}
+
+bool UsesFloatSweeps(const FoldedData& data, const Family& family) {
+  const Index size = data.features->count();
+  return !UsesCovariance(data, family) && size >= kLeastFloatFeatures &&
+         IsWide(data.rows(), size) && FloatColumns::CanHold(data);
+}
+
+bool UsesFloatSweeps(const Regularizer& regularizer) {
+  return !regularizer.is_chained();
+}
+
+bool StoresHessian(const Hessian& hessian) {
+  return hessian.form() == Hessian::Form::kDenseFactor &&
+         hessian.size() <= kMaxFactored &&
+         hessian.size() <= hessian.training_rows();
+}
+
+bool FoldsReuseHessian(const FoldedData& data, Index size) {
+  return data.rows() >= kRowsToReuseHessian * size;
+}
+
+// It is slow to find the small coefficients that only a ridge decides.
+bool UsesCoordinateDescent(const Hessian& hessian,
+                           const Regularizer& regularizer) {
+  return !regularizer.is_chained() &&
+         (hessian.is_matrix() || !regularizer.IsQuadratic());
+}
+
+double NewtonCost(const Hessian& hessian, const Regularizer& regularizer,
+                  Index support) {
+  const double systems = regularizer.IsQuadratic() ? 1 : kNewtonSystems;
+  const auto m = static_cast<double>(support);
+  const auto size = static_cast<double>(hessian.size());
+  if (hessian.is_matrix()) {
+    // In entries of a step's row. Copying the block costs more than adding
+    // them, and factoring it is blocked and vectorized.
+    constexpr double kCallOverhead = 60;
+    constexpr double kSetUpSteps = 30;
+    constexpr double kCopyCost = 8;
+    constexpr double kFactorCost = 1.0 / 30;
+    return systems * (kSetUpSteps + m * m * (kCopyCost + kFactorCost * m) /
+                                        (size + kCallOverhead));
+  }
+  // About 30 iterations of conjugate gradients, each with two products.
+  constexpr double kIterativeSweeps = 60;
+  if (hessian.form() == Hessian::Form::kSparseFactor)
+    return systems * kIterativeSweeps * m;
+  // In passes over a column. Products of matrices are several times quicker,
+  // and a row system is only updated after the first.
+  constexpr double kProductCost = 1.0 / 20;
+  constexpr double kFactorCost = 1.0 / 24;
+  constexpr double kSweepsPerSystem = 4;
+  constexpr double kUpdatedShare = 0.1;
+  const auto n = static_cast<double>(hessian.training_rows());
+  const double side = std::min(m, n);
+  const double products = kProductCost * m * side;
+  const double each =
+      kSweepsPerSystem * size + kFactorCost * side * side * side / n;
+  return products +
+         systems * (each + (3 * m > 2 * n ? kUpdatedShare : 1) * products);
+}
+
+Method ChooseLinearSolver(const Hessian& hessian, const Curvature& curvature) {
+  if (hessian.is_matrix()) return Method::kCholesky;
+  const bool sparse = hessian.form() == Hessian::Form::kSparseFactor;
+  const Index most = sparse ? kMaxFactoredIfSparse : kMaxFactored;
+  if (FitsRows(hessian, curvature, most) &&
+      (!sparse || curvature.starts.empty()))
+    return Method::kRowCholesky;
+  // Iterations end soon where the Hessian's rank is far below its size.
+  const Index low_rank = 2 * hessian.training_rows() + kMaxFactoredIfSparse;
+  return curvature.size() <= std::min(most, low_rank)
+             ? Method::kCholesky
+             : Method::kConjugateGradients;
+}
+
+Method ChooseTraceMethod(const Hessian& hessian, const Curvature& curvature) {
+  if (FitsRows(hessian, curvature, kMaxExactTrace) && curvature.starts.empty())
+    return Method::kRowCholesky;
+  return curvature.size() <= kMaxExactTrace ? Method::kCholesky
+                                            : Method::kConjugateGradients;
+}
+
+}  // namespace bezmap

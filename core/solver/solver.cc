@@ -1,0 +1,141 @@
+#include "core/solver/solver.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/status.h"
+#include "core/solver/methods.h"
+#include "core/solver/wide_solver.h"
+
+namespace bezmap {
+namespace {
+
+// Folds that advance together. More would save little, and take memory.
+constexpr int kFoldBatch = 12;
+// These put lambda_max past rounding, and past the error of a solve.
+constexpr double kRoundingMargin = 1e-12;
+constexpr double kSolveMargin = 1e-5;
+
+}  // namespace
+
+Solver::Solver(std::shared_ptr<const FoldedData> data, const Options& options) {
+  const Family& family = *options.family;
+  if (UsesCovariance(*data, family)) {
+    loss_ = MakeCovarianceLoss(data, options.measure);
+  } else {
+    data_ = data;
+    loss_ = MakeDataLoss(data, options.family);
+  }
+  if (UsesFloatSweeps(*data, family))
+    wide_solver_ = std::make_shared<WideSolver>(*data, family);
+  for (const FoldedData::Split& rows : data->splits) {
+    splits_.push_back(
+        {ForScaledColumns(options.penalties, rows.scales, data->target_scale,
+                          options.standardize),
+         (rows.scales.array() > 0).cast<double>(),
+         {static_cast<int>(splits_.size()), Vector::Zero(rows.scales.size())}});
+  }
+  for (size_t first = 0; first < splits_.size(); first += kFoldBatch) {
+    std::vector<Iterate*> batch;
+    for (size_t t = first; t < std::min(first + kFoldBatch, splits_.size());
+         ++t)
+      batch.push_back(&splits_[t].null);
+    loss_->Evaluate(batch);
+    for (Iterate* null : batch) {
+      if (data->splits[null->split].constant_target) null->gradient.setZero();
+      splits_[null->split].gradient_scale = null->gradient.norm();
+      if (null->split == 0 && family.traits().link != Family::Link::kIdentity)
+        curvature_ = null->row_curvatures.sum();
+      null->row_curvatures = {};
+    }
+  }
+  for (Split& split : splits_)
+    split.penalties.loss_ridge = options.relative_epsilon * curvature_;
+  duplicates_ = DuplicateColumns(*data, penalties());
+}
+
+absl::StatusOr<std::vector<double>> Solver::FindLambdaMax() const {
+  Vector gradient = null().gradient;
+  double margin = kRoundingMargin;
+  if (penalties().has_unpenalized) {
+    Penalties held = penalties();
+    if (held.lower.size() == 0) {
+      held.upper.setConstant(gradient.size(), kInfinity);
+      held.lower = -held.upper;
+    }
+    held.lower = (held.factors.array() == 0).select(held.lower, 0);
+    held.upper = (held.factors.array() == 0).select(held.upper, 0);
+    Regularizer regularizer(held);
+    regularizer.SetWeight(Vector::Unit(std::ssize(held.terms) + 1, 0));
+    SolveSummary summary;
+    ProximalNewton newton(*loss_, std::move(regularizer), null(),
+                          {1 / curvature_, splits_[0].gradient_scale}, summary);
+    BEZMAP_RETURN_IF_ERROR(ProximalNewton::Run({&newton, 1}));
+    gradient = newton.point().gradient;
+    margin = kSolveMargin;
+  }
+  std::vector<double> lambda_max;
+  for (const PenaltyTerm& term : penalties().terms) {
+    const double least = LambdaMax(penalties(), term, gradient);
+    // Any larger value is safe too, and a chart needs a positive one.
+    lambda_max.push_back(least > 1e-200 ? least * (1 + margin) : 1);
+  }
+  return lambda_max;
+}
+
+ProximalNewton Solver::Start(const Vector& weight, Iterate start,
+                             double accuracy, SolveSummary& summary) const {
+  const Split& own = splits_[start.split];
+  const bool has_loss = weight[0] >= kLeastLossWeight;
+  Regularizer regularizer(own.penalties);
+  regularizer.SetWeight(has_loss ? weight : Vector::Unit(weight.size(), 0));
+  start.beta.array() *= own.varies.array();
+  return {*loss_,
+          std::move(regularizer),
+          std::move(start),
+          {1 / curvature_, has_loss ? own.gradient_scale : 0, accuracy},
+          summary};
+}
+
+absl::Status Solver::Run(std::span<ProximalNewton> newtons,
+                         const Vector& hint) const {
+  if (wide_solver_) ProximalNewton::WarmStart(*wide_solver_, newtons, hint);
+  for (ProximalNewton& newton : newtons) {
+    if (duplicates_.has_near_duplicates()) newton.RequireKktCheck();
+  }
+  return ProximalNewton::Run(newtons);
+}
+
+absl::StatusOr<ProximalNewton> Solver::SolveWhole(const Vector& weight,
+                                                  const Vector& start,
+                                                  double accuracy,
+                                                  SolveSummary& summary) const {
+  const Vector& beta = start.size() == null().beta.size() ? start : null().beta;
+  ProximalNewton whole =
+      Start(weight, {0, beta, null().intercept}, accuracy, summary);
+  BEZMAP_RETURN_IF_ERROR(Run({&whole, 1}, {}));
+  return whole;
+}
+
+absl::Status Solver::SolveFolds(
+    const Vector& weight, const ProximalNewton& whole, double accuracy,
+    SolveSummary& summary,
+    absl::FunctionRef<void(const Iterate&)> visit) const {
+  const bool reuses = data_ && FoldsReuseHessian(*data_, whole.hessian_size());
+  const int count = static_cast<int>(splits_.size());
+  for (int first = 1; first < count; first += kFoldBatch) {
+    std::vector<ProximalNewton> batch;
+    for (int t = first; t < std::min(first + kFoldBatch, count); ++t) {
+      batch.push_back(Start(weight,
+                            {t, whole.point().beta, whole.point().intercept},
+                            accuracy, summary));
+      if (reuses && splits_[t].varies == splits_[0].varies)
+        batch.back().ReuseHessian(whole);
+    }
+    BEZMAP_RETURN_IF_ERROR(Run(batch, whole.point().gradient));
+    for (const ProximalNewton& newton : batch) visit(newton.point());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace bezmap

@@ -1,0 +1,38 @@
+#ifndef BEZMAP_CORE_SOLVER_SUMMARY_H_
+#define BEZMAP_CORE_SOLVER_SUMMARY_H_
+
+#include <array>
+#include <cstdint>
+
+namespace bezmap {
+
+// What a solve may run, each counted in its own steps.
+enum class Method {
+  kFloatSweep,
+  kProximalNewton,
+  kCoordinateSweep,
+  kActiveSetNewton,
+  kAugmentedLagrangian,
+  // These solve the Newton systems of the last two.
+  kCholesky,
+  kRowCholesky,
+  kConjugateGradients,
+};
+
+// By Method.
+inline constexpr std::array kMethodNames = {
+    "float sweeps",      "proximal Newton",      "coordinate sweeps",
+    "active-set Newton", "augmented Lagrangian", "Cholesky",
+    "row Cholesky",      "conjugate gradients"};
+
+// What some solves ran, their folds included.
+struct SolveSummary {
+  std::array<int64_t, kMethodNames.size()> steps{};
+  double seconds = 0;
+
+  void Count(Method method) { ++steps[static_cast<size_t>(method)]; }
+};
+
+}  // namespace bezmap
+
+#endif  // BEZMAP_CORE_SOLVER_SUMMARY_H_
