@@ -1,7 +1,7 @@
 # Times cv.glmnet over ten alphas on every core, or cv.gglasso on groups of five,
 # with the data in memory. Prints the seconds and the least cross-validated error.
-# Usage: Rscript peer.R DATA.csv REPEATS MODEL, for columns named y and fold, where
-# MODEL is gaussian, binomial or group.
+# Usage: Rscript peer.R DATA.csv MODEL, for columns named y and fold, where
+# MODEL is one of glmnet's families, or group.
 suppressMessages(library(glmnet))
 arguments <- commandArgs(trailingOnly = TRUE)
 names <- scan(arguments[1], "", sep = ",", nlines = 1, quiet = TRUE)
@@ -14,16 +14,16 @@ cores <- length(parallel::mcaffinity())
 
 tune_groups <- function() {
   groups <- (seq_len(ncol(x)) + 4) %/% 5
-  gglasso::cv.gglasso(x, y, groups, loss = "ls", pred.loss = "L2", foldid = folds)$cvm
+  gglasso::cv.gglasso(scale(x), y, groups, loss = "ls", pred.loss = "L2", foldid = folds)$cvm
 }
 tune_alphas <- function() {
   unlist(parallel::mclapply(1:10 / 10, function(alpha) {
-    cv.glmnet(x, y, family = arguments[3], alpha = alpha, foldid = folds)$cvm
+    cv.glmnet(x, y, family = arguments[2], alpha = alpha, foldid = folds)$cvm
   }, mc.cores = cores))
 }
-tune <- if (arguments[3] == "group") tune_groups else tune_alphas
+tune <- if (arguments[2] == "group") tune_groups else tune_alphas
 # Loads the peers' code before the clock starts.
-invisible(cv.glmnet(x[1:100, 1:2], y[1:100]))
+invisible(cv.glmnet(x[, 1:2] + rnorm(nrow(x)), y))
 invisible(loadNamespace("gglasso"))
-seconds <- replicate(as.integer(arguments[2]), system.time(errors <<- tune())[["elapsed"]])
-cat(median(seconds), format(min(errors), digits = 15), "\n")
+seconds <- system.time(errors <- tune())[["elapsed"]]
+cat(seconds, format(min(errors), digits = 15), "\n")

@@ -1,9 +1,11 @@
-"""Times a whole `bezmap tune` beside the fastest peer for each job."""
+"""Times a whole `bezmap tune`, at default settings, beside the fastest peer."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,8 +14,11 @@ from pathlib import Path
 import numpy as np
 from datasets import (
     DIABETES,
+    GROUP_SIZE,
     RED_WINE,
+    RSCRIPT,
     read,
+    read_packaged,
     synthetic,
     with_folds,
     write,
@@ -25,19 +30,36 @@ from sklearn.preprocessing import scale
 from timing import ROOT, Array, median_seconds, print_table, run
 
 TIMED_OUT = 124
+ALPHAS = np.linspace(0.1, 1, 10)
+# A peer counts if its error is within this factor of the best peer's.
+AS_GOOD = 1.05
+# Ours is run again, for a median, as often as fits in this many seconds.
+REPEAT_SECONDS = 3
+MOST_REPEATS = 11
+# These peers run a process on each core, and must not pin them all to one.
+ONE_THREAD = [
+    "env",
+    "OMP_NUM_THREADS=1",
+    "OPENBLAS_NUM_THREADS=1",
+    "OMP_PROC_BIND=FALSE",
+]
 
 
 @dataclass(frozen=True)
 class Job:
-    # A file, or the rows and features to make up.
-    source: Path | tuple[int, int]
-    model: str = "gaussian"
-    peer: str = "cv.glmnet"
-    repeats: int = 1
+    # A name in real_sets.R, a file, or the rows and features to make up.
+    source: str | Path | tuple[int, int]
+    family: str = "gaussian"
+    penalty: str = "elastic-net"
+    peers: tuple[str, ...] = ("cv.glmnet", "adelie")
+
+    @property
+    def grouped(self) -> bool:
+        return self.penalty != "elastic-net"
 
     def vary(self, seed: int) -> "Job":
         """With each side of a made-up table scaled by up to 1.4 either way."""
-        if seed == 0 or isinstance(self.source, Path):
+        if seed == 0 or not isinstance(self.source, tuple):
             return self
         rows, features = self.source * 1.4 ** np.random.default_rng(seed).uniform(
             -1, 1, 2
@@ -45,89 +67,141 @@ class Job:
         return replace(self, source=(int(rows), int(features) // 5 * 5))
 
     def load(self, seed: int) -> Array:
+        if isinstance(self.source, str):
+            return read_packaged(self.source)
         if isinstance(self.source, Path):
             return read(self.source)
-        return synthetic(*self.source, self.model == "binomial", seed)
+        return synthetic(*self.source, self.family == "binomial", seed, self.grouped)
 
 
-JOBS = {
-    "wine": Job(RED_WINE, repeats=11),
-    "diabetes": Job(DIABETES, repeats=11),
-    "tall": Job((100_000, 200), peer="ElasticNetCV"),
-    "logistic": Job((20_000, 200), "binomial"),
-    "wide": Job((500, 5_000)),
-    "wide-logistic": Job((300, 20_000), "binomial"),
-    "group": Job((1_000, 1_000), "group", "cv.gglasso"),
+def packaged(**families: str) -> dict[str, Job]:
+    return {name: Job(name, family) for name, family in families.items()}
+
+
+# Each gets a table of its own.
+SUITES = {
+    "real": packaged(
+        gasoline="gaussian",
+        permeability="gaussian",
+        bardet="gaussian",
+        chicago="gaussian",
+        ames="gaussian",
+        prostate="binomial",
+        spam="binomial",
+        sonar="binomial",
+        bikeshare="poisson",
+    ),
+    "unseen": packaged(meats="gaussian", musk="binomial", dna="binomial"),
+    "groups": {
+        f"{penalty}-{shape[1]}": Job(shape, penalty=penalty, peers=peers)
+        for penalty, peers in (
+            ("group", ("cv.gglasso", "adelie")),
+            ("group-lasso", ("adelie",)),
+        )
+        for shape in ((1_000, 1_000), (1_000, 1_350), (400, 4_000))
+    },
+    "small": {"wine": Job(RED_WINE), "diabetes": Job(DIABETES)},
+    "synthetic": {
+        "tall": Job((100_000, 200), peers=("ElasticNetCV",)),
+        "logistic": Job((20_000, 200), "binomial", peers=("cv.glmnet",)),
+        "wide": Job((500, 5_000)),
+        "wide-logistic": Job((300, 20_000), "binomial"),
+    },
 }
 
 
-def time_peer(job: Job, table: Array, path: Path) -> tuple[float, float]:
-    """The seconds, and the least cross-validated error."""
-    if job.peer != "ElasticNetCV":
-        rscript = Path(sys.executable).with_name("Rscript")
-        line = run(rscript, ROOT / "bench/peer.R", path, job.repeats, job.model)
-        seconds, error = map(float, line.split())
-        return seconds, error
-    model = ElasticNetCV(
-        l1_ratio=np.linspace(0.1, 1, 10), cv=PredefinedSplit(table[:, -1]), n_jobs=-1
+@dataclass(frozen=True)
+class Result:
+    name: str
+    seconds: float = np.nan
+    error: float = np.nan  # The least cross-validated one.
+
+
+def time_peer(name: str, job: Job, table: Array, path: Path) -> Result | None:
+    if name == "ElasticNetCV":
+        folds = PredefinedSplit(table[:, -1])
+        model = ElasticNetCV(l1_ratio=ALPHAS, cv=folds, n_jobs=-1)
+        seconds = median_seconds(
+            partial(model.fit, scale(table[:, :-2]), table[:, -2]), 1
+        )
+        return Result(name, seconds, model.mse_path_.mean(axis=-1).min())
+    if name == "adelie":
+        line = run(
+            *ONE_THREAD,
+            os.environ.get("BEZMAP_ADELIE_PYTHON", sys.executable),
+            ROOT / "bench/adelie_peer.py",
+            path,
+            job.family,
+            GROUP_SIZE if job.grouped else 1,
+            *([1] if job.penalty == "group" else ALPHAS),
+        )
+    else:
+        model_name = "group" if job.grouped else job.family
+        line = run(*ONE_THREAD, RSCRIPT, ROOT / "bench/peer.R", path, model_name)
+    return Result(name, *map(float, line.split())) if line else None
+
+
+def time_ours(command: list[object], limit: float, peak: Path) -> tuple[Result, str]:
+    """Also describes the run's size."""
+    watchers = ["timeout", limit, "time", "--format=%M", f"--output={peak}"]
+    start = time.perf_counter()
+    try:
+        summary = json.loads(run(*watchers, *command))
+    except subprocess.CalledProcessError as failure:
+        if failure.returncode != TIMED_OUT:
+            raise
+        return Result("bezmap"), f"over {limit:g} s"
+    seconds = time.perf_counter() - start
+    if repeats := min(int(REPEAT_SECONDS / seconds), MOST_REPEATS):
+        seconds = median_seconds(partial(run, *command), repeats)
+    size = f"{summary['samples']:,}, {int(peak.read_text()) * 1024 / 1e6:,.0f} MB"
+    return (
+        Result("bezmap", seconds, summary["selected"]["min"]["cv_mean"]),
+        size + ("" if summary["converged"] else ", not converged"),
     )
-    fit = partial(model.fit, scale(table[:, :-2]), table[:, -2])
-    return median_seconds(fit, job.repeats), model.mse_path_.mean(axis=-1).min()
 
 
-def model_flags(job: Job, features: int, folder: Path) -> list[str]:
-    if job.model != "group":
-        return [f"--family={job.model}"]
-    groups = write_groups(features, folder / "groups.csv")
-    # gglasso does not standardize.
-    return ["--penalty=group", f"--groups={groups}", "--no-standardize"]
-
-
-def time_job(
-    name: str, seed: int, tolerances: list[float], limit: float, folder: Path
+def time_jobs(
+    jobs: dict[str, Job], seed: int, limit: float, folder: Path
 ) -> Iterator[list[str]]:
-    job = JOBS[name].vary(seed)
-    table = with_folds(job.load(seed))
-    rows, features = len(table), table.shape[1] - 2
-    path, peak = folder / "data.csv", folder / "peak"
-    command = [*write(table, path), *model_flags(job, features, folder)]
-    peer_seconds, peer_error = time_peer(job, table, path)
-    for tolerance in tolerances:
-        tune = [*command, f"--tolerance={tolerance}"]
-        row = [f"{name}, {rows:,} × {features:,}", f"{tolerance}"]
-        row.append(f"{job.peer}, {peer_seconds:.3g} s")
-        watchers = ["timeout", limit, "time", "--format=%e %M", f"--output={peak}"]
-        try:
-            summary = json.loads(run(*watchers, *tune))
-        except subprocess.CalledProcessError as failure:
-            if failure.returncode != TIMED_OUT:
-                raise
-            yield [*row, f"over {limit:g} s", "", "", "", ""]
-            continue
-        seconds, kibibytes = map(float, peak.read_text().split())
-        # Short runs are timed again, without the watchers' start-up.
-        if job.repeats > 1:
-            seconds = median_seconds(partial(run, *tune), job.repeats)
-        yield row + [
-            f"{seconds:.3g} s",
-            f"{peer_seconds / seconds:.2g}x",
-            f"{summary['selected']['min']['cv_mean'] / peer_error - 1:+.3%}",
-            f"{summary['samples']:,}"
-            + ("" if summary["converged"] else ", not converged"),
-            f"{kibibytes * 1024 / 1e6:.0f} MB",
+    speed_ups = []
+    for name, job in jobs.items():
+        table = with_folds(job.vary(seed).load(seed))
+        rows, features = len(table), table.shape[1] - 2
+        path = folder / "data.csv"
+        tune = [
+            *write(table, path),
+            f"--family={job.family}",
+            f"--penalty={job.penalty}",
         ]
+        if job.grouped:
+            tune.append(f"--groups={write_groups(features, folder / 'groups.csv')}")
+        peers = [
+            found for peer in job.peers if (found := time_peer(peer, job, table, path))
+        ]
+        least = min((peer.error for peer in peers), default=np.nan)
+        good = [peer for peer in peers if peer.error <= AS_GOOD * least]
+        peer = min(good, key=lambda peer: peer.seconds, default=Result("none"))
+        alone, _ = time_ours(tune, limit, folder / "peak")
+        mapped, size = time_ours([*tune, f"--out={folder}/map"], limit, folder / "peak")
+        speed_ups.append([peer.seconds / ours.seconds for ours in (alone, mapped)])
+        yield [
+            f"`{name}`, {rows:,} × {features:,}",
+            f"{peer.name}, {peer.seconds:.3g} s",
+            *(
+                f"{ours.seconds:.3g} s, {peer.seconds / ours.seconds:.3g}x"
+                for ours in (alone, mapped)
+            ),
+            f"{alone.error / least - 1:+.2%}",
+            size,
+        ]
+    means = np.exp(np.log(speed_ups).mean(axis=0))
+    yield ["geometric mean", "", *(f"{mean:.3g}x" for mean in means), "", ""]
 
 
-def time_tuning(
-    names: list[str], seed: int, tolerances: list[float], limit: float
-) -> None:
-    header = ["data", "tolerance", "peer", "bezmap", "speed-up", "CV error"]
+def time_tuning(jobs: dict[str, Job], seed: int, limit: float) -> None:
+    header = ["job", "fastest peer", "selected models", "with the map", "CV error"]
     with tempfile.TemporaryDirectory() as folder:
         print_table(
-            [*header, "samples", "peak memory"],
-            (
-                row
-                for name in names
-                for row in time_job(name, seed, tolerances, limit, Path(folder))
-            ),
+            [*header, "samples, memory"], time_jobs(jobs, seed, limit, Path(folder))
         )

@@ -1,4 +1,5 @@
 add_library(bezmap_core
+  base/cholesky.cc
   base/float_kernels.cc
   base/kernels.cc
   base/linear.cc
@@ -38,6 +39,7 @@ add_library(bezmap_core
   map/coverage.cc
   map/fit/fit.cc
   map/fit/mesh_fit.cc
+  map/fit/miss.cc
   map/fit/observations.cc
   map/fit/pairs.cc
   map/fit/refinement.cc
@@ -55,6 +57,7 @@ add_library(bezmap_core
   plan/audit.cc
   plan/curve.cc
   plan/error_estimate.cc
+  plan/error_scale.cc
   plan/path.cc
   plan/planner.cc
   plan/sampler.cc
@@ -70,6 +73,7 @@ add_library(bezmap_core
   problem/sample.cc
   problem/selection.cc
   problem/spec.cc
+  solver/active_set.cc
   solver/coordinate_descent.cc
   solver/duplicate_columns.cc
   solver/float_columns.cc

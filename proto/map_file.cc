@@ -61,6 +61,8 @@ v1::Map ToProto(const Map& map) {
   message.set_log_validation(map.channels.log_validation);
   message.set_saturating_rows(map.channels.saturating_rows);
   Assign(map.cell_errors, message.mutable_cell_errors());
+  Assign(map.unvalidated_cells, message.mutable_unvalidated_cells());
+  message.set_least_aicc(map.least_aicc);
   if (map.coverage.sites.size() > 0) {
     Assign(map.coverage.sites, message.mutable_coverage()->mutable_sites());
     Assign(map.coverage.scales, message.mutable_coverage()->mutable_scales());
@@ -99,6 +101,7 @@ absl::StatusOr<std::shared_ptr<const Map>> FromProto(
       (problem->data && !(channels.intercept && channels.objectives)) ||
       message.control_points_size() != rows * width ||
       message.cell_errors_size() != (mesh ? std::ssize(mesh->cells()) : 1) ||
+      !std::ranges::is_sorted(message.unvalidated_cells()) ||
       !ViewOf(message.control_points()).allFinite()) {
     return Invalid("the map's parts do not fit together");
   }
@@ -112,7 +115,9 @@ absl::StatusOr<std::shared_ptr<const Map>> FromProto(
       ListOf(message.cell_errors()),
       {Eigen::Map<const Matrix>(coverage.sites().data(),
                                 coverage.sites_size() / site_width, site_width),
-       ViewOf(coverage.scales()), coverage.reach()}});
+       ViewOf(coverage.scales()), coverage.reach()},
+      ListOf(message.unvalidated_cells()),
+      message.has_least_aicc() ? message.least_aicc() : -kInfinity});
 }
 
 std::string EncodeMapFile(const v1::MapFile& file) {

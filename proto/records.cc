@@ -42,6 +42,7 @@ v1::PlanRecord ToRecord(const Plan& plan) {
   Assign(plan.cuts, record.mutable_cuts());
   record.set_spent(plan.spent);
   record.set_error(plan.error);
+  record.set_validation_error(plan.validation_error);
   Assign(plan.calibration, record.mutable_calibration());
   for (const Plan::Milestone& milestone : plan.history) {
     v1::PlanRecord::Milestone* entry = record.add_history();
@@ -73,6 +74,7 @@ absl::StatusOr<Plan> FromRecord(const v1::PlanRecord& record,
             .cuts = ListOf(record.cuts()),
             .spent = record.spent(),
             .error = record.error(),
+            .validation_error = record.validation_error(),
             .calibration = ListOf(record.calibration()),
             .selected = record.selected(),
             .unsolved_weights =
@@ -83,6 +85,7 @@ absl::StatusOr<Plan> FromRecord(const v1::PlanRecord& record,
   for (const auto& milestone : record.history()) {
     plan.history.push_back({milestone.samples(), milestone.error()});
   }
+  if (!record.has_chart()) UpgradePlan(problem, plan);
   return plan;
 }
 

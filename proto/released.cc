@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/problem/draws.h"
+
 namespace bezmap {
 
 v1::Chart ReleasedChart(const Problem& problem) {
@@ -56,6 +58,14 @@ v1::Chart ReleasedChart(const Problem& problem) {
     }
   }
   return chart;
+}
+
+void UpgradePlan(const Problem& problem, Plan& plan) {
+  if (plan.calibration.empty()) return;
+  const double last = plan.calibration.back();
+  plan.calibration.resize(DrawsOf(problem).size() + 1, last);
+  // Its audit has no faces and no folds, so it cannot vouch for the map.
+  if (plan.phase == Phase::kAuditing) plan.reopened = true;
 }
 
 void UpgradeMap(const Problem& problem, v1::Map& map) {

@@ -2,6 +2,7 @@
 #define BEZMAP_PROTO_RELEASED_H_
 
 #include "bezmap/v1/map.pb.h"
+#include "core/plan/plan.h"
 #include "core/problem/problem.h"
 
 namespace bezmap {
@@ -14,6 +15,9 @@ v1::Chart ReleasedChart(const Problem& problem);
 
 // Fills in what a map of that release lacks, and leaves any other alone.
 void UpgradeMap(const Problem& problem, v1::Map& map);
+
+// Gives a plan of store format 1 or 2 the draws that it lacks.
+void UpgradePlan(const Problem& problem, Plan& plan);
 
 }  // namespace bezmap
 

@@ -72,10 +72,10 @@ void AddWeightedFloats(ColumnPair x, std::array<float, 2> factors, float shift,
 }
 
 void CorrelateFloats(const float* rows, Size count, Size size,
-                     const float* vectors, float* out) {
+                     const float* vectors, Size used, float* out) {
   constexpr int kTile = 8;
   for (Size first = 0; first < count; first += kTile) {
-    for (Size k = 0; k < kFloatLanes; k += kLanes) {
+    for (Size k = 0; k < used; k += kLanes) {
       // Rows past the end repeat the last one.
       const auto row = [&](int j) { return std::min(first + j, count - 1); };
       Lanes sums[kTile];
@@ -128,8 +128,8 @@ void AddWeightedFloats(ColumnPair x, std::array<float, 2> factors, float shift,
 }
 
 void CorrelateFloats(const float* rows, Size count, Size size,
-                     const float* vectors, float* out) {
-  HWY_DYNAMIC_DISPATCH(CorrelateFloats)(rows, count, size, vectors, out);
+                     const float* vectors, Size used, float* out) {
+  HWY_DYNAMIC_DISPATCH(CorrelateFloats)(rows, count, size, vectors, used, out);
 }
 
 }  // namespace bezmap::kernels

@@ -32,9 +32,9 @@ void AddWeightedFloats(ColumnPair x, std::array<float, 2> factors, float shift,
                        const float* weights, float* vector, Size size);
 
 // out(j, k) = sum_i rows(j, i) * vectors(i, k), for `count` rows of `size`
-// entries and kFloatLanes vectors. All three are row-major.
+// entries and the first `used` of kFloatLanes vectors. All three are row-major.
 void CorrelateFloats(const float* rows, Size count, Size size,
-                     const float* vectors, float* out);
+                     const float* vectors, Size used, float* out);
 
 }  // namespace bezmap::kernels
 

@@ -51,9 +51,18 @@ void AddRowProducts(double factor, Rows a, Rows b, Size depth, bool lower,
 void AddOuterProducts(const double* const* rows, const double* factors,
                       Size count, Size width, Output out);
 
-// Replaces the lower triangle of a symmetric matrix by its Cholesky factor.
-// False if the matrix is not positive definite.
+// Replaces the upper triangle of a symmetric matrix A by U, where A = U' U.
+// False if it is not positive definite. Whole vectors are read and written, so
+// the matrix needs kCholeskyMargin more rows and columns, and finite entries.
+inline constexpr Size kCholeskyMargin = 32;
 bool FactorCholesky(Output matrix, Size size);
+
+// Replaces `vector` by inverse(U') times it, or by inverse(U) times it.
+void SolveTransposed(Rows upper, double* vector);
+void SolveUpper(Rows upper, double* vector);
+
+// (x, y) = (c x + s y, c y - s x), for the cosine c and the sine s.
+void Rotate(double cosine, double sine, double* x, double* y, Size size);
 
 // The basis kernels work on this many points at once.
 inline constexpr Size kBlock = 64;

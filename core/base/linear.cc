@@ -105,48 +105,13 @@ void AddOuterProducts(const MatrixView& rows, const VectorView& weights,
                             rows.cols(), {sum.data(), sum.cols()});
 }
 
-std::optional<Cholesky> Cholesky::Factor(Matrix matrix) {
-  if (!kernels::FactorCholesky({matrix.data(), matrix.cols()}, matrix.rows())) {
-    return std::nullopt;
+Matrix BlockOf(const Matrix& matrix, const std::vector<int>& indices) {
+  Matrix block(indices.size(), indices.size());
+  for (double* out = block.data(); const int i : indices) {
+    const double* const row = matrix.row(i).data();
+    for (const int j : indices) *out++ = row[j];
   }
-  return Cholesky(std::move(matrix));
-}
-
-void Cholesky::SolveLower(Vector& vector) const {
-  Index first = 0;
-  while (first < vector.size() && vector[first] == 0) ++first;
-  for (Index i = first; i < vector.size(); ++i) {
-    vector[i] -= kernels::Dot(&lower_(i, first), &vector[first], i - first);
-    vector[i] /= lower_(i, i);
-  }
-}
-
-Vector Cholesky::Solve(Vector vector) const {
-  SolveLower(vector);
-  for (Index i = vector.size() - 1; i >= 0; --i) {
-    vector[i] /= lower_(i, i);
-    kernels::AddScaled(-vector[i], lower_.row(i).data(), vector.data(), i);
-  }
-  return vector;
-}
-
-Matrix Cholesky::InverseLower() const {
-  Matrix inverse = Matrix::Identity(lower_.rows(), lower_.rows());
-  constexpr Index kPanel = 16;
-  for (Index i = 0; i < lower_.rows(); ++i) {
-    const Index first = i - i % kPanel;
-    if (i == first && i > 0) {
-      const Index height = std::min(kPanel, lower_.rows() - i);
-      inverse.block(i, 0, height, i) = -SumRowsEach(
-          inverse.topLeftCorner(i, i), lower_.block(i, 0, height, i));
-    }
-    for (Index k = first; k < i; ++k) {
-      kernels::AddScaled(-lower_(i, k), inverse.row(k).data(),
-                         inverse.row(i).data(), k + 1);
-    }
-    inverse.row(i) /= lower_(i, i);
-  }
-  return inverse;
+  return block;
 }
 
 }  // namespace bezmap

@@ -1,8 +1,6 @@
 #ifndef BEZMAP_CORE_BASE_LINEAR_H_
 #define BEZMAP_CORE_BASE_LINEAR_H_
 
-#include <optional>
-#include <utility>
 #include <vector>
 
 #include "core/base/matrix.h"
@@ -44,24 +42,8 @@ void AddOuterProducts(const MatrixView& rows, const VectorView& weights,
 // the largest, is not blown up.
 Vector InverseScales(const Vector& sizes);
 
-// A = LL' for a symmetric positive definite A.
-class Cholesky {
- public:
-  // Reads the lower triangle. Empty if the matrix is not positive definite.
-  static std::optional<Cholesky> Factor(Matrix matrix);
-
-  // inverse(A) * vector.
-  Vector Solve(Vector vector) const;
-
-  // inverse(L).
-  Matrix InverseLower() const;
-
- private:
-  explicit Cholesky(Matrix lower) : lower_(std::move(lower)) {}
-  void SolveLower(Vector& vector) const;
-
-  Matrix lower_;
-};
+// The entries of `matrix` in these rows and columns.
+Matrix BlockOf(const Matrix& matrix, const std::vector<int>& indices);
 
 }  // namespace bezmap
 

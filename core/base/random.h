@@ -59,8 +59,12 @@ class Random {
   // Quicker than a Permutation, and all but uniform.
   template <typename T>
   void Shuffle(std::span<T> values) {
-    for (size_t i = values.size(); i > 1; --i)
-      std::swap(values[i - 1], values[((engine_() >> 32U) * i) >> 32U]);
+    // Knuth's linear congruential generator, whose high bits are good enough.
+    uint64_t state = engine_();
+    for (size_t i = values.size(); i > 1; --i) {
+      state = state * 6364136223846793005U + 1442695040888963407U;
+      std::swap(values[i - 1], values[((state >> 32U) * i) >> 32U]);
+    }
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/base/cholesky.h"
 #include "core/base/linear.h"
 #include "core/base/products.h"
 

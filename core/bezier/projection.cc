@@ -4,6 +4,7 @@
 #include <numeric>
 #include <optional>
 
+#include "core/base/cholesky.h"
 #include "core/base/linear.h"
 #include "core/base/parallel.h"
 #include "core/bezier/design.h"
@@ -22,7 +23,7 @@ Vector StepOn(const Face& face, const VectorView& derivatives,
   const Matrix tangents = Tangents(derivatives, vertices, face);
   Matrix normal = RowProducts(tangents);
   normal.diagonal().array() += 1e-12 * normal.trace();
-  const std::optional<Cholesky> factor = Cholesky::Factor(std::move(normal));
+  const std::optional<Cholesky> factor = Cholesky::Factor(normal);
   if (!factor) return step;
   const Vector moves = factor->Solve(-DotRows(tangents, miss));
   for (Index i = 0; i < moves.size(); ++i) step[face[i + 1]] = moves[i];

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/base/cholesky.h"
 #include "core/base/linear.h"
 #include "core/base/parallel.h"
 #include "core/base/random.h"
@@ -41,7 +42,7 @@ Matrix ExtremePoints(const Matrix& values, int vertices) {
         corners.bottomRows(vertices - 1).rowwise() - corners.row(0);
     Matrix spread = RowProducts(edges);
     spread.diagonal().array() -= 0.02 * spread.diagonal().maxCoeff();
-    if (Cholesky::Factor(std::move(spread))) return corners;
+    if (Cholesky::Factor(spread)) return corners;
   }
   Matrix rest = values.rowwise() - values.colwise().mean();
   for (int m = 0; m < vertices; ++m) {

@@ -53,7 +53,10 @@ class CovarianceLoss final : public Loss {
   std::unique_ptr<Hessian> HessianAt(const Iterate& point,
                                      const std::vector<int>& features,
                                      double /*damping*/) const override {
-    return MakeMatrixHessian(splits_[point.split].products(features, features));
+    const Matrix& products = splits_[point.split].products;
+    return std::ssize(features) == size_
+               ? ViewMatrixHessian(products, size_)
+               : MakeMatrixHessian(BlockOf(products, features));
   }
 
   double HeldOutError(const Iterate& point, Measure measure) const override {

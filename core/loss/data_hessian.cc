@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include "core/base/cholesky.h"
 #include "core/base/kernels.h"
 #include "core/base/linear.h"
 
@@ -77,7 +78,7 @@ class DataHessian final : public Hessian {
 
   std::optional<Vector> SolveByRows(const Curvature& curvature,
                                     const Vector& right) override {
-    if (!curvature.starts.empty()) return SolveOnBlocks(curvature, right);
+    if (curvature.is_chained()) return SolveOnBlocks(curvature, right);
     const std::optional<Cholesky> factor = FactorRowSystem(curvature);
     if (!factor) return std::nullopt;
 
@@ -91,7 +92,10 @@ class DataHessian final : public Hessian {
   }
 
   double TraceByRows(const Curvature& curvature) override {
-    const std::optional<Cholesky> factor = FactorRowSystem(curvature);
+    const std::optional<Cholesky> factor =
+        curvature.is_chained()
+            ? FactorOnBlocks(curvature, RowsOfBlocks(curvature))
+            : FactorRowSystem(curvature);
     if (!factor) return kUndefined;
     return static_cast<double>(training_rows()) -
            factor->InverseLower().squaredNorm();
@@ -144,14 +148,19 @@ class DataHessian final : public Hessian {
       Gather(j, range, std::exchange(out, out + range.size));
   }
 
-  // F for the directions of fused blocks.
+  // F for the curvature's directions.
   Matrix RowsOfBlocks(const Curvature& curvature) const {
     Matrix blocks = Matrix::Zero(curvature.size(), training_rows());
     Vector row(training_rows());
     for (Index b = 0; b < blocks.rows(); ++b) {
+      if (curvature.starts.empty()) {
+        GatherAll(curvature.support[b], blocks.row(b).data());
+        continue;
+      }
       for (int i = curvature.starts[b]; i < curvature.starts[b + 1]; ++i) {
         GatherAll(curvature.support[i], row.data());
-        blocks.row(b) += curvature.basis[i] * row.transpose();
+        kernels::AddScaled(curvature.basis[i], row.data(), blocks.row(b).data(),
+                           row.size());
       }
     }
     return blocks;
@@ -163,19 +172,26 @@ class DataHessian final : public Hessian {
     return RowProducts(RowsOfBlocks(curvature));
   }
 
-  // The row system of fused blocks, which change too much to update it.
+  // The row system along a chain, which changes too much to update it.
+  static std::optional<Cholesky> FactorOnBlocks(const Curvature& curvature,
+                                                Matrix blocks) {
+    const ChainSolver chain(curvature.diagonal, curvature.links);
+    chain.Eliminate(blocks);
+    Matrix system = Matrix::Identity(blocks.cols(), blocks.cols());
+    AddOuterProducts(blocks, chain.pivots().cwiseInverse(), system);
+    return Cholesky::Factor(system);
+  }
+
   std::optional<Vector> SolveOnBlocks(const Curvature& curvature,
                                       const Vector& right) const {
     const Matrix blocks = RowsOfBlocks(curvature);
-    const Vector weights = curvature.diagonal.cwiseInverse();
-    Matrix system = Matrix::Identity(blocks.cols(), blocks.cols());
-    AddOuterProducts(blocks, weights, system);
-    const std::optional<Cholesky> factor = Cholesky::Factor(std::move(system));
+    const std::optional<Cholesky> factor = FactorOnBlocks(curvature, blocks);
     if (!factor) return std::nullopt;
-    const Vector divided = curvature.Reduce(right).cwiseProduct(weights);
+    const ChainSolver chain(curvature.diagonal, curvature.links);
+    const Vector divided = chain.Solve(curvature.Reduce(right));
     const Vector pulled =
         DotRows(blocks, factor->Solve(SumRows(blocks, divided)));
-    return curvature.Expand(divided - pulled.cwiseProduct(weights), size());
+    return curvature.Expand(divided - chain.Solve(pulled), size());
   }
 
   // F' v, from the image of v.
@@ -258,7 +274,7 @@ class DataHessian final : public Hessian {
       bent.row(b++) = RowsOf(image);
     }
     AddOuterProducts(bent, Vector::Ones(bent.rows()), system);
-    return Cholesky::Factor(std::move(system));
+    return Cholesky::Factor(system);
   }
 
   const Features& features_;

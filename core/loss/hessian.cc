@@ -10,8 +10,12 @@ namespace {
 
 class MatrixHessian final : public Hessian {
  public:
-  explicit MatrixHessian(Matrix matrix) : matrix_(std::move(matrix)) {
+  explicit MatrixHessian(Matrix matrix)
+      : own_(std::move(matrix)), matrix_(own_) {
     diagonal_ = matrix_.diagonal();
+  }
+  MatrixHessian(const Matrix& matrix, Index size) : matrix_(matrix) {
+    diagonal_ = matrix_.diagonal().head(size);
   }
 
   Form form() const override { return Form::kMatrix; }
@@ -24,17 +28,38 @@ class MatrixHessian final : public Hessian {
   }
 
   Matrix Block(const std::vector<int>& features) const override {
-    return matrix_(features, features);
+    return BlockOf(matrix_, features);
   }
 
  private:
-  Matrix matrix_;
+  Matrix own_;
+  const Matrix& matrix_;
 };
 
 }  // namespace
 
 std::unique_ptr<Hessian> MakeMatrixHessian(Matrix matrix) {
   return std::make_unique<MatrixHessian>(std::move(matrix));
+}
+
+std::unique_ptr<Hessian> ViewMatrixHessian(const Matrix& matrix, Index size) {
+  return std::make_unique<MatrixHessian>(matrix, size);
+}
+
+std::unique_ptr<Hessian> UpdateHessian(const Hessian& hessian,
+                                       const Vector& step,
+                                       const Vector& change) {
+  Matrix matrix = hessian.Whole();
+  const Vector expected = hessian.ImageOf(step);
+  const double before = expected.dot(step);
+  const double after = change.dot(step);
+  for (Index i = 0; before > 0 && after > 0 && i < matrix.rows(); ++i) {
+    kernels::AddScaled(change[i] / after, change.data(), matrix.row(i).data(),
+                       matrix.cols());
+    kernels::AddScaled(-expected[i] / before, expected.data(),
+                       matrix.row(i).data(), matrix.cols());
+  }
+  return MakeMatrixHessian(std::move(matrix));
 }
 
 Vector Hessian::ImageOf(const Vector& vector) const {

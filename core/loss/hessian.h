@@ -46,7 +46,8 @@ class Hessian {
   virtual Matrix ReducedMatrix(const Curvature& curvature) const;
   Vector ReducedTimes(const Curvature& curvature, const Vector& reduced) const;
 
-  // The rest is for a factor, and a curvature D without links.
+  // The rest is for a factor, and a curvature D that is not both chained and
+  // grouped.
   virtual Index training_rows() const { return 0; }
   // Solves (H + D) x = right by the Woodbury identity, with an equation for
   // each row. Empty if rounding has made that system indefinite.
@@ -54,7 +55,7 @@ class Hessian {
                                             const Vector& /*right*/) {
     return std::nullopt;
   }
-  // trace(inverse(H + D) H), likewise, if nothing is fused.
+  // trace(inverse(H + D) H), likewise.
   virtual double TraceByRows(const Curvature& /*curvature*/) {
     return kUndefined;
   }
@@ -64,6 +65,16 @@ class Hessian {
 };
 
 std::unique_ptr<Hessian> MakeMatrixHessian(Matrix matrix);
+// The first `size` rows and columns of a matrix that outlives the result.
+std::unique_ptr<Hessian> ViewMatrixHessian(const Matrix& matrix, Index size);
+
+// The BFGS update of a matrix, after a step that made this change to the
+// gradient:
+//
+//   H + change change' / (change' step) - H step step' H / (step' H step).
+std::unique_ptr<Hessian> UpdateHessian(const Hessian& hessian,
+                                       const Vector& step,
+                                       const Vector& change);
 
 }  // namespace bezmap
 

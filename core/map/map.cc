@@ -21,11 +21,6 @@ int Locate(const Map& map, const VectorView& weight,
   return map.mesh->Locate(point, barycentric);
 }
 
-// Rows that are worth a thread.
-Index SliceRows(const Map& map) {
-  return 1 + (Index{1} << 19) / (map.net.control_points.cols() + 100);
-}
-
 // Calls visit(row, cell, values) for rows [begin, end), on this thread.
 // `channels` are some columns of the map's control points.
 template <typename Visit>
@@ -52,14 +47,6 @@ void Interpolate(const Map& map, const MatrixView& channels,
       visit(start + i, cells[i], Eigen::Ref<Vector>(values.row(i)));
     }
   }
-}
-
-void DecodeValidation(const Map& map, double mean, double se, Answer& answer) {
-  answer.cv_mean = map.problem->data ? std::max(mean, 0.0) : mean;
-  answer.cv_se = std::max(se, 0.0);
-  if (!map.channels.log_validation) return;
-  answer.cv_mean = std::exp(mean);
-  answer.cv_se *= answer.cv_mean;
 }
 
 // Fills in an answer whose weight is set, from the interpolated channels.
@@ -94,10 +81,16 @@ void DecodeAnswer(const Map& map, int cell, const VectorView& values,
     answer.objectives[0] = problem.data->least_loss;
     freedom = kUndefined;
   }
-  if (map.channels.validation)
-    DecodeValidation(map, values[at.validation], values[at.validation + 1],
-                     answer);
+  const bool validated =
+      !std::ranges::binary_search(map.unvalidated_cells, cell);
+  const CrossValidation figures =
+      map.channels.validation && validated
+          ? DecodeValidation(map, values.segment(at.validation, 2))
+          : CrossValidation();
+  answer.cv_mean = figures.mean;
+  answer.cv_se = figures.se;
   FinishAnswer(problem, freedom, answer);
+  if (!validated || answer.aicc < map.least_aicc) answer.aicc = kUndefined;
 }
 
 }  // namespace
@@ -183,6 +176,26 @@ absl::Status CheckOptimality(const Problem& problem, const Sample& sample,
   return absl::OkStatus();
 }
 
+Index SliceRows(const Problem& problem) {
+  return 1 + (Index{1} << 18) / (problem.outputs() + 100);
+}
+
+CrossValidation DecodeValidation(const Map& map, const VectorView& entries) {
+  const double se = std::max(entries[1], 0.0);
+  if (map.channels.log_validation)
+    return {std::exp(entries[0]), se * std::exp(entries[0])};
+  return {map.problem->data ? std::max(entries[0], 0.0) : entries[0], se};
+}
+
+CrossValidation PredictValidation(const Map& map, const VectorView& weight) {
+  CrossValidation figures;
+  Interpolate(map, map.net.control_points.rightCols(2), weight.transpose(), 0,
+              1, [&](Index /*row*/, int /*cell*/, const VectorView& entries) {
+                figures = DecodeValidation(map, entries);
+              });
+  return figures;
+}
+
 std::vector<int> LocateWeights(const Map& map, const MatrixView& weights) {
   std::vector<int> cells(weights.rows());
   Vector barycentric(weights.cols());
@@ -194,15 +207,16 @@ std::vector<int> LocateWeights(const Map& map, const MatrixView& weights) {
 
 void ForEachSolution(const Map& map, const MatrixView& weights,
                      absl::FunctionRef<void(Index, const VectorView&)> visit) {
-  ParallelFor(weights.rows(), SliceRows(map), [&](Index begin, Index end) {
-    SolutionDecoder decoder(*map.problem, map.channels.thresholded);
-    Interpolate(map, map.net.control_points, weights, begin, end,
-                [&](Index row, int /*cell*/, Eigen::Ref<Vector> values) {
-                  auto solution = values.head(map.problem->outputs());
-                  decoder.Decode(weights.row(row), solution);
-                  visit(row, solution);
-                });
-  });
+  ParallelFor(
+      weights.rows(), SliceRows(*map.problem), [&](Index begin, Index end) {
+        SolutionDecoder decoder(*map.problem, map.channels.thresholded);
+        Interpolate(map, map.net.control_points, weights, begin, end,
+                    [&](Index row, int /*cell*/, Eigen::Ref<Vector> values) {
+                      auto solution = values.head(map.problem->outputs());
+                      decoder.Decode(weights.row(row), solution);
+                      visit(row, solution);
+                    });
+      });
 }
 
 Matrix PredictSolutions(const Map& map, const MatrixView& weights) {
@@ -215,16 +229,17 @@ Matrix PredictSolutions(const Map& map, const MatrixView& weights) {
 
 void ForEachAnswer(const Map& map, const MatrixView& weights,
                    absl::FunctionRef<void(Index, const Answer&)> visit) {
-  ParallelFor(weights.rows(), SliceRows(map), [&](Index begin, Index end) {
-    SolutionDecoder decoder(*map.problem, map.channels.thresholded);
-    Answer answer;
-    Interpolate(map, map.net.control_points, weights, begin, end,
-                [&](Index row, int cell, const Eigen::Ref<Vector>& values) {
-                  answer.weight = weights.row(row);
-                  DecodeAnswer(map, cell, values, decoder, answer);
-                  visit(row, answer);
-                });
-  });
+  ParallelFor(
+      weights.rows(), SliceRows(*map.problem), [&](Index begin, Index end) {
+        SolutionDecoder decoder(*map.problem, map.channels.thresholded);
+        Answer answer;
+        Interpolate(map, map.net.control_points, weights, begin, end,
+                    [&](Index row, int cell, const Eigen::Ref<Vector>& values) {
+                      answer.weight = weights.row(row);
+                      DecodeAnswer(map, cell, values, decoder, answer);
+                      visit(row, answer);
+                    });
+      });
 }
 
 Answer AnswerAt(const Map& map, const VectorView& weight) {

@@ -26,10 +26,15 @@ struct Map {
   std::shared_ptr<const Mesh> mesh;
   BezierSimplex net;
   Channels channels;
-  // For each cell, the estimated error of a solution there, relative to the
-  // root mean square of all solutions. Infinite where unknown.
+  // For each cell, the estimated error of a solution there, as ErrorScale
+  // defines it. Infinite where unknown.
   std::vector<double> cell_errors;
   Coverage coverage;
+  // The cells, in ascending order, whose cv_mean and AICc are too uncertain to
+  // show.
+  std::vector<int> unvalidated_cells;
+  // Any AICc below this is an artefact of interpolation.
+  double least_aicc = -kInfinity;
 };
 
 // Turns the fitted entries of a solution into the solution. Not thread-safe.
@@ -62,6 +67,12 @@ class SolutionDecoder {
 absl::Status CheckOptimality(const Problem& problem, const Sample& sample,
                              double accuracy);
 
+// How many weights are worth a thread.
+Index SliceRows(const Problem& problem);
+
+// cv_mean and cv_se, from the two entries of their channel.
+CrossValidation DecodeValidation(const Map& map, const VectorView& entries);
+
 // The functions below take weights that pass CheckWeight, one in each row.
 
 // The cell of each weight.
@@ -69,6 +80,9 @@ std::vector<int> LocateWeights(const Map& map, const MatrixView& weights);
 
 // The solutions in the solver's units, one in each row.
 Matrix PredictSolutions(const Map& map, const MatrixView& weights);
+
+// cv_mean and cv_se, however uncertain they are. The map must have them.
+CrossValidation PredictValidation(const Map& map, const VectorView& weight);
 
 // Calls visit(row, solution) for each weight, from several threads.
 void ForEachSolution(const Map& map, const MatrixView& weights,

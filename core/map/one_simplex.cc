@@ -29,9 +29,9 @@ double MeasureError(const Map& map, const Face& face,
   const Problem& problem = *map.problem;
   Random random(1);
   double worst = 0;
-  for (const Draw draw : DrawsOf(problem)) {
-    if (draw == Draw::kTuning && face[0] != 0) continue;
-    Matrix weights = draw == Draw::kUniform
+  for (const Draw& draw : DrawsOf(problem)) {
+    if (!draw.absent.empty() || (draw.tuning && face[0] != 0)) continue;
+    Matrix weights = !draw.tuning
                          ? random.OnSimplex(kProbes, std::ssize(face))
                          : Matrix(DrawPool(problem, draw, kProbes, random)
                                       .weights(Eigen::all, face));

@@ -13,8 +13,8 @@ struct OneSimplex {
   // Over the weights of the face. Its outputs are the solution's entries in the
   // user's units, after the intercept if the map has one.
   BezierSimplex simplex;
-  // How far it is from the map, as a map's error is defined; 0 if it is the
-  // map.
+  // Its root mean square distance from the map, relative to the map's
+  // solutions.
   double error = 0;
 };
 

@@ -96,7 +96,7 @@ Matrix TradeOffSearch::Spread(Random& random) const {
   weights << Matrix::Identity(size, size), random.OnSimplex(2 * kSpread, size);
   if (problem.has_loss() && face_[0] == 0) {
     weights.bottomRows(kSpread) =
-        DrawPool(problem, Draw::kTuning, kSpread, random)
+        DrawPool(problem, {.tuning = true}, kSpread, random)
             .weights(Eigen::all, face_);
   }
   // Optima are often on a facet.

@@ -129,8 +129,8 @@ std::vector<int> LeadingOutputs(const Map& map,
   if (problem.has_loss()) {
     Random random(0);
     Vector sizes =
-        PredictSolutions(map,
-                         DrawPool(problem, Draw::kTuning, 32, random).weights)
+        PredictSolutions(
+            map, DrawPool(problem, {.tuning = true}, 32, random).weights)
             .cwiseAbs()
             .colwise()
             .mean();

@@ -1,5 +1,8 @@
 #include "core/penalty/curvature.h"
 
+#include <ranges>
+#include <utility>
+
 namespace bezmap {
 
 Vector Curvature::Reduce(const VectorView& on_support) const {
@@ -37,6 +40,21 @@ Vector Curvature::Times(const Vector& reduced) const {
         term.direction.dot(reduced(term.positions)) * term.direction;
   }
   return product;
+}
+
+ChainSolver::ChainSolver(Vector diagonal,
+                         const std::vector<Curvature::Link>& links)
+    : pivots_(std::move(diagonal)), links_(links) {
+  for (const auto& [from, to, value] : links_)
+    pivots_[to] -= value * value / pivots_[from];
+}
+
+Vector ChainSolver::Solve(Vector right) const {
+  Eliminate(right);
+  right.array() /= pivots_.array();
+  for (const auto& [from, to, value] : std::views::reverse(links_))
+    right[from] -= value * right[to] / pivots_[from];
+  return right;
 }
 
 }  // namespace bezmap

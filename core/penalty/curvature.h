@@ -37,6 +37,7 @@ struct Curvature {
   std::vector<RankOneTerm> rank_one_terms;
 
   Index size() const { return diagonal.size(); }
+  bool is_chained() const { return !starts.empty() || !links.empty(); }
 
   // From an entry for each feature of the support to one for each direction.
   Vector Reduce(const VectorView& on_support) const;
@@ -44,6 +45,26 @@ struct Curvature {
   Vector Expand(const Vector& reduced, Index features) const;
   // D * reduced.
   Vector Times(const Vector& reduced) const;
+};
+
+// The tridiagonal matrix of a diagonal and a curvature's links, as L
+// diag(pivots) L'.
+class ChainSolver {
+ public:
+  // `links` must outlive it.
+  ChainSolver(Vector diagonal, const std::vector<Curvature::Link>& links);
+
+  const Vector& pivots() const { return pivots_; }
+  // Multiplies the rows of a vector or a matrix by inverse(L).
+  void Eliminate(auto& rows) const {
+    for (const auto& [from, to, value] : links_)
+      rows.row(to) -= value / pivots_[from] * rows.row(from);
+  }
+  Vector Solve(Vector right) const;
+
+ private:
+  Vector pivots_;
+  const std::vector<Curvature::Link>& links_;
 };
 
 }  // namespace bezmap

@@ -88,6 +88,18 @@ Regularizer Regularizer::Restrict(const std::vector<int>& features) const {
   return part;
 }
 
+void Regularizer::Merge(const std::vector<int>& copies) {
+  // Finite, so that it adds nothing to the objective at zero.
+  constexpr double kProhibitive = 1e150;
+  const auto count = static_cast<double>(copies.size());
+  ridge_[copies[0]] /= count;
+  if (lower_.size() > 0) {
+    lower_[copies[0]] *= count;
+    upper_[copies[0]] *= count;
+  }
+  for (const int j : std::span(copies).subspan(1)) l1_[j] = kProhibitive;
+}
+
 double Regularizer::Rounding(const Vector& beta, double step) const {
   // A few units in the last place. Subgradient divides a short step by its
   // length, which magnifies those of beta.

@@ -41,13 +41,19 @@ class Regularizer {
   // if is_chained().
   Regularizer Restrict(const std::vector<int>& features) const;
 
+  // Lets the first of some features with equal or opposite columns stand for
+  // their sum, and holds the others at zero. It must be IsSeparable.
+  void Merge(const std::vector<int>& copies);
+
   const Vector& ridge() const { return ridge_; }
+  const Vector& l1() const { return l1_; }
   // Empty unless some group has strength.
   std::span<const Group> groups() const {
     return grouped_ ? std::span(groups_) : std::span<const Group>();
   }
   double smooth() const { return smooth_; }
   bool is_chained() const { return fused_ > 0 || smooth_ > 0; }
+  bool IsSeparable() const { return !grouped_ && !is_chained(); }
   bool IsQuadratic() const {
     return !grouped_ && fused_ == 0 && lower_.size() == 0 && l1_.isZero(0);
   }
@@ -57,6 +63,14 @@ class Regularizer {
   void KeepWithinBounds(Eigen::Ref<Vector> beta) const {
     if (lower_.size() > 0) beta = beta.cwiseMax(lower_).cwiseMin(upper_);
   }
+
+  // The bound that a coefficient meets by moving this way.
+  double BoundToward(int j, double way) const {
+    if (lower_.size() == 0) return way > 0 ? kInfinity : -kInfinity;
+    return way > 0 ? upper_[j] : lower_[j];
+  }
+  // Whether P is smooth in this coefficient.
+  bool IsFree(int j, double beta) const;
 
   // P.
   double Value(const Vector& beta) const;
@@ -103,8 +117,7 @@ class Regularizer {
   double NormOf(const Group& group, const VectorView& beta) const;
   void ShrinkGroup(const Group& group, double step, Eigen::Ref<Vector> z) const;
   void ProxChain(double step, Eigen::Ref<Vector> z) const;
-  // Whether P is smooth in this coefficient.
-  bool IsFree(int j, double beta) const;
+
   // The same without S. `direction` gets each feature's, or -1 if it is held.
   Curvature CurvatureOfP(const Vector& beta, double shift,
                          std::vector<int>& direction) const;

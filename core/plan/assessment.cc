@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <utility>
 
 #include "core/base/status.h"
 #include "core/plan/audit.h"
@@ -12,6 +14,9 @@ namespace {
 // Weights from each draw that measure the cells' probabilities.
 constexpr Index kProbes = 1024;
 
+// What a coefficient costs. The search for the least AICc ends far closer.
+constexpr double kAiccMargin = 2;
+
 }  // namespace
 
 absl::Status CheckFinite(const Map& map) {
@@ -19,10 +24,10 @@ absl::Status CheckFinite(const Map& map) {
   return NotReady("the fit overflowed; the samples are too large");
 }
 
-absl::StatusOr<Assessment> Assessment::Of(
-    const std::shared_ptr<const Problem>& problem, const Settings& settings,
-    const Chart& chart, std::shared_ptr<const Mesh> mesh,
-    const Samples& samples, Index stride) {
+absl::StatusOr<MapFit> FitMap(const std::shared_ptr<const Problem>& problem,
+                              const Settings& settings, const Chart& chart,
+                              std::shared_ptr<const Mesh> mesh,
+                              const Samples& samples) {
   const Samples fitted = Filter(
       samples, [](const Task& task) { return task.role != Role::kSelection; });
   if (fitted.empty()) return NotReady("no weight has been solved");
@@ -31,47 +36,128 @@ absl::StatusOr<Assessment> Assessment::Of(
       mesh ? FitMeshMap(problem, chart, std::move(mesh), fitted, settings.map)
            : FitSimplexMap(problem, chart, fitted, settings.map));
   BEZMAP_RETURN_IF_ERROR(CheckFinite(fit.map));
-  Assessment assessment{std::move(fit), {}};
-  Random random(settings.seed, ~uint64_t{0});
-  for (const Draw draw : DrawsOf(*problem))
-    assessment.estimates.push_back(EstimateError(
-        assessment.fit, DrawPool(*problem, draw, kProbes, random), stride));
-  return assessment;
+  // They crowd around the best models, which would unbalance a fit, but shows
+  // how good it is where users look.
+  if (!fit.map.mesh) return fit;
+  const Samples searched = Filter(
+      samples, [](const Task& task) { return task.role == Role::kSelection; });
+  std::ranges::move(MissesOf(fit.map, fit.importance, searched),
+                    std::back_inserter(fit.sample_misses));
+  return fit;
 }
 
-double Assessment::ExpectedBound(const Plan& plan) const {
-  double square = 0;
-  for (size_t k = 0; k < estimates.size(); ++k)
-    square = std::max(square, estimates[k].total * plan.calibration[k]);
-  return std::sqrt(square);
+Assessment::Assessment(MapFit& fit, const Settings& settings,
+                       const Selection& selection)
+    : fit_(fit), draws_(DrawsOf(*fit.map.problem)) {
+  const std::optional<Answer>& least = selection[Rule::kMin];
+  Random random(settings.seed, ~uint64_t{0});
+  for (size_t k = 0; k < draws_.size(); ++k) {
+    const Pool probes = DrawPool(*fit.map.problem, draws_[k], kProbes, random);
+    scales_.emplace_back(fit, least, probes);
+    on_map_.emplace_back(fit, probes);
+    estimates_.push_back(on_map_[k].Estimate(scales_[k], Quantity::kSolution));
+    if (draws_[k].tuning && least && fit.map.channels.validation)
+      validated_draws_.push_back(k);
+  }
+  AddValidationEstimate();
+  if (const auto& best = selection[Rule::kAicc]; best && !settings.alpha)
+    least_aicc_ = best->aicc - kAiccMargin;
+}
+
+void Assessment::AddValidationEstimate() {
+  const std::vector<double> zeros(estimates_[0].squares.size());
+  ErrorEstimate pooled{zeros, zeros, zeros};
+  const auto draws = static_cast<double>(validated_draws_.size());
+  for (const size_t k : validated_draws_) {
+    const ErrorEstimate own =
+        on_map_[k].Estimate(scales_[k], Quantity::kValidation);
+    for (size_t c = 0; c < zeros.size(); ++c) {
+      pooled.squares[c] = std::max(pooled.squares[c], own.squares[c]);
+      pooled.counted[c] = std::max(pooled.counted[c], own.counted[c]);
+      pooled.parts[c] += own.parts[c] / draws;
+    }
+    pooled.total += own.total / draws;
+  }
+  estimates_.push_back(std::move(pooled));
+}
+
+double Assessment::ExpectedSquare(const Plan& plan, size_t estimate) const {
+  return estimates_[estimate].total * plan.calibration[estimate];
+}
+
+void Assessment::Forecast(double caution, Plan& plan) const {
+  plan.error = 0;
+  for (size_t k = 0; k < draws_.size(); ++k)
+    plan.error =
+        std::max(plan.error, caution * std::sqrt(ExpectedSquare(plan, k)));
+  plan.validation_error =
+      caution * std::sqrt(ExpectedSquare(plan, draws_.size()));
 }
 
 void Assessment::ScoreAudit(const Map& audited, const Samples& audit,
                             Plan& plan) const {
+  const auto calibrate = [&](size_t k, const std::vector<double>& terms) {
+    const double bound = BoundMean(terms);
+    if (std::isfinite(bound) && std::isnormal(estimates_[k].total))
+      plan.calibration[k] = bound / estimates_[k].total;
+    return std::sqrt(bound);
+  };
   plan.error = 0;
-  for (size_t k = 0; const Draw draw : DrawsOf(*audited.problem)) {
-    const ErrorEstimate& estimate = estimates[k];
-    const double bound =
-        BoundSquaredError(audited, fit.importance, draw, audit);
-    const double relative = bound > 0 ? bound / estimate.mean_square : 0;
-    plan.error = std::max(plan.error, std::sqrt(relative));
-    if (std::isfinite(relative) && std::isnormal(estimate.total))
-      plan.calibration[k] = relative / estimate.total;
-    ++k;
+  std::vector<double> pooled;
+  for (size_t k = 0; k < draws_.size(); ++k) {
+    std::vector<double> terms;
+    std::vector<double> with_folds;
+    const Samples own = Filter(
+        audit, [&](const Task& task) { return std::cmp_equal(task.index, k); });
+    for (size_t i = 0;
+         const Miss& miss : MissesOf(audited, fit_.importance, own)) {
+      // One simplex has one error for all its answers, so that takes no
+      // discount.
+      const double share =
+          own[i++]->task.share *
+          (audited.mesh ? scales_[k].Weight(
+                              miss, std::isnan(miss.validation) ? kMapDoubt : 0)
+                        : 1);
+      terms.push_back(share *
+                      scales_[k].SquaredError(miss, Quantity::kSolution));
+      if (!std::isnan(miss.validation))
+        with_folds.push_back(
+            share * scales_[k].SquaredError(miss, Quantity::kValidation));
+    }
+    plan.error = std::max(plan.error, calibrate(k, terms));
+    if (std::ranges::count(validated_draws_, k) == 0) continue;
+    for (const double term : with_folds)
+      pooled.push_back(
+          term * static_cast<double>(terms.size()) /
+          static_cast<double>(with_folds.size() * validated_draws_.size()));
   }
+  plan.validation_error = calibrate(draws_.size(), pooled);
 }
 
-// Cell errors are relative to the solutions of the last draw: the tuning range
-// if there is one.
-void Assessment::SetCellErrors(const Plan& plan) {
-  const double mean_square = estimates.back().mean_square;
-  const double scale =
-      mean_square > 0 ? plan.calibration.back() / mean_square : 0;
-  for (const double square : fit.cell_squares)
-    fit.map.cell_errors.push_back(
-        std::isinf(square) ? square : std::sqrt(square * scale));
-  for (const int cell : fit.unsolved_cells)
-    fit.map.cell_errors[cell] = kInfinity;
+bool Assessment::IsValidated(size_t cell, const Plan& plan) const {
+  const double error = std::sqrt(estimates_.back().squares[cell] *
+                                 std::max(plan.calibration.back(), 1.0));
+  if (error <= kMapDoubt) return true;
+  if (!map().mesh || plan.validation_error > kValidationTolerance) return false;
+  // The audit speaks for the models that count in full.
+  return std::ranges::any_of(validated_draws_, [&](size_t k) {
+    return on_map_[k].Reaches(cell) &&
+           !on_map_[k].IsOverfit(scales_[k], cell, error);
+  });
+}
+
+void Assessment::CompleteMap(const Plan& plan) {
+  Map& map = fit_.map;
+  map.least_aicc = least_aicc_;
+  for (size_t c = 0; c < estimates_[0].squares.size(); ++c) {
+    double square = 0;
+    for (size_t k = MainDraw(*map.problem); k < draws_.size(); ++k)
+      square = std::max(square, estimates_[k].squares[c] * plan.calibration[k]);
+    map.cell_errors.push_back(std::sqrt(square));
+    if (!IsValidated(c, plan))
+      map.unvalidated_cells.push_back(static_cast<int>(c));
+  }
+  for (const int cell : fit_.unsolved_cells) map.cell_errors[cell] = kInfinity;
 }
 
 }  // namespace bezmap

@@ -7,27 +7,49 @@
 #include "core/plan/error_estimate.h"
 #include "core/plan/plan.h"
 #include "core/plan/settings.h"
+#include "core/problem/selection.h"
 
 namespace bezmap {
 
-// A map that has just been fitted, and what its own evidence says of its error.
-struct Assessment {
-  // Fits all but the selection's samples, on `mesh` or else with one simplex.
-  // Only every stride-th probe is evaluated.
-  static absl::StatusOr<Assessment> Of(
-      const std::shared_ptr<const Problem>& problem, const Settings& settings,
-      const Chart& chart, std::shared_ptr<const Mesh> mesh,
-      const Samples& samples, Index stride);
+// A map that has just been fitted, and what its own evidence says of its
+// errors.
+class Assessment {
+ public:
+  // `fit` must outlive it.
+  Assessment(MapFit& fit, const Settings& settings, const Selection& selection);
 
-  // What an audit would probably find, by the plan's calibration.
-  double ExpectedBound(const Plan& plan) const;
-  // Sets the plan's error and calibration from an audit of the earlier map.
+  const Map& map() const { return fit_.map; }
+  // The solution's under each draw, and then cv_mean's over the tuning draws.
+  const std::vector<ErrorEstimate>& estimates() const { return estimates_; }
+
+  // The square that an audit would probably find, by the plan's calibration.
+  double ExpectedSquare(const Plan& plan, size_t estimate) const;
+  // Sets the plan's two errors to that, times `caution`.
+  void Forecast(double caution, Plan& plan) const;
+  // Sets those and the calibration from an audit of the earlier map.
   void ScoreAudit(const Map& audited, const Samples& audit, Plan& plan) const;
-  void SetCellErrors(const Plan& plan);
+  // Gives the map its cells' errors, and withholds the figures that it is
+  // unsure of.
+  void CompleteMap(const Plan& plan);
 
-  MapFit fit;
-  std::vector<ErrorEstimate> estimates;  // For each draw.
+ private:
+  void AddValidationEstimate();
+  bool IsValidated(size_t cell, const Plan& plan) const;
+
+  MapFit& fit_;
+  std::vector<Draw> draws_;
+  std::vector<ErrorScale> scales_;
+  std::vector<DrawOnMap> on_map_;
+  std::vector<ErrorEstimate> estimates_;
+  std::vector<size_t> validated_draws_;  // None if cv_mean is not audited.
+  double least_aicc_ = -kInfinity;
 };
+
+// Fits all but the selection's samples, on `mesh` or else with one simplex.
+absl::StatusOr<MapFit> FitMap(const std::shared_ptr<const Problem>& problem,
+                              const Settings& settings, const Chart& chart,
+                              std::shared_ptr<const Mesh> mesh,
+                              const Samples& samples);
 
 // FailedPrecondition if a fit has overflowed.
 absl::Status CheckFinite(const Map& map);

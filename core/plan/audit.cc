@@ -14,8 +14,9 @@ constexpr double kConfidence = 2.5;
 
 }  // namespace
 
-std::vector<Task> DesignAudit(const Problem& problem, const Map* map, Draw draw,
-                              Index count, Random& random) {
+std::vector<Task> DesignAudit(const Problem& problem, const Map* map,
+                              const std::vector<double>& squares,
+                              const Draw& draw, Index count, Random& random) {
   const bool meshed = map != nullptr && map->mesh;
   const Pool pool =
       DrawPool(problem, draw, count * (meshed ? kPoolPerTask : 1), random);
@@ -27,12 +28,11 @@ std::vector<Task> DesignAudit(const Problem& problem, const Map* map, Draw draw,
   if (meshed) {
     const std::vector<int> cells = LocateWeights(*map, pool.weights);
     std::ranges::stable_sort(order, {}, [&](int i) { return cells[i]; });
-    Vector squares(size);
-    for (Index i = 0; i < size; ++i) {
-      squares[i] = std::pow(std::min(map->cell_errors[cells[i]], 1.0), 2);
-    }
+    Vector doubts(size);
+    for (Index i = 0; i < size; ++i)
+      doubts[i] = std::min(squares[cells[i]], 1.0);
     // Half the effort ignores the estimate, which may be wrong.
-    if (squares.sum() > 0) appeal += squares / squares.mean();
+    if (doubts.sum() > 0) appeal += doubts / doubts.mean();
   }
   // Systematic sampling: the expected number of picks of each weight.
   appeal *= static_cast<double>(count) / appeal.sum();
@@ -45,25 +45,13 @@ std::vector<Task> DesignAudit(const Problem& problem, const Map* map, Draw draw,
     progress -= picks;
     tasks.push_back({.weight = pool.weights.row(i),
                      .role = Role::kAudit,
-                     .cross_validate = !meshed,
-                     .index = static_cast<int>(draw),
+
                      .share = pool.share * picks / appeal[i]});
   }
   return tasks;
 }
 
-double BoundSquaredError(const Map& map, const Vector& importance, Draw draw,
-                         const Samples& samples) {
-  std::vector<double> terms;
-  for (const auto& sample : samples) {
-    const Task& task = sample->task;
-    if (task.index != static_cast<int>(draw)) continue;
-    const Vector predicted =
-        PredictSolutions(map, task.weight.transpose()).row(0);
-    terms.push_back(
-        task.share *
-        (predicted - sample->solution).cwiseProduct(importance).squaredNorm());
-  }
+double BoundMean(const std::vector<double>& terms) {
   if (terms.empty()) return 0;
   const Eigen::Map<const Vector> scores(terms.data(), std::ssize(terms));
   const auto count = static_cast<double>(terms.size());

@@ -8,21 +8,20 @@
 #include "core/problem/draws.h"
 #include "core/problem/sample.h"
 
-// An audit measures a map's error on fresh weights, before they are fitted.
-
 namespace bezmap {
 
-// At most `count` tasks from one draw. Errors are heavy-tailed, so weights are
-// spread evenly over the cells and favour those that look worst; each task's
-// share undoes that. `map` is null if there is none yet.
-std::vector<Task> DesignAudit(const Problem& problem, const Map* map, Draw draw,
-                              Index count, Random& random);
+// An audit measures a map's error on fresh weights, before they are fitted.
 
-// An upper confidence bound on the mean squared error of `map` under one draw,
-// with outputs multiplied by `importance`. `samples` are an audit's, and `map`
-// must not have been fitted to them.
-double BoundSquaredError(const Map& map, const Vector& importance, Draw draw,
-                         const Samples& samples);
+// At most `count` tasks from one draw. Errors are heavy-tailed, so weights are
+// spread evenly over a mesh's cells and favour those with the greatest
+// `squares`; each task's share undoes that. `map` is null if there is none yet.
+std::vector<Task> DesignAudit(const Problem& problem, const Map* map,
+                              const std::vector<double>& squares,
+                              const Draw& draw, Index count, Random& random);
+
+// An upper confidence bound on a mean, from its terms: the audit's squared
+// errors times their shares.
+double BoundMean(const std::vector<double>& terms);
 
 }  // namespace bezmap
 

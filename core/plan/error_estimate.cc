@@ -1,77 +1,169 @@
 #include "core/plan/error_estimate.h"
 
 #include <algorithm>
-#include <numeric>
+#include <cmath>
 #include <span>
 
 namespace bezmap {
 namespace {
 
+// Part of a probe for each cell that the draw can reach, so that chance leaves
+// none with no probability.
 constexpr double kImagined = 0.5;
+// Empirical: a child's mean squared error, as a share of the squares by which
+// its parent missed its new nodes.
+constexpr double kChildShare = 0.25;
+// Empirical: the least share of its parent's squares that a child keeps. Its
+// few new nodes may all have been predicted well by chance.
+constexpr double kInheritedShare = 0.06;
 
-// Part of a probe for each cell, unless the draw cannot reach it.
-std::vector<double> ImagineProbes(const Map& map, Draw draw,
-                                  const std::vector<double>& counts) {
-  const Mesh& mesh = *map.mesh;
-  std::vector<double> imagined(counts.size(), kImagined);
-  const auto is_below = [&](int node) {
-    return IsBelowTuningRange(*map.problem,
-                              map.chart.WeightOf(mesh.nodes()[node].point));
-  };
-  for (size_t c = 0; draw == Draw::kTuning && c < counts.size(); ++c) {
-    const auto vertices =
-        std::span(mesh.cells()[c].vertices).first(mesh.dimension() + 1);
-    if (counts[c] == 0 && std::ranges::all_of(vertices, is_below))
-      imagined[c] = 0;
-  }
-  return imagined;
-}
-
-// Each cell's probability. A cell shares its own between its children as the
-// probes do, real and imagined, so that chance leaves none with zero.
-std::vector<double> CellMasses(const Map& map, const Pool& probes) {
-  const double total =
-      probes.share * static_cast<double>(probes.weights.rows());
-  if (!map.mesh) return {total};
-  const std::vector<Mesh::Cell>& cells = map.mesh->cells();
-  std::vector<double> counts(cells.size());
-  for (const int cell : LocateWeights(map, probes.weights)) ++counts[cell];
-  for (Index c = std::ssize(cells) - 1; c >= 0; --c) {
-    if (cells[c].parent >= 0) counts[cells[c].parent] += counts[c];
-  }
-  const std::vector<double> imagined = ImagineProbes(map, probes.draw, counts);
-  std::vector<double> masses(cells.size());
-  for (size_t c = 0; c < cells.size(); ++c) {
-    const int parent = cells[c].parent;
-    masses[c] =
-        (counts[c] + imagined[c]) *
-        (parent < 0 ? probes.share
-                    : masses[parent] / (counts[parent] + 2 * kImagined));
-  }
-  return masses;
-}
+// A valley may run between a cell's nodes, several times as deep as its error.
+double DoubtOf(double error) { return std::max(kMapDoubt, 3 * error); }
 
 }  // namespace
 
-ErrorEstimate EstimateError(const MapFit& fit, const Pool& probes,
-                            Index stride) {
-  const Index count = probes.weights.rows();
-  const Matrix weights =
-      probes.weights(Eigen::seq(0, count - 1, stride), Eigen::all);
-  Vector squares(weights.rows());
-  ForEachSolution(fit.map, weights, [&](Index row, const VectorView& solution) {
-    squares[row] = solution.cwiseProduct(fit.importance).squaredNorm();
+DrawOnMap::DrawOnMap(const MapFit& fit, const Pool& probes)
+    : fit_(fit),
+      mesh_(fit.map.mesh.get()),
+      draw_(probes.draw),
+      masses_{probes.share * static_cast<double>(probes.weights.rows())} {
+  if (mesh_ == nullptr) return;
+  for (const Miss& node : fit.node_misses)
+    on_face_.push_back(draw_.Reaches(node.weight));
+  FindMasses(probes);
+}
+
+// A cell shares its probability between its children as the probes do.
+void DrawOnMap::FindMasses(const Pool& probes) {
+  const std::vector<Mesh::Cell>& cells = mesh_->cells();
+  std::vector<double> counts(cells.size());
+  for (const int cell : LocateWeights(fit_.map, probes.weights)) ++counts[cell];
+  for (Index c = std::ssize(cells) - 1; c >= 0; --c) {
+    if (cells[c].parent >= 0) counts[cells[c].parent] += counts[c];
+  }
+  std::vector<bool> in_range;
+  for (const Miss& node : fit_.node_misses)
+    in_range.push_back(!draw_.tuning ||
+                       !IsBelowTuningRange(*fit_.map.problem, node.weight));
+  for (size_t c = 0; c < cells.size(); ++c) {
+    Index touching = 0;
+    bool reached = counts[c] > 0;
+    for (const int vertex :
+         std::span(cells[c].vertices).first(mesh_->dimension() + 1)) {
+      touching += on_face_[vertex] ? 1 : 0;
+      reached = reached || (on_face_[vertex] && in_range[vertex]);
+    }
+    if (reached && touching + std::ssize(draw_.absent) > mesh_->dimension())
+      counts[c] += kImagined;
+  }
+  masses_.assign(cells.size(), 0);
+  for (size_t c = 0; c < cells.size(); ++c) {
+    const int parent = cells[c].parent;
+    if (parent < 0) {
+      masses_[c] = counts[c] * probes.share;
+    } else if (counts[c] > 0) {
+      const int first = cells[parent].first_child;
+      masses_[c] =
+          masses_[parent] * counts[c] / (counts[first] + counts[first + 1]);
+    }
+  }
+}
+
+std::vector<const Miss*> DrawOnMap::NodesOnFace(size_t cell) const {
+  std::vector<const Miss*> nodes;
+  for (const int node :
+       std::span(mesh_->cells()[cell].nodes).first(mesh_->nodes_per_cell())) {
+    if (on_face_[node]) nodes.push_back(&fit_.node_misses[node]);
+  }
+  return nodes;
+}
+
+bool DrawOnMap::IsOverfit(const ErrorScale& scale, size_t cell,
+                          double error) const {
+  return std::ranges::all_of(NodesOnFace(cell), [&](const Miss* node) {
+    return scale.IsOverfit(*node, DoubtOf(error));
   });
-  ErrorEstimate estimate{
-      count == 0 ? 0
-                 : squares.mean() * static_cast<double>(count) * probes.share,
-      CellMasses(fit.map, probes)};
-  for (size_t c = 0; c < estimate.parts.size(); ++c) {
-    const bool counts = estimate.mean_square > 0 &&
-                        (!fit.map.mesh || fit.map.mesh->cells()[c].is_leaf());
-    estimate.parts[c] *=
-        counts ? fit.cell_squares[c] / estimate.mean_square : 0;
-    estimate.total += estimate.parts[c];
+}
+
+// A child's new nodes are on the edges from its newest vertex.
+double DrawOnMap::MeanSurplus(const Mesh::Cell& cell,
+                              const std::vector<double>& surpluses) const {
+  const int newest = cell.parent < 0 ? -1 : mesh_->cells()[cell.parent].tag;
+  double sum = 0;
+  int count = 0;
+  for (int i = 0; i <= mesh_->dimension(); ++i) {
+    for (int j = i + 1; j <= mesh_->dimension(); ++j) {
+      const int node = mesh_->NodeBetween(cell, i, j);
+      if (!on_face_[node] || std::isnan(surpluses[node]) ||
+          (newest >= 0 && i != newest && j != newest))
+        continue;
+      sum += surpluses[node];
+      ++count;
+    }
+  }
+  return count > 0 ? sum / count : kUndefined;
+}
+
+std::vector<double> DrawOnMap::CellSquares(const ErrorScale& scale,
+                                           Quantity quantity) const {
+  std::vector<double> surpluses;
+  for (const Miss& node : fit_.node_misses)
+    surpluses.push_back(scale.SquaredError(node, quantity));
+  // On a line, one cut does what two do elsewhere.
+  const double inherited =
+      std::pow(kInheritedShare,
+               mesh_->dimension() == 1 + std::ssize(draw_.absent) ? 2 : 1);
+  std::vector<double> squares;
+  for (const Mesh::Cell& cell : mesh_->cells()) {
+    const double before = cell.parent < 0 ? 0 : squares[cell.parent];
+    const double surplus = MeanSurplus(cell, surpluses);
+    // A cut that measures nothing new leaves the error as it was.
+    squares.push_back(std::isnan(surplus) ? before
+                                          : std::max(kChildShare * surplus,
+                                                     inherited * before));
+  }
+  // The cell's own estimate counts as one more sample.
+  std::vector<double> sums = squares;
+  std::vector<int> counts(sums.size(), 1);
+  for (const Miss& miss : fit_.sample_misses) {
+    const double square = scale.SquaredError(miss, quantity);
+    if (std::isnan(square) || !draw_.Reaches(miss.weight)) continue;
+    const int cell = LocateWeights(fit_.map, miss.weight.transpose())[0];
+    sums[cell] += square;
+    ++counts[cell];
+  }
+  for (size_t c = 0; c < sums.size(); ++c) {
+    squares[c] = Reaches(c) || draw_.absent.empty()
+                     ? std::max(squares[c], sums[c] / counts[c])
+                     : 0;
+  }
+  return squares;
+}
+
+ErrorEstimate DrawOnMap::Estimate(const ErrorScale& scale,
+                                  Quantity quantity) const {
+  if (mesh_ == nullptr) {
+    // Only its changes matter, since an audit calibrates it in every round.
+    const double square =
+        quantity == Quantity::kValidation
+            ? std::pow(kValidationTolerance, 2)
+            : scale.SquaredError({{}, fit_.held_out_square, fit_.sample_square},
+                                 quantity);
+    return {{square}, {square}, {square * masses_[0]}, square * masses_[0]};
+  }
+  ErrorEstimate estimate{CellSquares(scale, quantity)};
+  estimate.parts = estimate.counted = std::vector<double>(masses_.size());
+  for (size_t c = 0; c < masses_.size(); ++c) {
+    if (!Reaches(c)) continue;
+    const double square = estimate.squares[c];
+    const double doubt =
+        DoubtOf(quantity == Quantity::kValidation ? std::sqrt(square) : 0);
+    const std::vector<const Miss*> nodes = NodesOnFace(c);
+    for (const Miss* node : nodes)
+      estimate.counted[c] += square * scale.Weight(*node, doubt) /
+                             static_cast<double>(nodes.size());
+    if (mesh_->cells()[c].is_leaf())
+      estimate.total += estimate.parts[c] = masses_[c] * estimate.counted[c];
   }
   return estimate;
 }

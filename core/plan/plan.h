@@ -2,13 +2,15 @@
 #define BEZMAP_CORE_PLAN_PLAN_H_
 
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "core/map/chart.h"
 #include "core/problem/sample.h"
 
 namespace bezmap {
+
+class Search;
 
 enum class Phase { kRefining, kAuditing, kSelecting, kFinished };
 
@@ -42,10 +44,15 @@ struct Plan {
   int spent = 0;  // Tasks issued for the map so far.
   // The map's error: an audit's bound if one just ended, or else an estimate.
   double error = kInfinity;
-  // For each draw, the last audit's squared bound over the indicated figure.
+  // Likewise that of cv_mean, in standard errors.
+  double validation_error = 0;
+  // For each of an Assessment's estimates, the last audit's squared bound over
+  // it.
   std::vector<double> calibration;
   std::vector<Milestone> history;
-  bool selected = false;    // The search for the selected models has ended.
+  bool selected = false;  // The search for the selected models has ended.
+  // The search in this round, which saves a replay and need not be stored.
+  std::shared_ptr<const Search> search;
   Matrix unsolved_weights;  // Those that it asked for in vain.
   // A sample that earlier rounds relied on is gone, or the settings are
   // stricter, so their verdicts are void.
@@ -55,6 +62,7 @@ struct Plan {
   void Reopen() {
     reopened = true;
     selected = false;
+    search = nullptr;
     phase = Phase::kRefining;
     stop_reason = StopReason::kNone;
   }

@@ -11,8 +11,6 @@
 namespace bezmap {
 namespace {
 
-// Between audits, a map of many outputs is evaluated at one probe in this many.
-constexpr Index kRoughStride = 8;
 // Empirical: an estimate that no audit has checked is raised by this factor.
 constexpr double kCaution = 1.5;
 
@@ -30,8 +28,7 @@ Planner::Planner(std::shared_ptr<const Problem> problem, Settings settings)
 
 Plan Planner::Start() const {
   Plan plan{.chart = ChooseChart(*problem_)};
-  plan.calibration.assign(DrawsOf(*problem_).size(),
-                          is_meshed() ? kFirstCalibration : 1);
+  plan.calibration.assign(DrawsOf(*problem_).size() + 1, 1);
   if (settings_.design) {
     for (const auto& weight : settings_.design->rowwise())
       plan.tasks.push_back({weight, Role::kDesign});
@@ -71,8 +68,11 @@ bool Planner::PlanSelection(const Samples& samples, Plan& plan) const {
     return false;
   const Samples own = Filter(
       samples, [](const Task& task) { return task.role == Role::kSelection; });
-  plan.tasks =
-      ContinueSelection(*problem_, settings_.alpha, own, plan.unsolved_weights);
+  PendingSearch pending =
+      ContinueSelection(*problem_, settings_.alpha, plan.search.get(), own,
+                        plan.unsolved_weights);
+  plan.tasks = std::move(pending.tasks);
+  plan.search = std::move(pending.search);
   plan.selected = plan.tasks.empty();
   if (plan.selected) return false;
   for (Task& task : plan.tasks) task.round = plan.round;
@@ -96,12 +96,9 @@ absl::Status Planner::AdvanceMap(const Plan& plan, const Samples& samples,
                                  Progress& progress) const {
   Plan& next = progress.plan;
   BEZMAP_ASSIGN_OR_RETURN(auto mesh, sampler_->MeshOf(plan));
-  const bool rough =
-      plan.phase == Phase::kRefining && problem_->outputs() >= kManyOutputs;
-  BEZMAP_ASSIGN_OR_RETURN(
-      Assessment assessment,
-      Assessment::Of(problem_, settings_, plan.chart, std::move(mesh), samples,
-                     rough ? kRoughStride : 1));
+  BEZMAP_ASSIGN_OR_RETURN(MapFit fit, FitMap(problem_, settings_, plan.chart,
+                                             std::move(mesh), samples));
+  Assessment assessment(fit, settings_, progress.selection);
   const Samples round = Filter(samples, [&](const Task& task) {
     return task.role != Role::kUnrequested && task.round == plan.round;
   });
@@ -110,16 +107,12 @@ absl::Status Planner::AdvanceMap(const Plan& plan, const Samples& samples,
   if (audited && !round.empty()) {
     assessment.ScoreAudit(*progress.map, round, next);
   } else {
-    next.error = kCaution * assessment.ExpectedBound(next);
-    // One stray miss can inflate a calibration, and refining mends that first.
-    for (double& calibration : next.calibration) {
-      if (sampler_->HasCheapAudits() && calibration > kFirstCalibration)
-        calibration = std::max(calibration / 2, kFirstCalibration);
-    }
+    assessment.Forecast(kCaution, next);
   }
-  assessment.SetCellErrors(next);
+  assessment.CompleteMap(next);
   next.history.push_back(
-      {plan.spent, std::sqrt(assessment.estimates.back().total)});
+      {plan.spent,
+       std::sqrt(assessment.estimates()[MainDraw(*problem_)].total)});
 
   const bool failed = round.size() < plan.tasks.size() && !plan.reopened &&
                       plan.phase != Phase::kSelecting;
@@ -127,15 +120,16 @@ absl::Status Planner::AdvanceMap(const Plan& plan, const Samples& samples,
     next.stop_reason = StopReason::kFailedSolves;
   } else if (PlanSelection(samples, next)) {
     // A custom problem's first round has shown that it has folds.
-  } else if (audited && next.error <= settings_.tolerance) {
-    next.stop_reason = failed || !assessment.fit.unsolved_cells.empty()
+  } else if (audited && next.error <= settings_.tolerance &&
+             next.validation_error <= kValidationTolerance) {
+    next.stop_reason = failed || !fit.unsolved_cells.empty()
                            ? StopReason::kFailedSolves
                            : SuccessOf(next);
   } else {
     sampler_->Continue(assessment, audited, next);
   }
-  progress.error = std::max(next.error, assessment.fit.unrequested_error);
-  progress.map = std::make_shared<Map>(std::move(assessment.fit.map));
+  progress.error = std::max(next.error, fit.unrequested_error);
+  progress.map = std::make_shared<Map>(std::move(fit.map));
   return absl::OkStatus();
 }
 
@@ -162,9 +156,9 @@ absl::StatusOr<Progress> Planner::Advance(const Plan& plan,
     return progress;
 
   next.stop_reason = StopReason::kNone;
+  progress.selection = SelectAmong(*problem_, settings_.alpha, samples);
   if (has_begun) BEZMAP_RETURN_IF_ERROR(AdvanceMap(plan, samples, progress));
-  if (next.selected || next.tasks.empty())
-    progress.selection = SelectAmong(*problem_, settings_.alpha, samples);
+  if (!next.selected && !next.tasks.empty()) progress.selection = {};
   if (!has_begun && (settings_.skip_map || !progress.selection[Rule::kMin])) {
     next.stop_reason = SuccessOf(next);
   } else if (!has_begun) {
@@ -196,11 +190,10 @@ absl::StatusOr<Progress> Planner::Refit(const Plan& plan, const Map* map,
   BEZMAP_ASSIGN_OR_RETURN(const auto mesh,
                           map != nullptr ? map->mesh : sampler_->MeshOf(plan));
   BEZMAP_ASSIGN_OR_RETURN(
-      Assessment assessment,
-      Assessment::Of(problem_, settings_, plan.chart, mesh, samples, 1));
-  assessment.SetCellErrors(plan);
-  MapFit& fit = assessment.fit;
-  const double square = fit.cell_squares[0];
+      MapFit fit, FitMap(problem_, settings_, plan.chart, mesh, samples));
+  Selection selection = SelectAmong(*problem_, settings_.alpha, samples);
+  Assessment(fit, settings_, selection).CompleteMap(plan);
+  const double square = fit.held_out_square;
   const double contradiction = fit.map.mesh || square == 0
                                    ? fit.unrequested_error
                                    : std::sqrt(square / fit.sample_square);
@@ -209,7 +202,7 @@ absl::StatusOr<Progress> Planner::Refit(const Plan& plan, const Map* map,
                     std::max(plan.error, contradiction),
                     {}};
   if (plan.selected || plan.phase == Phase::kFinished)
-    progress.selection = SelectAmong(*problem_, settings_.alpha, samples);
+    progress.selection = std::move(selection);
   return progress;
 }
 

@@ -13,18 +13,21 @@ namespace {
 // The constants are empirical.
 constexpr int kAuditPerDraw = 32;
 // A finer mesh hides its error in fewer places, so its audit looks at more.
-constexpr int kSamplesPerAudit = 16;
+constexpr int kSamplesPerAudit = 8;
 // An audit is worth its cost once its bound is expected to be this far inside.
-constexpr double kAuditMargin = 0.8;
-// The estimate overstates the error of many outputs, so their first audit comes
-// sooner.
-constexpr double kEarlyAuditMargin = 1.3;
+constexpr double kAuditMargin = 0.85;
+// One in this many of a mesh's audit has folds.
+constexpr int kAuditsPerValidation = 4;
+// Folds cost ten solves, so a cell's new nodes get them only if its cv_mean is
+// off by this share of what is allowed.
+constexpr double kWorthValidating = 0.6;
 // Budgets of this many audits keep one back, to end with a measured error.
 constexpr int kAuditsToReserve = 6;
 // As shares of the map's tolerance. An audit measures what the nodes' add.
 constexpr double kNodeAccuracy = 0.1;
-constexpr double kAuditAccuracy = 1e-3;
-constexpr double kLoosestAudit = 1e-5;
+constexpr double kAuditAccuracy = 0.01;
+// cv_mean is held to the same accuracy at every tolerance.
+constexpr double kLoosestWithFolds = 1e-3;
 // The map's ratio of degrees of freedom is smooth, so these nodes decide it.
 constexpr int kCoarseNodesPerAxis = 25;
 // A map has stalled if this many times the samples leave this share of the
@@ -62,8 +65,8 @@ class SimplexSampler final : public Sampler {
                 Plan& plan) const override {
     if (stalled) return;
     const int left = SampleLimit(problem_, settings_) - plan.spent;
-    AddAudit(&assessment.fit.map,
-             std::min(left, std::max(AuditSize(), plan.spent / 2)), plan);
+    AddAudit(&assessment, std::min(left, std::max(AuditSize(), plan.spent / 2)),
+             plan);
   }
 };
 
@@ -92,31 +95,63 @@ class MeshSampler final : public Sampler {
   }
 
  private:
-  // The expected bound at which an audit is due.
-  double AuditThreshold(const Plan& plan) const {
-    const bool early = HasCheapAudits() &&
-                       std::ranges::max(plan.calibration) == kFirstCalibration;
-    return (early ? kEarlyAuditMargin : kAuditMargin) * settings_.tolerance;
+  // An estimate's expected square, over that at which an audit is due.
+  double Excess(const Assessment& assessment, const Plan& plan,
+                size_t k) const {
+    const bool last = k + 1 == assessment.estimates().size();
+    return assessment.ExpectedSquare(plan, k) /
+           std::pow(kAuditMargin *
+                        (last ? kValidationTolerance : settings_.tolerance),
+                    2);
+  }
+
+  double WorstExcess(const Assessment& assessment, const Plan& plan) const {
+    double worst = 0;
+    for (size_t k = 0; k < assessment.estimates().size(); ++k)
+      worst = std::max(worst, Excess(assessment, plan, k));
+    return worst;
   }
 
   void Refine(const Assessment& assessment, int budget, Plan& plan) const {
-    const Mesh& mesh = *assessment.fit.map.mesh;
-    // Each draw counts by its share of the squared error, so the worse one
-    // leads.
-    const double worst = std::pow(assessment.ExpectedBound(plan), 2);
+    const Mesh& mesh = *assessment.map().mesh;
+    const size_t last = assessment.estimates().size() - 1;
+    const double worst = WorstExcess(assessment, plan);
+    const auto lags = [&](size_t k) {
+      return Excess(assessment, plan, k) >= std::min(worst, 1.0);
+    };
+    const auto needs_folds = [&](size_t cell) {
+      return lags(last) &&
+             assessment.estimates()[last].counted[cell] *
+                     plan.calibration[last] >
+                 std::pow(kWorthValidating * kValidationTolerance, 2);
+    };
     std::vector<double> priorities(mesh.cells().size());
-    for (size_t k = 0; k < assessment.estimates.size() && worst > 0; ++k) {
-      const ErrorEstimate& estimate = assessment.estimates[k];
-      const double lead = estimate.total * plan.calibration[k] / worst;
-      for (size_t c = 0; c < priorities.size(); ++c)
-        priorities[c] += lead * plan.calibration[k] * estimate.parts[c];
+    for (size_t k = 0; k <= last && worst > 0; ++k) {
+      if (!lags(k)) continue;
+      const ErrorEstimate& estimate = assessment.estimates()[k];
+      // Each counts by the square root of its excess, so that all advance
+      // together.
+      const double factor =
+          std::sqrt(Excess(assessment, plan, k)) / estimate.total;
+      for (size_t c = 0; c < priorities.size(); ++c) {
+        if (k < last || needs_folds(c))
+          priorities[c] += factor * estimate.parts[c];
+      }
     }
     // A cut removes about two thirds of a cell's squared error.
-    const double goal = std::pow(AuditThreshold(plan), 2);
-    const double share = std::clamp(1.5 * (1 - goal / worst), 0.25, 0.7);
+    const double share = std::clamp(1.5 * (1 - 1 / worst), 0.25, 0.7);
     const Index known = std::ssize(mesh.nodes());
-    AddNodeTasks(RefineMesh(mesh, priorities, share, known + budget), known,
-                 plan);
+    const Mesh finer = RefineMesh(mesh, priorities, share, known + budget);
+    AddNodeTasks(finer, known, plan);
+    for (Task& task : plan.tasks) {
+      size_t cell = finer.nodes()[task.index].parent;
+      while (cell >= priorities.size()) cell = finer.cells()[cell].parent;
+      // A custom problem's selection comes later, and may lack a cv_se until
+      // then.
+      if (!problem_.data || needs_folds(cell)) continue;
+      task.cross_validate = false;
+      task.accuracy = kNodeAccuracy * settings_.tolerance;
+    }
   }
 
   void AddTasks(const Assessment& assessment, bool audited, bool stalled,
@@ -125,14 +160,12 @@ class MeshSampler final : public Sampler {
     const int left = limit - plan.spent;
     const bool affordable = left >= AuditSize();
     const bool may_audit = affordable && !audited;
-    const bool ready =
-        may_audit && assessment.ExpectedBound(plan) <= AuditThreshold(plan);
+    const bool ready = may_audit && WorstExcess(assessment, plan) <= 1;
     const bool reserve = affordable && limit >= kAuditsToReserve * AuditSize();
     if (!ready && !stalled)
       Refine(assessment, left - (reserve ? AuditSize(limit) : 0), plan);
     if (plan.tasks.empty() && may_audit)
-      AddAudit(&assessment.fit.map, std::min(left, AuditSize(plan.spent)),
-               plan);
+      AddAudit(&assessment, std::min(left, AuditSize(plan.spent)), plan);
   }
 };
 
@@ -150,12 +183,8 @@ std::unique_ptr<const Sampler> Sampler::Create(const Problem& problem,
 }
 
 int Sampler::AuditSize(int samples) const {
-  return std::max(kAuditPerDraw, samples / kSamplesPerAudit) *
-         static_cast<int>(DrawsOf(problem_).size());
-}
-
-bool Sampler::HasCheapAudits() const {
-  return is_meshed() && problem_.data && problem_.outputs() >= kManyOutputs;
+  return std::max(kAuditPerDraw * static_cast<int>(DrawsOf(problem_).size()),
+                  samples / kSamplesPerAudit);
 }
 
 bool Sampler::HasStalled(const Plan& plan) const {
@@ -187,36 +216,45 @@ void Sampler::AddNodeTasks(const Mesh& mesh, Index first, Plan& plan) const {
   plan.phase = Phase::kRefining;
   plan.cuts = mesh.cuts();
   for (Index node = first; node < std::ssize(mesh.nodes()); ++node) {
-    const Vector weight = plan.chart.WeightOf(mesh.nodes()[node].point);
-    // Folds are slowest near a perfect fit.
-    const bool interpolates =
-        problem_.wide &&
-        RatiosOf(weight).cwiseQuotient(UnitRatios(problem_)).sum() <
-            1e-3 * std::ranges::min(problem_.lambda_max);
     plan.tasks.push_back(
-        {.weight = weight,
+        {.weight = plan.chart.WeightOf(mesh.nodes()[node].point),
          .role = Role::kNode,
-         .cross_validate = first == 0 || !interpolates,
+
          .round = plan.round,
          .index = static_cast<int>(node),
          .needs_freedom = node < Index{kCoarseNodesPerAxis} * dimension(),
-         .accuracy = problem_.data ? kNodeAccuracy * settings_.tolerance : 0});
+         .accuracy = problem_.data
+                         ? std::min(kNodeAccuracy * settings_.tolerance,
+                                    kLoosestWithFolds)
+                         : 0});
     ++plan.spent;
   }
 }
 
-void Sampler::AddAudit(const Map* map, int size, Plan& plan) const {
+void Sampler::AddAudit(const Assessment* assessment, int size,
+                       Plan& plan) const {
   plan.phase = Phase::kAuditing;
   Random random(settings_.seed, plan.round + 1);
   const std::vector<Draw> draws = DrawsOf(problem_);
-  for (Index left = std::ssize(draws); const Draw draw : draws) {
-    const Index count = (size - std::ssize(plan.tasks)) / left--;
-    for (Task& task : DesignAudit(problem_, map, draw, count, random)) {
+  for (int k = 0; k < std::ssize(draws); ++k) {
+    const Index count =
+        (size - std::ssize(plan.tasks)) / (std::ssize(draws) - k);
+    std::vector<Task> tasks =
+        assessment == nullptr
+            ? DesignAudit(problem_, nullptr, {}, draws[k], count, random)
+            : DesignAudit(problem_, &assessment->map(),
+                          assessment->estimates()[k].counted, draws[k], count,
+                          random);
+    for (int turn = random.Below(kAuditsPerValidation); Task & task : tasks) {
       task.round = plan.round;
-      task.needs_freedom = task.cross_validate;
+      task.index = k;
+      task.needs_freedom = !is_meshed();
+      task.cross_validate =
+          !is_meshed() ||
+          (draws[k].tuning && turn++ % kAuditsPerValidation == 0);
       if (problem_.data)
         task.accuracy =
-            std::min(kLoosestAudit, kAuditAccuracy * settings_.tolerance);
+            std::min(kAuditAccuracy * settings_.tolerance, kLoosestWithFolds);
       plan.tasks.push_back(std::move(task));
       ++plan.spent;
     }

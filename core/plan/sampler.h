@@ -33,9 +33,8 @@ class Sampler {
   virtual bool IsAudit(const Plan& plan) const = 0;
   // Sets the next round's tasks, or the reason why there are none.
   void Continue(const Assessment& assessment, bool audited, Plan& plan) const;
-  // Whether an audit, which has no folds, costs little beside a round of nodes.
-  bool HasCheapAudits() const;
-  // Adds a task for each node from `first` on.
+
+  // Adds a task with folds for each node from `first` on.
   void AddNodeTasks(const Mesh& mesh, Index first, Plan& plan) const;
 
  protected:
@@ -44,7 +43,8 @@ class Sampler {
 
   virtual void AddTasks(const Assessment& assessment, bool audited,
                         bool stalled, Plan& plan) const = 0;
-  void AddAudit(const Map* map, int size, Plan& plan) const;
+  // `assessment` is null before the first map.
+  void AddAudit(const Assessment* assessment, int size, Plan& plan) const;
   // For a mesh of this many samples.
   int AuditSize(int samples = 0) const;
   int dimension() const { return static_cast<int>(problem_.objectives()) - 1; }
@@ -55,11 +55,6 @@ class Sampler {
  private:
   bool HasStalled(const Plan& plan) const;
 };
-
-// What the squared bound of a mesh's audit tends to be, over its own estimate.
-inline constexpr double kFirstCalibration = 1.7;
-// With this many outputs, their errors average out and probes are costly.
-inline constexpr Index kManyOutputs = 500;
 
 }  // namespace bezmap
 

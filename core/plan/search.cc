@@ -12,7 +12,7 @@ namespace {
 constexpr int kStride = Path::kStride;
 // Strides of each path in one round: enough tasks to keep a few cores busy.
 constexpr int kStridesPerRound = 2;
-// A backstop. Real searches take 15 to 40.
+// A backstop. Real searches take 15 to 70.
 constexpr int kMaxRounds = 150;
 // A kink sags twice as far as the parabola through the points around it.
 constexpr double kCaution = 2;
@@ -79,7 +79,17 @@ Search::Search(const Problem& problem, std::optional<double> alpha)
     for (const double share : kScannedShares) PathOfShare(share);
   }
   scanned_ = static_cast<int>(paths_.size());
+  PlanRound();
 }
+
+Search::Search(const Problem& problem, const Search& earlier)
+    : problem_(problem),
+      paths_(earlier.paths_),
+      scanned_(earlier.scanned_),
+      by_share_(earlier.by_share_),
+      goals_(earlier.goals_),
+      wanted_(earlier.wanted_),
+      rounds_(earlier.rounds_) {}
 
 const Answer& Search::At(Place place) const {
   return paths_[place.first].points.at(place.second).figures;
@@ -314,7 +324,7 @@ void Search::Simplify() {
   Want(*validation().place, Effort::kExact);
 }
 
-std::vector<Search::Probe> Search::Ask() {
+void Search::PlanRound() {
   wanted_.clear();
   for (Goal& goal : goals_) Rank(goal);
   const auto for_each_goal = [&](const auto& plan) {
@@ -342,6 +352,9 @@ std::vector<Search::Probe> Search::Ask() {
   if (const std::optional<Place> aicc = goals_[1].place;
       aicc && wanted_.empty())
     Want(*aicc, Effort::kExact);
+}
+
+std::vector<Search::Probe> Search::Ask() const {
   std::vector<Probe> probes;
   probes.reserve(wanted_.size());
   for (const auto& [place, effort] : wanted_)
@@ -354,6 +367,7 @@ void Search::Tell(std::vector<Answer> figures) {
   auto next = figures.begin();
   for (const auto& [place, effort] : wanted_)
     paths_[place.first].points[place.second] = {effort, std::move(*next++)};
+  PlanRound();
 }
 
 }  // namespace bezmap

@@ -35,12 +35,15 @@ class Search {
     Effort effort;
   };
 
-  // `problem` must have a loss, and outlive this. With `alpha`, only that mix
-  // counts.
+  // `problem` must have a loss, and outlive this. With `alpha`,
+  // only that mix counts.
   Search(const Problem& problem, std::optional<double> alpha);
 
+  // Goes on from `earlier`, whose own copy of the problem may be gone.
+  Search(const Problem& problem, const Search& earlier);
+
   // The next round; empty once the search has ended.
-  std::vector<Probe> Ask();
+  std::vector<Probe> Ask() const;
   // Takes the figures for each probe of that round.
   void Tell(std::vector<Answer> figures);
 
@@ -80,6 +83,7 @@ class Search {
   std::optional<Place> Simplest(double ceiling) const;
   void Bracket(int path, Place simplest, double ceiling);
   void Simplify();
+  void PlanRound();
 
   const Problem& problem_;
   std::vector<Path> paths_;

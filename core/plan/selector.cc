@@ -59,15 +59,17 @@ Selection ChooseEach(const Problem& problem, std::optional<double> alpha,
 
 }  // namespace
 
-std::vector<Task> ContinueSelection(const Problem& problem,
-                                    std::optional<double> alpha,
-                                    const Samples& samples,
-                                    const Matrix& unsolved) {
-  Search search(problem, alpha);
-  std::vector<Task> tasks;
-  while (tasks.empty()) {
+PendingSearch ContinueSelection(const Problem& problem,
+                                std::optional<double> alpha,
+                                const Search* resumed, const Samples& samples,
+                                const Matrix& unsolved) {
+  const auto search = resumed != nullptr
+                          ? std::make_shared<Search>(problem, *resumed)
+                          : std::make_shared<Search>(problem, alpha);
+  while (true) {
+    std::vector<Task> tasks;
     std::vector<Answer> figures;
-    for (auto& [weight, effort] : search.Ask()) {
+    for (auto& [weight, effort] : search->Ask()) {
       Task task{.weight = std::move(weight),
                 .role = Role::kSelection,
                 .cross_validate = effort != Effort::kFit,
@@ -84,10 +86,10 @@ std::vector<Task> ContinueSelection(const Problem& problem,
                                             unsolved.rowwise().end(), is_own))
         tasks.push_back(std::move(task));
     }
-    if (figures.empty()) break;
-    search.Tell(std::move(figures));
+    if (figures.empty()) return {};
+    if (!tasks.empty()) return {std::move(tasks), search};
+    search->Tell(std::move(figures));
   }
-  return tasks;
 }
 
 Matrix UnansweredWeights(const std::vector<Task>& tasks,
@@ -148,11 +150,11 @@ absl::StatusOr<Selection> SettleSelection(
     absl::FunctionRef<absl::StatusOr<Samples>(const std::vector<Task>&)>
         solve) {
   Samples solved;
-  while (true) {
-    const std::vector<Task> tasks =
-        ContinueSelection(problem, alpha, solved, {});
-    if (tasks.empty()) return SelectAmong(problem, alpha, solved);
-    BEZMAP_ASSIGN_OR_RETURN(const Samples more, solve(tasks));
+  for (PendingSearch pending;;) {
+    pending =
+        ContinueSelection(problem, alpha, pending.search.get(), solved, {});
+    if (pending.tasks.empty()) return SelectAmong(problem, alpha, solved);
+    BEZMAP_ASSIGN_OR_RETURN(const Samples more, solve(pending.tasks));
     solved.insert(solved.end(), more.begin(), more.end());
   }
 }

@@ -1,6 +1,7 @@
 #ifndef BEZMAP_CORE_PLAN_SELECTOR_H_
 #define BEZMAP_CORE_PLAN_SELECTOR_H_
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -15,12 +16,20 @@ namespace bezmap {
 // Drives a Search with samples or with a map. With `alpha`, only models of that
 // mix count.
 
-// The tasks that the search needs next; none once it has ended. It is replayed
-// on `samples`, so it keeps no state. Rows of `unsolved` are weights given up.
-std::vector<Task> ContinueSelection(const Problem& problem,
-                                    std::optional<double> alpha,
-                                    const Samples& samples,
-                                    const Matrix& unsolved);
+class Search;
+
+// A search that waits for some tasks.
+struct PendingSearch {
+  std::vector<Task> tasks;  // None once it has ended.
+  std::shared_ptr<const Search> search;
+};
+
+// Takes a search as far as `samples` allow. Rows of `unsolved` are weights
+// given up. With `resumed` null it is replayed from its start, to the same end.
+PendingSearch ContinueSelection(const Problem& problem,
+                                std::optional<double> alpha,
+                                const Search* resumed, const Samples& samples,
+                                const Matrix& unsolved);
 
 // The weights of those `tasks` that no sample answers, as rows.
 Matrix UnansweredWeights(const std::vector<Task>& tasks,

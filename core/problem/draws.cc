@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace bezmap {
 namespace {
@@ -11,20 +12,45 @@ constexpr double kLeastAlpha = 0.01;
 // Null weights are drawn again up to this many times on average.
 constexpr Index kMaxAttempts = 200;
 
+// Faces double with each objective, and each needs an audit. Those of this many
+// vertices, not counting a loss, number six.
+constexpr int kMostFaceVertices = 3;
+
+// Uniform on the draw's face, among the objectives from `first` on.
+Vector DrawShares(const Problem& problem, const Draw& draw, Index first,
+                  Random& random) {
+  Vector shares = Vector::Zero(problem.objectives());
+  shares.tail(shares.size() - first) = random.OnSimplex(shares.size() - first);
+  shares(draw.absent).setZero();
+  return shares.tail(shares.size() - first) / shares.sum();
+}
+
+// Even in UnitRatios.
+Vector DrawMix(const Problem& problem, const Draw& draw, Random& random) {
+  if (problem.objectives() != 3 || !draw.absent.empty())
+    return DrawShares(problem, draw, 1, random)
+        .cwiseProduct(UnitRatios(problem));
+  const double alpha = kLeastAlpha + (1 - kLeastAlpha) * random.Uniform();
+  return Eigen::Vector2d(alpha, 1 - alpha).cwiseProduct(UnitRatios(problem));
+}
+
 }  // namespace
 
 std::vector<Draw> DrawsOf(const Problem& problem) {
-  if (!problem.has_loss()) return {Draw::kUniform};
-  return {Draw::kUniform, Draw::kTuning};
-}
-
-Vector DrawMix(const Problem& problem, Random& random) {
-  if (problem.objectives() != 3) {
-    return random.OnSimplex(problem.objectives() - 1)
-        .cwiseProduct(UnitRatios(problem));
+  const int first = problem.has_loss() ? 1 : 0;
+  std::vector<Draw> draws(1);
+  if (problem.has_loss()) draws.push_back({.tuning = true});
+  const int vertices = static_cast<int>(problem.objectives()) - first;
+  for (int mask = 1; vertices <= kMostFaceVertices && mask < 1 << vertices;
+       ++mask) {
+    Draw face{.tuning = problem.has_loss()};
+    for (int m = 0; m < vertices; ++m) {
+      if ((mask >> m) % 2 == 1) face.absent.push_back(first + m);
+    }
+    if (problem.objectives() - std::ssize(face.absent) >= 2)
+      draws.push_back(std::move(face));
   }
-  const double alpha = kLeastAlpha + (1 - kLeastAlpha) * random.Uniform();
-  return Eigen::Vector2d(alpha, 1 - alpha).cwiseProduct(UnitRatios(problem));
+  return draws;
 }
 
 double TopStrength(const Problem& problem, const VectorView& mix) {
@@ -34,17 +60,18 @@ double TopStrength(const Problem& problem, const VectorView& mix) {
                       mix.cwiseQuotient(UnitRatios(problem)).sum());
 }
 
-Pool DrawPool(const Problem& problem, Draw draw, Index count, Random& random) {
+Pool DrawPool(const Problem& problem, const Draw& draw, Index count,
+              Random& random) {
   Pool pool{Matrix(count, problem.objectives()), 0, draw};
   Index kept = 0;
   Index attempts = 0;
   for (; kept < count && attempts < kMaxAttempts * count; ++attempts) {
     Vector weight;
-    if (draw == Draw::kUniform) {
-      weight = random.OnSimplex(problem.objectives());
+    if (!draw.tuning) {
+      weight = DrawShares(problem, draw, 0, random);
       if (IsKnownNull(problem, weight)) continue;
     } else {
-      const Vector mix = DrawMix(problem, random);
+      const Vector mix = DrawMix(problem, draw, random);
       const double depth = (static_cast<double>(kept) + random.Uniform()) /
                            static_cast<double>(count);
       weight = WeightOfRatios(TopStrength(problem, mix) *

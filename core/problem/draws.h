@@ -9,28 +9,38 @@
 
 namespace bezmap {
 
-// A map's error is sqrt(mean ||answer - solution||^2 / mean ||solution||^2),
-// over whichever of these ways of drawing weights gives the larger figure.
-enum class Draw {
-  kUniform,  // On the simplex.
-  kTuning,   // A uniform mix of the penalties, at a log-uniform strength.
+// A way of drawing weights. A map's error is the greatest over its draws.
+struct Draw {
+  // A uniform mix of the penalties at a log-uniform strength, and otherwise
+  // uniform on the simplex.
+  bool tuning = false;
+  // The objectives that have no weight on its face.
+  std::vector<int> absent;
+
+  bool Reaches(const VectorView& weight) const {
+    return weight(absent).isZero(0);
+  }
 };
 
-// The draws that apply, in the order above: only the first without a loss.
+// The uniform draw, then the tuning range if there is a loss, then each face if
+// they are few. With a loss, those are the tuning ranges of fewer penalties.
 std::vector<Draw> DrawsOf(const Problem& problem);
+
+// The place in that list of the draw that users look at most.
+inline size_t MainDraw(const Problem& problem) {
+  return problem.has_loss() ? 1 : 0;
+}
 
 // Random weights from one draw, less those known to give the null model.
 struct Pool {
   Matrix weights;
   double share = 0;  // The probability that each stands for.
-  Draw draw = Draw::kUniform;
+  Draw draw;
 };
 
 // At most `count` weights; fewer where nearly all are null.
-Pool DrawPool(const Problem& problem, Draw draw, Index count, Random& random);
-
-// A random mix of the penalties from the tuning range, even in UnitRatios.
-Vector DrawMix(const Problem& problem, Random& random);
+Pool DrawPool(const Problem& problem, const Draw& draw, Index count,
+              Random& random);
 
 // The strength at which the tuning range starts, for a mix of the penalties.
 double TopStrength(const Problem& problem, const VectorView& mix);

@@ -160,16 +160,19 @@ absl::Status Regression::CrossValidate(const ProximalNewton& whole,
   const Eigen::Map<const Vector> shares(summary_.fold_weights.data(),
                                         std::ssize(summary_.fold_weights));
   sample.fold_losses.resize(shares.size());
-  if (IsStepwise(measure_)) sample.cv_deviance = 0;
+  Vector deviances(shares.size());
   const Loss& loss = solver_->loss();
-  return solver_->SolveFolds(
+  BEZMAP_RETURN_IF_ERROR(solver_->SolveFolds(
       sample.task.weight, whole, kFoldSlack * sample.task.accuracy,
       sample.summary, [&](const Iterate& fold) {
         sample.fold_losses[fold.split - 1] = loss.HeldOutError(fold, measure_);
         if (IsStepwise(measure_))
-          sample.cv_deviance += shares[fold.split - 1] / shares.sum() *
-                                loss.HeldOutError(fold, Measure::kDeviance);
-      });
+          deviances[fold.split - 1] =
+              loss.HeldOutError(fold, Measure::kDeviance);
+      }));
+  if (IsStepwise(measure_))
+    sample.cv_deviance = shares.dot(deviances) / shares.sum();
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Sample> Regression::Solve(const Task& task,
@@ -193,7 +196,7 @@ absl::StatusOr<Sample> Regression::Solve(const Task& task,
         (point.beta.array() != 0).count() <= kCheapFreedom)
       sample.degrees_of_freedom = whole.DegreesOfFreedom();
   }
-  if (task.accuracy > 0) solver_->duplicates().Balance(sample.solution);
+
   sample.objectives.resize(task.weight.size());
   sample.objectives[0] = point.value + loss_constant_;
   for (Index m = 1; const PenaltyTerm& term : solver_->penalties().terms)

@@ -10,7 +10,7 @@ namespace bezmap {
 namespace {
 
 // Sweeps of the nonzeros between those of everything.
-constexpr int kSupportSweeps = 5;
+constexpr int kSupportSweeps = 3;
 // Stands in for a rate of convergence that is slower, or not yet known.
 constexpr double kSlowestRate = 0.97;
 // Steps converge while the curvature is over half of the truth.

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <ranges>
 #include <span>
+#include <utility>
 
 #include "core/base/random.h"
 
@@ -20,8 +21,8 @@ constexpr double kNearlyAlike = 0.04;
 constexpr size_t kMaxNeighbours = 300;
 
 // A row for each feature.
-Matrix Project(const FoldedData& data) {
-  const Vector shares = data.RowWeights(0);
+Matrix Project(const FoldedData& data, int split) {
+  const Vector shares = data.RowWeights(split);
   Random random(0);
   Matrix directions(kProjections, data.rows());
   for (auto direction : directions.rowwise()) {
@@ -29,22 +30,25 @@ Matrix Project(const FoldedData& data) {
       direction[i] = (2 * random.Uniform() - 1) * std::sqrt(shares[i]);
     direction -= direction.sum() * shares.transpose();
   }
-  return data.splits[0].inverse_scales.asDiagonal() *
+  return data.splits[split].inverse_scales.asDiagonal() *
          data.features->Correlate(directions).transpose();
 }
 
 }  // namespace
 
-DuplicateColumns::DuplicateColumns(const FoldedData& data,
+DuplicateColumns::DuplicateColumns(const FoldedData& data, int split,
                                    const Penalties& penalties) {
   const bool separate =
       penalties.chain.empty() &&
       std::ranges::none_of(penalties.terms, &PenaltyTerm::needs_groups);
-  Matrix marks = Project(data);
+  Matrix marks = Project(data, split);
   signs_ = marks.col(0).cwiseSign();
   marks = signs_.asDiagonal() * marks;
-  const auto gap = [&](int j, int k) {
-    return (marks.row(j) - marks.row(k)).cwiseAbs().maxCoeff();
+  const auto are_within = [&](double gap, int j, int k) {
+    for (Index i = kProjections - 1; i >= 0; --i) {
+      if (!(std::abs(marks(j, i) - marks(k, i)) < gap)) return false;
+    }
+    return true;
   };
   const auto are_duplicates = [&](int j, int k) {
     const bool bounded = penalties.lower.size() > 0;
@@ -53,7 +57,7 @@ DuplicateColumns::DuplicateColumns(const FoldedData& data,
                  ? std::pair(penalties.lower[i], penalties.upper[i])
                  : std::pair(-penalties.upper[i], -penalties.lower[i]);
     };
-    return separate && gap(j, k) < kAlike &&
+    return separate && are_within(kAlike, j, k) &&
            penalties.factors[j] == penalties.factors[k] &&
            std::abs(penalties.units[j] / penalties.units[k] - 1) < 1e-12 &&
            (!bounded || bounds(j) == bounds(k));
@@ -73,7 +77,7 @@ DuplicateColumns::DuplicateColumns(const FoldedData& data,
         break;
       if (apart < kAlike && are_duplicates(j, set[0])) {
         own = &set;
-      } else if (gap(j, set[0]) < kNearlyAlike) {
+      } else if (are_within(kNearlyAlike, j, set[0])) {
         has_near_duplicates_ = true;
       }
     }
@@ -82,9 +86,22 @@ DuplicateColumns::DuplicateColumns(const FoldedData& data,
   std::erase_if(sets_, [](const auto& set) { return set.size() == 1; });
 }
 
+void DuplicateColumns::Merge(Regularizer& regularizer, Vector& beta) const {
+  for (const std::vector<int>& set : sets_) {
+    regularizer.Merge(set);
+    double sum = 0;
+    for (const int j : set) sum += signs_[j] * std::exchange(beta[j], 0);
+    beta[set[0]] = signs_[set[0]] * sum;
+  }
+}
+
 void DuplicateColumns::Balance(Vector& beta) const {
-  for (const std::vector<int>& set : sets_)
-    beta(set) = beta(set).cwiseProduct(signs_(set)).mean() * signs_(set);
+  for (const std::vector<int>& set : sets_) {
+    double sum = 0;
+    for (const int j : set) sum += signs_[j] * beta[j];
+    for (const int j : set)
+      beta[j] = signs_[j] * sum / static_cast<double>(set.size());
+  }
 }
 
 }  // namespace bezmap

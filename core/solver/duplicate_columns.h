@@ -5,20 +5,27 @@
 
 #include "core/base/matrix.h"
 #include "core/data/folded_data.h"
-#include "core/penalty/penalty.h"
+#include "core/penalty/regularizer.h"
 
 namespace bezmap {
 
 // Features whose standardized columns are equal or opposite, and are penalized
 // alike. The minimum shares their coefficient evenly, but without a ridge only
-// epsilon says so, which a rough solve does not notice.
+// epsilon says so, which a rough solve does not notice. So they are solved as
+// one.
 class DuplicateColumns {
  public:
   DuplicateColumns() = default;
-  // `penalties` are for all rows. None are found under groups or a chain.
-  DuplicateColumns(const FoldedData& data, const Penalties& penalties);
+  // On one split's rows, and with its penalties. None are found under groups or
+  // a chain.
+  DuplicateColumns(const FoldedData& data, int split,
+                   const Penalties& penalties);
 
-  // Keeps the predictions, and never raises the objective.
+  bool empty() const { return sets_.empty(); }
+
+  // These keep the predictions. One feature takes each set's coefficients, and
+  // then shares them out again.
+  void Merge(Regularizer& regularizer, Vector& beta) const;
   void Balance(Vector& beta) const;
 
   // Whether some columns are all but equal, and yet not balanced. Coordinate

@@ -65,7 +65,7 @@ void FloatColumns::Correlate(
           Eigen::Map<const Eigen::ArrayXf>(vectors[done + k]->data(), stride_);
     }
     Floats out(count_ * kFloatLanes);
-    kernels::CorrelateFloats(Column(0), count_, stride_, across.data(),
+    kernels::CorrelateFloats(Column(0), count_, stride_, across.data(), batch,
                              out.data());
     for (Index k = 0; k < batch; ++k) {
       products = out.array()(Eigen::seqN(k, count_, kFloatLanes));

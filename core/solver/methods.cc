@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/random.h"
 #include "core/solver/float_columns.h"
 
 namespace bezmap {
@@ -15,8 +16,16 @@ constexpr Index kCheapCovariance = 200;
 constexpr Index kCovarianceValues = 25'000'000;
 // With fewer features, a copy in floats saves less than it costs.
 constexpr Index kLeastFloatFeatures = 64;
+// Float sweeps number in proportion to Collinearity, while a Newton system
+// costs as many of them as it has rows, over this.
+constexpr double kRowsPerCollinearity = 40;
+constexpr double kMildCollinearity = 3;
 // The rows for each feature at which a fold's Hessian is near that of all rows.
 constexpr Index kRowsToReuseHessian = 25;
+
+constexpr Index kValuesWorthAThread = 5000;
+constexpr Index kFoldsPerThread = 5;
+constexpr Index kMostFoldsTogether = 12;
 
 // The largest systems worth factoring, for dense and for sparse data.
 constexpr Index kMaxFactored = 3000;
@@ -25,10 +34,34 @@ constexpr Index kMaxExactTrace = 1500;
 // The Newton systems that it takes to finish from a fair start.
 constexpr double kNewtonSystems = 6;
 
+// The sum of the columns' squared correlations, over what it is for independent
+// columns. It is estimated from the product of a few random vectors.
+double Collinearity(const FoldedData& data) {
+  constexpr Index kProbes = 8;
+  const FoldedData::Split& split = data.splits[0];
+  Random random(0);
+  Matrix probes(kProbes, split.scales.size());
+  for (double& entry : probes.reshaped<Eigen::RowMajor>())
+    entry = 2 * random.Below(2) - 1;
+  Matrix rows = data.features->Combine(
+      probes * split.inverse_scales.asDiagonal(), {0, data.rows()});
+  const Vector shares = data.RowWeights(0);
+  rows.colwise() -= rows * shares;
+  const double squares = (data.features->Correlate(rows * shares.asDiagonal()) *
+                          split.inverse_scales.asDiagonal())
+                             .squaredNorm();
+  const auto size = static_cast<double>((split.scales.array() > 0).count());
+
+  return squares /
+         (kProbes * size * (1 + size / static_cast<double>(data.rows())));
+}
+
 // A row system is updated from one step to the next, so it wins a little early.
 bool FitsRows(const Hessian& hessian, const Curvature& curvature,
               Index most_rows) {
-  return !hessian.is_matrix() && curvature.links.empty() &&
+  const bool suits_chain = hessian.form() == Hessian::Form::kDenseFactor &&
+                           curvature.rank_one_terms.empty();
+  return !hessian.is_matrix() && (!curvature.is_chained() || suits_chain) &&
          hessian.training_rows() <= most_rows &&
          3 * curvature.size() > 2 * hessian.training_rows();
 }
@@ -47,11 +80,23 @@ bool UsesCovariance(const FoldedData& data, const Family& family) {
 bool UsesFloatSweeps(const FoldedData& data, const Family& family) {
   const Index size = data.features->count();
   return !UsesCovariance(data, family) && size >= kLeastFloatFeatures &&
-         IsWide(data.rows(), size) && FloatColumns::CanHold(data);
+         IsWide(data.rows(), size) && FloatColumns::CanHold(data) &&
+         Collinearity(data) <=
+             std::max(kMildCollinearity,
+                      static_cast<double>(data.rows()) / kRowsPerCollinearity);
 }
 
 bool UsesFloatSweeps(const Regularizer& regularizer) {
   return !regularizer.is_chained();
+}
+
+// They share each pass over the data, and a tiny solve is not worth a thread.
+Index FoldsPerBatch(const FoldedData& data, const Family& family) {
+  const Index size = data.features->count();
+  return size * (UsesCovariance(data, family) ? size : data.rows()) <
+                 kValuesWorthAThread
+             ? kMostFoldsTogether
+             : kFoldsPerThread;
 }
 
 bool StoresHessian(const Hessian& hessian) {
@@ -71,9 +116,20 @@ bool UsesCoordinateDescent(const Hessian& hessian,
          (hessian.is_matrix() || !regularizer.IsQuadratic());
 }
 
+bool ChoosesActiveSet(const Hessian& hessian, const Regularizer& regularizer,
+                      Index support) {
+  return regularizer.IsSeparable() && !regularizer.IsQuadratic() &&
+         (hessian.is_matrix() ||
+          (hessian.form() == Hessian::Form::kDenseFactor &&
+           support <= std::min(kMaxFactored, 3 * hessian.training_rows() / 2)));
+}
+
 double NewtonCost(const Hessian& hessian, const Regularizer& regularizer,
                   Index support) {
-  const double systems = regularizer.IsQuadratic() ? 1 : kNewtonSystems;
+  const double systems = regularizer.IsQuadratic() ||
+                                 ChoosesActiveSet(hessian, regularizer, support)
+                             ? 1
+                             : kNewtonSystems;
   const auto m = static_cast<double>(support);
   const auto size = static_cast<double>(hessian.size());
   if (hessian.is_matrix()) {
@@ -109,9 +165,7 @@ Method ChooseLinearSolver(const Hessian& hessian, const Curvature& curvature) {
   if (hessian.is_matrix()) return Method::kCholesky;
   const bool sparse = hessian.form() == Hessian::Form::kSparseFactor;
   const Index most = sparse ? kMaxFactoredIfSparse : kMaxFactored;
-  if (FitsRows(hessian, curvature, most) &&
-      (!sparse || curvature.starts.empty()))
-    return Method::kRowCholesky;
+  if (FitsRows(hessian, curvature, most)) return Method::kRowCholesky;
   // Iterations end soon where the Hessian's rank is far below its size.
   const Index low_rank = 2 * hessian.training_rows() + kMaxFactoredIfSparse;
   return curvature.size() <= std::min(most, low_rank)
@@ -120,8 +174,7 @@ Method ChooseLinearSolver(const Hessian& hessian, const Curvature& curvature) {
 }
 
 Method ChooseTraceMethod(const Hessian& hessian, const Curvature& curvature) {
-  if (FitsRows(hessian, curvature, kMaxExactTrace) && curvature.starts.empty())
-    return Method::kRowCholesky;
+  if (FitsRows(hessian, curvature, kMaxExactTrace)) return Method::kRowCholesky;
   return curvature.size() <= kMaxExactTrace ? Method::kCholesky
                                             : Method::kConjugateGradients;
 }

@@ -19,6 +19,9 @@ bool UsesCovariance(const FoldedData& data, const Family& family);
 bool UsesFloatSweeps(const FoldedData& data, const Family& family);
 bool UsesFloatSweeps(const Regularizer& regularizer);
 
+// How many folds advance together, on one thread.
+Index FoldsPerBatch(const FoldedData& data, const Family& family);
+
 // Whether to multiply a factored Hessian out.
 bool StoresHessian(const Hessian& hessian);
 
@@ -28,6 +31,10 @@ bool FoldsReuseHessian(const FoldedData& data, Index size);
 // Whether a quadratic model is first minimized by coordinate descent.
 bool UsesCoordinateDescent(const Hessian& hessian,
                            const Regularizer& regularizer);
+
+// Whether it is finished by the active-set method, at this many nonzeros.
+bool ChoosesActiveSet(const Hessian& hessian, const Regularizer& regularizer,
+                      Index support);
 
 // What Newton's method would cost from there instead, in coordinate steps.
 double NewtonCost(const Hessian& hessian, const Regularizer& regularizer,

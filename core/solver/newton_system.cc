@@ -1,9 +1,9 @@
 #include "core/solver/newton_system.h"
 
 #include <cmath>
-#include <ranges>
 #include <utility>
 
+#include "core/base/cholesky.h"
 #include "core/base/random.h"
 #include "core/solver/methods.h"
 
@@ -26,32 +26,8 @@ std::optional<Cholesky> FactorWith(const Curvature& curvature, Matrix system) {
     system(term.positions, term.positions) -=
         term.direction.lazyProduct(term.direction.transpose());
   }
-  return Cholesky::Factor(std::move(system));
+  return Cholesky::Factor(system);
 }
-
-// Solves systems of a diagonal and a curvature's links, by elimination.
-class ChainSolver {
- public:
-  ChainSolver(Vector diagonal, const std::vector<Curvature::Link>& links)
-      : pivots_(std::move(diagonal)), links_(links) {
-    for (const auto& [from, to, value] : links_)
-      pivots_[to] -= value * value / pivots_[from];
-  }
-
-  Vector Solve(Vector right) const {
-    for (const auto& [from, to, value] : links_)
-      right[to] -= value * right[from] / pivots_[from];
-    right.array() /= pivots_.array();
-    for (const auto& [from, to, value] : std::views::reverse(links_)) {
-      right[from] -= value * right[to] / pivots_[from];
-    }
-    return right;
-  }
-
- private:
-  Vector pivots_;
-  const std::vector<Curvature::Link>& links_;
-};
 
 // Conjugate gradients, preconditioned by the diagonal and the links.
 Vector SolveIteratively(const Hessian& hessian, const Curvature& curvature,

@@ -27,7 +27,7 @@ constexpr double kExactError = 1e-7;
 constexpr double kExactResidual = 1e-10;
 // A Hessian is kept while each step leaves at most this share of the residual,
 // and its features hold this share of what is left.
-constexpr double kGoodRate = 0.25;
+constexpr double kGoodRate = 0.35;
 constexpr double kCoveredShare = 0.7;
 // A model of the loss is not worth solving far beyond its own accuracy: these
 // shares of the residual, where solving is cheap and where it is not.
@@ -94,6 +94,16 @@ absl::Status ProximalNewton::Run(std::span<ProximalNewton> newtons) {
                    ": its KKT residual stayed at ", open[0]->last_.residual));
 }
 
+absl::Status ProximalNewton::MoveToEquivalent(Regularizer regularizer,
+                                              Vector beta) {
+  regularizer_ = std::move(regularizer);
+  point_.beta = std::move(beta);
+  regularizer_.KeepWithinBounds(point_.beta);
+  last_ = {};
+  backtracks_ = 0;
+  return options_.accuracy > 0 ? absl::OkStatus() : Run({this, 1});
+}
+
 // Folds solved to low accuracy skip the KKT check over all features.
 bool ProximalNewton::NeedsGradient() const {
   return point_.split == 0 || options_.accuracy < WideSolver::kBestAccuracy;
@@ -128,14 +138,15 @@ bool ProximalNewton::IsCloseEnough(double bound) const {
              0.1 * kResidualShare * options_.accuracy * point_.beta.norm();
 }
 
+bool ProximalNewton::HessianCoversSupport() const {
+  return hessian_ && (point_.beta(features_).array() != 0).count() ==
+                         (point_.beta.array() != 0).count();
+}
+
 bool ProximalNewton::CanKeepHessian(const Vector& subgradient) const {
-  if (!hessian_ || backtracks_ > 0 || residual_ > kGoodRate * last_.residual ||
-      subgradient(features_).norm() < kCoveredShare * residual_) {
-    return false;
-  }
-  // A borrowed working set may lack some of this point's nonzeros.
-  return (point_.beta(features_).array() != 0).count() ==
-         (point_.beta.array() != 0).count();
+  return HessianCoversSupport() && backtracks_ == 0 &&
+         residual_ <= kGoodRate * last_.residual &&
+         subgradient(features_).norm() >= kCoveredShare * residual_;
 }
 
 void ProximalNewton::RenewHessian(double damping) {
@@ -174,8 +185,14 @@ bool ProximalNewton::Step() {
                    ? std::clamp(10 * damping_, kLeastBacktrackDamping, 1.0)
                    : damping_ / (backtracks_ == 0 ? 10 : 1);
   }
-  if (!CanKeepHessian(subgradient)) RenewHessian(damping_);
-  last_ = {point_.beta, point_.intercept, objective, residual_};
+  if (!CanKeepHessian(subgradient)) {
+    RenewHessian(damping_);
+  } else if (!quadratic && last_.beta.size() > 0) {
+    hessian_ = UpdateHessian(*hessian_, (point_.beta - last_.beta)(features_),
+                             (point_.gradient - last_.gradient)(features_));
+  }
+  last_ = {point_.beta, point_.gradient, point_.intercept, objective,
+           residual_};
   backtracks_ = 0;
 
   const double share =
@@ -199,7 +216,7 @@ double ProximalNewton::DegreesOfFreedom() {
   const bool near = options_.accuracy > 0 && loss_.family().traits().smooth &&
                     last_.beta.size() > 0 &&
                     point_.beta.isApprox(last_.beta, kSmallMove);
-  if (!hessian_ || !(quadratic || near)) RenewHessian(0);
+  if (!HessianCoversSupport() || !(quadratic || near)) RenewHessian(0);
   const double freedom = bezmap::DegreesOfFreedom(
       *hessian_,
       regularizer_.Restrict(features_).CurvatureAt(point_.beta(features_), 0),

@@ -47,6 +47,10 @@ class ProximalNewton {
   // data. Internal: the residual of one did not get small enough.
   static absl::Status Run(std::span<ProximalNewton> newtons);
 
+  // Moves a solve that has run to coefficients with the same predictions, under
+  // a regularizer that has its minimum there. An exact solve checks that.
+  absl::Status MoveToEquivalent(Regularizer regularizer, Vector beta);
+
   // The next three are for a solve that has run.
   const Iterate& point() const { return point_; }
   double residual() const { return residual_; }
@@ -62,6 +66,7 @@ class ProximalNewton {
   // The last point that lowered the objective.
   struct AcceptedPoint {
     Vector beta;
+    Vector gradient;
     double intercept = 0;
     double objective = kInfinity;
     double residual = kInfinity;
@@ -73,6 +78,7 @@ class ProximalNewton {
   double TypicalCurvature() const;  // The typical curvature, with the ridge.
   double Bound() const;
   bool IsCloseEnough(double bound) const;
+  bool HessianCoversSupport() const;
   bool CanKeepHessian(const Vector& subgradient) const;
   void RenewHessian(double damping);
 

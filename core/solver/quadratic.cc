@@ -37,6 +37,10 @@ class QuadraticSolver {
     if (UsesCoordinateDescent(problem_.hessian, regularizer_) &&
         DescendCoordinates(problem_, point_))
       return std::move(point_.beta);
+    if (ChoosesActiveSet(problem_.hessian, regularizer_,
+                         (point_.beta.array() != 0).count()) &&
+        UpdateActiveSet(problem_, point_))
+      return std::move(point_.beta);
     if (FinishByNewton()) return std::move(point_.beta);
     dual_ = point_;
 
@@ -78,7 +82,7 @@ class QuadraticSolver {
     regularizer_.Prox(length, beta);
     const Curvature curvature = regularizer_.CurvatureAt(beta, 0);
     const std::vector<int>& support = curvature.support;
-    problem_.summary.Count(Method::kActiveSetNewton);
+    problem_.summary.Count(Method::kSemismoothNewton);
     const std::optional<Vector> step = SolveNewtonSystem(
         problem_.hessian, curvature,
         GradientAt(beta, from, support) + (pushed - beta)(support) / length,

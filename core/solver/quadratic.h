@@ -34,6 +34,10 @@ struct QuadraticPoint {
 // likely to be quicker than Newton's method. True if it reaches the minimum.
 bool DescendCoordinates(const Quadratic& problem, QuadraticPoint& point);
 
+// An active-set method, for a regularizer that IsSeparable. It always descends,
+// so it suits nearly singular problems. True if it reaches the minimum.
+bool UpdateActiveSet(const Quadratic& problem, QuadraticPoint& point);
+
 // Coordinate descent finds the support and Newton's method finishes on it.
 // Where that stalls, as on nearly singular problems, proximal steps solved by
 // semismooth Newton take over (Li, Sun and Toh 2018, "A highly efficient

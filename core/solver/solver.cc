@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/parallel.h"
 #include "core/base/status.h"
 #include "core/solver/methods.h"
 #include "core/solver/wide_solver.h"
@@ -10,7 +11,7 @@
 namespace bezmap {
 namespace {
 
-// Folds that advance together. More would save little, and take memory.
+// Splits that are evaluated together. More would save little, and take memory.
 constexpr int kFoldBatch = 12;
 // These put lambda_max past rounding, and past the error of a solve.
 constexpr double kRoundingMargin = 1e-12;
@@ -33,6 +34,7 @@ Solver::Solver(std::shared_ptr<const FoldedData> data, const Options& options) {
         {ForScaledColumns(options.penalties, rows.scales, data->target_scale,
                           options.standardize),
          (rows.scales.array() > 0).cast<double>(),
+
          {static_cast<int>(splits_.size()), Vector::Zero(rows.scales.size())}});
   }
   for (size_t first = 0; first < splits_.size(); first += kFoldBatch) {
@@ -51,7 +53,16 @@ Solver::Solver(std::shared_ptr<const FoldedData> data, const Options& options) {
   }
   for (Split& split : splits_)
     split.penalties.loss_ridge = options.relative_epsilon * curvature_;
-  duplicates_ = DuplicateColumns(*data, penalties());
+  folds_per_batch_ = FoldsPerBatch(*data, family);
+  // Where rows are many, a fold's own duplicates differ in too few to matter.
+  const Index searched =
+      IsWide(data->rows(), data->features->count()) ? std::ssize(splits_) : 1;
+  ParallelFor(searched, 1, [&](Index t, Index /*end*/) {
+    splits_[t].duplicates =
+        DuplicateColumns(*data, static_cast<int>(t), splits_[t].penalties);
+  });
+  for (Split& split : std::span(splits_).subspan(searched))
+    split.duplicates = splits_[0].duplicates;
 }
 
 absl::StatusOr<std::vector<double>> Solver::FindLambdaMax() const {
@@ -83,13 +94,20 @@ absl::StatusOr<std::vector<double>> Solver::FindLambdaMax() const {
   return lambda_max;
 }
 
+Regularizer Solver::RegularizerAt(const Vector& weight, int split) const {
+  Regularizer regularizer(splits_[split].penalties);
+  regularizer.SetWeight(
+      weight[0] >= kLeastLossWeight ? weight : Vector::Unit(weight.size(), 0));
+  return regularizer;
+}
+
 ProximalNewton Solver::Start(const Vector& weight, Iterate start,
                              double accuracy, SolveSummary& summary) const {
   const Split& own = splits_[start.split];
   const bool has_loss = weight[0] >= kLeastLossWeight;
-  Regularizer regularizer(own.penalties);
-  regularizer.SetWeight(has_loss ? weight : Vector::Unit(weight.size(), 0));
+  Regularizer regularizer = RegularizerAt(weight, start.split);
   start.beta.array() *= own.varies.array();
+  if (!regularizer.IsQuadratic()) own.duplicates.Merge(regularizer, start.beta);
   return {*loss_,
           std::move(regularizer),
           std::move(start),
@@ -97,13 +115,23 @@ ProximalNewton Solver::Start(const Vector& weight, Iterate start,
           summary};
 }
 
-absl::Status Solver::Run(std::span<ProximalNewton> newtons,
+absl::Status Solver::Run(const Vector& weight,
+                         std::span<ProximalNewton> newtons,
                          const Vector& hint) const {
   if (wide_solver_) ProximalNewton::WarmStart(*wide_solver_, newtons, hint);
   for (ProximalNewton& newton : newtons) {
-    if (duplicates_.has_near_duplicates()) newton.RequireKktCheck();
+    if (splits_[0].duplicates.has_near_duplicates()) newton.RequireKktCheck();
   }
-  return ProximalNewton::Run(newtons);
+  BEZMAP_RETURN_IF_ERROR(ProximalNewton::Run(newtons));
+  for (ProximalNewton& newton : newtons) {
+    const int split = newton.point().split;
+    if (splits_[split].duplicates.empty()) continue;
+    Vector beta = newton.point().beta;
+    splits_[split].duplicates.Balance(beta);
+    BEZMAP_RETURN_IF_ERROR(
+        newton.MoveToEquivalent(RegularizerAt(weight, split), std::move(beta)));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<ProximalNewton> Solver::SolveWhole(const Vector& weight,
@@ -113,7 +141,7 @@ absl::StatusOr<ProximalNewton> Solver::SolveWhole(const Vector& weight,
   const Vector& beta = start.size() == null().beta.size() ? start : null().beta;
   ProximalNewton whole =
       Start(weight, {0, beta, null().intercept}, accuracy, summary);
-  BEZMAP_RETURN_IF_ERROR(Run({&whole, 1}, {}));
+  BEZMAP_RETURN_IF_ERROR(Run(weight, {&whole, 1}, {}));
   return whole;
 }
 
@@ -122,19 +150,25 @@ absl::Status Solver::SolveFolds(
     SolveSummary& summary,
     absl::FunctionRef<void(const Iterate&)> visit) const {
   const bool reuses = data_ && FoldsReuseHessian(*data_, whole.hessian_size());
-  const int count = static_cast<int>(splits_.size());
-  for (int first = 1; first < count; first += kFoldBatch) {
+  const Index folds = std::ssize(splits_) - 1;
+  std::vector<SolveSummary> summaries(folds);
+  std::vector<absl::Status> statuses(folds);
+  ParallelFor(folds, folds_per_batch_, [&](Index begin, Index end) {
     std::vector<ProximalNewton> batch;
-    for (int t = first; t < std::min(first + kFoldBatch, count); ++t) {
+    batch.reserve(end - begin);
+    for (auto t = static_cast<int>(begin + 1); t <= end; ++t) {
       batch.push_back(Start(weight,
                             {t, whole.point().beta, whole.point().intercept},
-                            accuracy, summary));
+                            accuracy, summaries[begin]));
       if (reuses && splits_[t].varies == splits_[0].varies)
         batch.back().ReuseHessian(whole);
     }
-    BEZMAP_RETURN_IF_ERROR(Run(batch, whole.point().gradient));
+    statuses[begin] = Run(weight, batch, whole.point().gradient);
+    if (!statuses[begin].ok()) return;
     for (const ProximalNewton& newton : batch) visit(newton.point());
-  }
+  });
+  for (const SolveSummary& part : summaries) summary.Add(part);
+  for (const absl::Status& status : statuses) BEZMAP_RETURN_IF_ERROR(status);
   return absl::OkStatus();
 }
 

@@ -38,7 +38,6 @@ class Solver {
   const Penalties& penalties() const { return splits_[0].penalties; }
   const Iterate& null() const { return splits_[0].null; }
   double curvature() const { return curvature_; }
-  const DuplicateColumns& duplicates() const { return duplicates_; }
 
   // LambdaMax of each term, at the fit of the unpenalized features.
   absl::StatusOr<std::vector<double>> FindLambdaMax() const;
@@ -49,7 +48,7 @@ class Solver {
                                             const Vector& start,
                                             double accuracy,
                                             SolveSummary& summary) const;
-  // Calls visit with the solution without each fold.
+  // Calls visit with the solution without each fold, from several threads.
   absl::Status SolveFolds(const Vector& weight, const ProximalNewton& whole,
                           double accuracy, SolveSummary& summary,
                           absl::FunctionRef<void(const Iterate&)> visit) const;
@@ -59,22 +58,27 @@ class Solver {
   struct Split {
     Penalties penalties;
     Vector varies;  // 1 for each feature, or 0 if it is constant.
+
     Iterate null;
     double gradient_scale = 0;
+    DuplicateColumns duplicates;
   };
 
+  Regularizer RegularizerAt(const Vector& weight, int split) const;
   ProximalNewton Start(const Vector& weight, Iterate start, double accuracy,
                        SolveSummary& summary) const;
   // `hint` is as in WideSolver.
-  absl::Status Run(std::span<ProximalNewton> newtons, const Vector& hint) const;
+  absl::Status Run(const Vector& weight, std::span<ProximalNewton> newtons,
+                   const Vector& hint) const;
 
   std::shared_ptr<const FoldedData>
       data_;  // Null if the loss has no need of it.
   std::unique_ptr<const Loss> loss_;
   std::shared_ptr<const WideSolver> wide_solver_;  // Null unless it suits.
   std::vector<Split> splits_;                      // As numbered in FoldedData.
-  DuplicateColumns duplicates_;
+
   double curvature_ = 1;
+  Index folds_per_batch_ = 1;
 };
 
 }  // namespace bezmap

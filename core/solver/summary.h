@@ -11,9 +11,10 @@ enum class Method {
   kFloatSweep,
   kProximalNewton,
   kCoordinateSweep,
-  kActiveSetNewton,
+  kActiveSet,
+  kSemismoothNewton,
   kAugmentedLagrangian,
-  // These solve the Newton systems of the last two.
+  // These solve the Newton systems of the last three.
   kCholesky,
   kRowCholesky,
   kConjugateGradients,
@@ -21,15 +22,19 @@ enum class Method {
 
 // By Method.
 inline constexpr std::array kMethodNames = {
-    "float sweeps",      "proximal Newton",      "coordinate sweeps",
-    "active-set Newton", "augmented Lagrangian", "Cholesky",
-    "row Cholesky",      "conjugate gradients"};
+    "float sweeps", "proximal Newton",   "coordinate sweeps",
+    "active set",   "semismooth Newton", "augmented Lagrangian",
+    "Cholesky",     "row Cholesky",      "conjugate gradients"};
 
 // What some solves ran, their folds included.
 struct SolveSummary {
   std::array<int64_t, kMethodNames.size()> steps{};
   double seconds = 0;
 
+  void Add(const SolveSummary& other) {
+    for (size_t k = 0; k < steps.size(); ++k) steps[k] += other.steps[k];
+    seconds += other.seconds;
+  }
   void Count(Method method) { ++steps[static_cast<size_t>(method)]; }
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/base/parallel.h"
 #include "core/base/status.h"
 #include "core/bezier/fit.h"
 #include "core/map/fit/mesh_fit.h"
@@ -11,13 +12,6 @@
 
 namespace bezmap {
 namespace {
-
-// Empirical: a child's mean squared error, as a share of the squares by which
-// its parent missed its new nodes.
-constexpr double kChildShare = 0.25;
-// Empirical: the least share of its parent's squares that a child keeps. Its
-// few new nodes may all have been predicted well by chance.
-constexpr double kInheritedShare = 0.06;
 
 MapFit StartFit(std::shared_ptr<const Problem> problem, const Chart& chart,
                 const Samples& samples, BezierSimplex net, Channels channels,
@@ -33,127 +27,69 @@ MapFit StartFit(std::shared_ptr<const Problem> problem, const Chart& chart,
   return fit;
 }
 
-// Reads error estimates off the fitted values at the nodes.
-class CellErrorEstimator {
- public:
-  CellErrorEstimator(MapFit& fit, const Matrix& values)
-      : fit_(fit),
-        mesh_(*fit.map.mesh),
-        values_(values),
-        outputs_(fit.map.problem->outputs()),
-        decoder_(*fit.map.problem, fit.map.channels.thresholded) {}
-
-  void AddSurpluses(const Samples& samples) {
-    typical_square_ = TypicalSquare(samples);
-    std::vector<double> surpluses(mesh_.nodes().size());
-    for (int node = 0; node < std::ssize(surpluses); ++node) {
-      const Vector weight = fit_.map.chart.WeightOf(mesh_.nodes()[node].point);
-      Vector fitted = values_.row(node).head(outputs_);
-      decoder_.Decode(weight, fitted);
-      const NodeCombination coarser = CoarserValue(mesh_, node);
-      surpluses[node] = std::max(SquaredMiss(weight, coarser, fitted),
-                                 ValidationMiss(node, coarser));
-    }
-    // On a line, one cut does what two do elsewhere.
-    const double inherited =
-        std::pow(kInheritedShare, mesh_.dimension() == 1 ? 2 : 1);
-    for (const Mesh::Cell& cell : mesh_.cells()) {
-      const bool root = cell.parent < 0;
-      // A child's new nodes are on the edges from its newest vertex.
-      const int newest = root ? 0 : mesh_.cells()[cell.parent].tag;
-      double sum = 0;
-      for (int i = 0; i <= mesh_.dimension(); ++i) {
-        if (i != newest) sum += surpluses[mesh_.NodeBetween(cell, i, newest)];
-      }
-      fit_.cell_squares.push_back(
-          std::max(kChildShare * sum / mesh_.dimension(),
-                   root ? 0 : inherited * fit_.cell_squares[cell.parent]));
-    }
+// `values` has the fitted value at each node.
+void AddNodeMisses(const Matrix& values, const Samples& samples, MapFit& fit) {
+  const Map& map = fit.map;
+  const Index outputs = map.problem->outputs();
+  std::vector<bool> validated(values.rows());
+  for (const auto& sample : samples) {
+    if (sample->task.role == Role::kNode && sample->fold_losses.size() > 0)
+      validated[sample->task.index] = true;
   }
+  fit.node_misses.resize(values.rows());
+  ParallelFor(
+      values.rows(), SliceRows(*map.problem), [&](Index begin, Index end) {
+        SolutionDecoder decoder(*map.problem, map.channels.thresholded);
+        for (auto node = static_cast<int>(begin); node < end; ++node) {
+          Miss& miss = fit.node_misses[node];
+          miss.weight = map.chart.WeightOf(map.mesh->nodes()[node].point);
+          Vector fitted = values.row(node);
+          Vector coarser =
+              CoarserValue(*map.mesh, node).Of(values, values.cols());
+          decoder.Decode(miss.weight, fitted.head(outputs));
+          decoder.Decode(miss.weight, coarser.head(outputs));
+          miss.square = (coarser - fitted)
+                            .head(outputs)
+                            .cwiseProduct(fit.importance)
+                            .squaredNorm();
+          miss.truth_square =
+              fitted.head(outputs).cwiseProduct(fit.importance).squaredNorm();
+          if (!map.channels.validation) continue;
+          miss.figures = DecodeValidation(map, fitted.tail(2));
+          if (validated[node])
+            miss.validation =
+                std::abs(DecodeValidation(map, coarser.tail(2)).mean -
+                         miss.figures.mean);
+        }
+      });
+}
 
-  // `cells` holds each sample's cell, or -1 for one at a node.
-  void AddMisses(const Samples& samples,
-                 const std::vector<NodeCombination>& sites,
-                 const std::vector<int>& cells) {
-    std::vector<double> sums(mesh_.cells().size());
-    std::vector<int> counts(sums.size());
-    double unrequested_sum = 0;
-    int unrequested = 0;
-    for (size_t i = 0; i < samples.size(); ++i) {
-      if (cells[i] < 0) continue;
-      const Sample& sample = *samples[i];
-      // The fit has moved toward the sample by about this factor.
-      double pull = 1;
-      for (const double factor : sites[i].factors) pull += factor * factor;
-      const double square =
-          pull * pull *
-          SquaredMiss(sample.task.weight, sites[i], sample.solution);
-      sums[cells[i]] += square;
-      ++counts[cells[i]];
-      if (sample.task.role == Role::kUnrequested) {
-        unrequested_sum += square;
-        ++unrequested;
-      }
-    }
-    for (size_t cell = 0; cell < sums.size(); ++cell) {
-      // The cell's own estimate counts as one more sample.
-      double& square = fit_.cell_squares[cell];
-      square = std::max(square, (square + sums[cell]) / (counts[cell] + 1));
-    }
-    if (unrequested_sum > 0) {
-      fit_.unrequested_error =
-          std::sqrt(unrequested_sum / unrequested / fit_.sample_square);
-    }
+void AddSampleMisses(const Samples& samples,
+                     const std::vector<NodeCombination>& sites, MapFit& fit) {
+  double unrequested_sum = 0;
+  int unrequested = 0;
+  fit.sample_misses =
+      MissesOf(fit.map, fit.importance, Filter(samples, [](const Task& task) {
+                 return task.role != Role::kNode;
+               }));
+  auto next = fit.sample_misses.begin();
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const Role role = samples[i]->task.role;
+    if (role == Role::kNode) continue;
+    // The fit has moved toward the sample by about this factor.
+    double pull = 1;
+    for (const double factor : sites[i].factors) pull += factor * factor;
+    Miss& miss = *next++;
+    miss.square *= pull * pull;
+    miss.validation *= pull;
+    if (role != Role::kUnrequested) continue;
+    unrequested_sum += miss.square;
+    ++unrequested;
   }
-
- private:
-  // A few huge solutions, as of a nearly singular problem, do not set it.
-  double TypicalSquare(const Samples& samples) const {
-    std::vector<double> squares;
-    for (const auto& sample : samples) {
-      const double square =
-          sample->solution.cwiseProduct(fit_.importance).squaredNorm();
-      if (square > 0) squares.push_back(square);
-    }
-    if (squares.empty()) return 0;
-    const auto middle = squares.begin() + std::ssize(squares) / 2;
-    std::ranges::nth_element(squares, middle);
-    return std::min(fit_.sample_square, 2 * *middle);
-  }
-
-  double SquaredMiss(const Vector& weight, const NodeCombination& prediction,
-                     const Vector& solution) {
-    Vector predicted = prediction.Of(values_, outputs_);
-    decoder_.Decode(weight, predicted);
-    return (predicted - solution).cwiseProduct(fit_.importance).squaredNorm();
-  }
-
-  // cv_mean's relative miss, as the miss of a solution that is as bad. It keeps
-  // the mesh from staying coarse where only the solution is easy to predict.
-  double ValidationMiss(int node, const NodeCombination& prediction) const {
-    const Index column =
-        ChannelLayout(*fit_.map.problem, fit_.map.channels).validation;
-    const bool logarithm = fit_.map.channels.log_validation;
-    if (!fit_.map.channels.validation || fit_.map.problem->stepwise_measure ||
-        !(logarithm || values_(node, column) > 0))
-      return 0;
-    double predicted = 0;
-    for (size_t i = 0; i < prediction.nodes.size(); ++i) {
-      predicted += prediction.factors[i] * values_(prediction.nodes[i], column);
-    }
-    const double miss = std::min(std::abs(predicted - values_(node, column)) /
-                                     (logarithm ? 1 : values_(node, column)),
-                                 0.1);
-    return miss * miss * typical_square_;
-  }
-
-  MapFit& fit_;
-  const Mesh& mesh_;
-  const Matrix& values_;
-  Index outputs_;
-  SolutionDecoder decoder_;
-  double typical_square_ = 0;
-};
+  if (unrequested_sum > 0)
+    fit.unrequested_error =
+        std::sqrt(unrequested_sum / unrequested / fit.sample_square);
+}
 
 void SplitOffSolution(Index outputs, Observations& observations) {
   Observations::Block& first = observations.blocks[0];
@@ -198,17 +134,12 @@ MapFit FitMeshMap(std::shared_ptr<const Problem> problem, const Chart& chart,
   const Mesh& grid = *fit.map.mesh;
 
   std::vector<NodeCombination> sites;
-  std::vector<int> cells;
   for (const auto& sample : samples) {
-    if (sample->task.role == Role::kNode) {
-      cells.push_back(-1);
-      sites.push_back({{sample->task.index}, {1}});
-    } else {
-      auto [cell, site] =
-          ValueAt(grid, fit.map.chart.PointOf(sample->task.weight));
-      cells.push_back(cell);
-      sites.push_back(std::move(site));
-    }
+    const Task& task = sample->task;
+    sites.push_back(
+        task.role == Role::kNode
+            ? NodeCombination{{task.index}, {1}}
+            : ValueAt(grid, fit.map.chart.PointOf(task.weight)).second);
   }
   Matrix values(grid.nodes().size(), width);
   for (Observations::Block& block : observations.blocks) {
@@ -216,15 +147,14 @@ MapFit FitMeshMap(std::shared_ptr<const Problem> problem, const Chart& chart,
     own.reserve(block.samples.size());
     for (const int i : block.samples) own.push_back(sites[i]);
     const Matrix observed = std::move(block.values);
-    values.middleCols(block.first_column, observed.cols()) =
-        FitNodeValues(grid, own, observed);
+    FitNodeValues(grid, own, observed,
+                  values.middleCols(block.first_column, observed.cols()));
   }
-  CellErrorEstimator indicator(fit, values);
-  indicator.AddSurpluses(samples);
-  indicator.AddMisses(samples, sites, cells);
+  AddNodeMisses(values, samples, fit);
   fit.unsolved_cells = FindUnsolvedCells(grid, samples);
   ToControlPoints(grid, values);
   fit.map.net.control_points = std::move(values);
+  AddSampleMisses(samples, sites, fit);
   return fit;
 }
 
@@ -259,8 +189,8 @@ absl::StatusOr<MapFit> FitSimplexMap(std::shared_ptr<const Problem> problem,
   BEZMAP_ASSIGN_OR_RETURN(const SimplexFit main,
                           FitSimplex(points, first, options.fit, importance));
   const int degree = main.simplex.basis.degree();
-  fit.cell_squares = {
-      main.held_out_squares.head(outputs).dot(fit.importance.cwiseAbs2())};
+  fit.held_out_square =
+      main.held_out_squares.head(outputs).dot(fit.importance.cwiseAbs2());
   fit.map.net = {main.simplex.basis, Matrix(main.simplex.basis.size(), width)};
   fit.map.net.control_points.leftCols(first.cols()) =
       main.simplex.control_points;

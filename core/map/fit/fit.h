@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/map/fit/miss.h"
 #include "core/map/fit/options.h"
 #include "core/map/map.h"
 #include "core/problem/sample.h"
@@ -16,11 +17,12 @@ namespace bezmap {
 struct MapFit {
   Map map;
   Vector importance;
-  // For each cell, an estimate of the mean squared error in it. On a mesh it
-  // comes from how well the cell's parent predicted its new nodes, and from how
-  // far samples inside it are missed. For one simplex it is the leave-one-out
-  // error.
-  std::vector<double> cell_squares;
+  // On a mesh: how the coarser mesh missed each node, and how the map would
+  // miss each sample between the nodes, had it not been fitted to it.
+  std::vector<Miss> node_misses;
+  std::vector<Miss> sample_misses;
+  // For one simplex, the leave-one-out error.
+  double held_out_square = 0;
   // Leaves with a node that was never solved.
   std::vector<int> unsolved_cells;
   // The root mean square by which unrequested samples are missed, relative to

@@ -3,6 +3,7 @@
 #include "Eigen/SparseCholesky"
 #include "absl/container/flat_hash_map.h"
 #include "core/base/kernels.h"
+#include "core/base/parallel.h"
 
 namespace bezmap {
 namespace {
@@ -12,6 +13,9 @@ namespace {
 constexpr double kLeaning = 0.05;
 // With samples all around a node, leaning only keeps the system regular.
 constexpr double kTraceOfLeaning = 1e-9;
+
+// Outputs that are solved together, to stay in the cache.
+constexpr Index kPanelColumns = 256;
 
 using Sparse = Eigen::SparseMatrix<double>;
 
@@ -76,8 +80,8 @@ void AddLeaning(const Mesh& mesh, int node, double weight,
 }
 
 // Eigen solves a column at a time; whole rows suit thousands of outputs.
-void SolveInPlace(const Sparse& normal, Matrix& values) {
-  const Eigen::SimplicialLDLT<Sparse> factor(normal);
+void SolveInPlace(const Eigen::SimplicialLDLT<Sparse>& factor,
+                  Eigen::Ref<Matrix> values) {
   const Sparse& lower = factor.matrixL().nestedExpression();
   const Vector diagonal = factor.vectorD();
   const auto row = [&](Index k) {
@@ -90,7 +94,7 @@ void SolveInPlace(const Sparse& normal, Matrix& values) {
     }
   }
   for (Index k = lower.cols() - 1; k >= 0; --k) {
-    row(k) /= diagonal[k];
+    row(k) *= 1 / diagonal[k];
     for (Sparse::InnerIterator entry(lower, k); entry; ++entry) {
       kernels::AddScaled(-entry.value(), row(entry.row()).data(), row(k).data(),
                          values.cols());
@@ -125,23 +129,18 @@ NodeCombination CoarserValue(const Mesh& mesh, int node) {
   return {{entry.ends[0], entry.ends[1]}, {0.5, 0.5}};
 }
 
-Matrix FitNodeValues(const Mesh& mesh,
-                     const std::vector<NodeCombination>& sites,
-                     const MatrixView& observed) {
+void FitNodeValues(const Mesh& mesh, const std::vector<NodeCombination>& sites,
+                   const MatrixView& observed, Eigen::Ref<Matrix> values) {
   const int count = static_cast<int>(mesh.nodes().size());
-  Matrix values = Matrix::Zero(count, observed.cols());
   NormalEquations equations;
   std::vector<bool> sampled(count);
   std::vector<int> nearby(count);
-  for (Index i = 0; const NodeCombination& site : sites) {
+  for (const NodeCombination& site : sites) {
     equations.Add(site, 1);
     if (site.nodes.size() == 1) sampled[site.nodes[0]] = true;
     for (size_t k = 0; k < site.nodes.size(); ++k) {
       if (site.factors[k] != 0) ++nearby[site.nodes[k]];
-      kernels::AddScaled(site.factors[k], observed.row(i).data(),
-                         values.row(site.nodes[k]).data(), values.cols());
     }
-    ++i;
   }
   for (int node = 0; node < count; ++node) {
     if (sampled[node]) continue;
@@ -150,8 +149,17 @@ Matrix FitNodeValues(const Mesh& mesh,
         nearby[node] > mesh.nodes_per_cell() ? kTraceOfLeaning : kLeaning,
         equations);
   }
-  SolveInPlace(equations.Assemble(count), values);
-  return values;
+  const Eigen::SimplicialLDLT<Sparse> factor(equations.Assemble(count));
+  ParallelFor(values.cols(), kPanelColumns, [&](Index begin, Index end) {
+    auto panel = values.middleCols(begin, end - begin);
+    panel.setZero();
+    for (Index i = 0; i < observed.rows(); ++i) {
+      for (size_t k = 0; k < sites[i].nodes.size(); ++k)
+        kernels::AddScaled(sites[i].factors[k], observed.row(i).data() + begin,
+                           panel.row(sites[i].nodes[k]).data(), panel.cols());
+    }
+    SolveInPlace(factor, panel);
+  });
 }
 
 void ToControlPoints(const Mesh& mesh, Matrix& values) {

@@ -27,12 +27,11 @@ std::pair<int, NodeCombination> ValueAt(const Mesh& mesh,
 // a corner of the chart.
 NodeCombination CoarserValue(const Mesh& mesh, int node);
 
-// The values at the nodes that minimize sum_i ||sites[i] - observed_i||^2. A
-// node that is not itself a site, and has few near it, also leans on its
+// Sets the values at the nodes that minimize sum_i ||sites[i] - observed_i||^2.
+// A node that is not itself a site, and has few near it, also leans on its
 // CoarserValue, so the fit is always determined.
-Matrix FitNodeValues(const Mesh& mesh,
-                     const std::vector<NodeCombination>& sites,
-                     const MatrixView& observed);
+void FitNodeValues(const Mesh& mesh, const std::vector<NodeCombination>& sites,
+                   const MatrixView& observed, Eigen::Ref<Matrix> values);
 
 // Turns values at the nodes into the control points of the same quadratics.
 void ToControlPoints(const Mesh& mesh, Matrix& values);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/linear.h"
+#include "core/base/parallel.h"
 
 namespace bezmap {
 namespace {
@@ -14,32 +15,32 @@ struct Channel {
   bool Channels::* flag;  // Null for the solution.
   Index ChannelLayout::* end;
   std::function<bool(const Sample&)> present;
-  std::function<void(const Sample&, Eigen::Ref<Vector>)> write;
+  std::function<void(SolutionDecoder&, const Sample&, Eigen::Ref<Vector>)>
+      write;
 };
 
 std::vector<Channel> ListChannels(const Problem& problem,
-                                  const Channels& channels,
-                                  SolutionDecoder& decoder) {
+                                  const Channels& channels) {
   return {
       {nullptr, &ChannelLayout::intercept, [](const Sample&) { return true; },
-       [&decoder](const Sample& sample, Eigen::Ref<Vector> out) {
-         decoder.Encode(sample, out);
-       }},
+       [](SolutionDecoder& decoder, const Sample& sample,
+          Eigen::Ref<Vector> out) { decoder.Encode(sample, out); }},
       {&Channels::intercept, &ChannelLayout::objectives,
        [](const Sample& sample) { return !std::isnan(sample.intercept); },
-       [](const Sample& sample, Eigen::Ref<Vector> out) {
+       [](SolutionDecoder&, const Sample& sample, Eigen::Ref<Vector> out) {
          out[0] = sample.intercept;
        }},
       {&Channels::objectives, &ChannelLayout::freedom,
        [](const Sample& sample) { return sample.objectives.size() > 0; },
-       [](const Sample& sample, Eigen::Ref<Vector> out) {
+       [](SolutionDecoder&, const Sample& sample, Eigen::Ref<Vector> out) {
          out = sample.objectives;
        }},
       {&Channels::freedom, &ChannelLayout::validation,
        [&problem](const Sample& sample) {
          return problem.data && !std::isnan(sample.degrees_of_freedom);
        },
-       [&](const Sample& sample, Eigen::Ref<Vector> out) {
+       [&](SolutionDecoder& decoder, const Sample& sample,
+           Eigen::Ref<Vector> out) {
          Vector solution = sample.solution;
          const double trace =
              decoder.Decode(sample.task.weight, solution)
@@ -50,7 +51,7 @@ std::vector<Channel> ListChannels(const Problem& problem,
        }},
       {&Channels::validation, &ChannelLayout::width,
        [](const Sample& sample) { return sample.fold_losses.size() > 0; },
-       [&](const Sample& sample, Eigen::Ref<Vector> out) {
+       [&](SolutionDecoder&, const Sample& sample, Eigen::Ref<Vector> out) {
          const CrossValidation figures = Summarize(problem, sample.fold_losses);
          out << figures.mean, figures.se;
          const double mean = figures.mean + 1e-100;
@@ -81,12 +82,11 @@ Observations Observe(const Problem& problem, const Samples& samples,
   observations.channels.log_validation =
       problem.family->traits().link == Family::Link::kLog;
   if (problem.wide) observations.channels.saturating_rows = problem.rows();
-  SolutionDecoder decoder(problem, observations.channels.thresholded);
+
   std::vector<Observations::Block>& blocks = observations.blocks;
   std::vector<std::vector<Channel>> contents;  // For each block.
   Index column = 0;
-  for (Channel& channel :
-       ListChannels(problem, observations.channels, decoder)) {
+  for (Channel& channel : ListChannels(problem, observations.channels)) {
     std::vector<int> having;
     for (int i = 0; i < std::ssize(samples); ++i) {
       if (channel.present(*samples[i])) having.push_back(i);
@@ -104,14 +104,20 @@ Observations Observe(const Problem& problem, const Samples& samples,
   }
   const ChannelLayout layout(problem, observations.channels);
   for (size_t b = 0; b < blocks.size(); ++b) {
-    auto& [first, members, values] = blocks[b];
-    values.resize(std::ssize(members), layout.*contents[b].back().end - first);
-    for (Index at = 0; const Channel& channel : contents[b]) {
-      const Index width = layout.*channel.end - first - at;
-      for (Index row = 0; const int i : members)
-        channel.write(*samples[i], values.row(row++).segment(at, width));
-      at += width;
-    }
+    Observations::Block& block = blocks[b];
+    block.values.resize(std::ssize(block.samples),
+                        layout.*contents[b].back().end - block.first_column);
+    ParallelFor(
+        block.values.rows(), SliceRows(problem), [&](Index begin, Index end) {
+          SolutionDecoder decoder(problem, observations.channels.thresholded);
+          for (Index at = 0; const Channel& channel : contents[b]) {
+            const Index width = layout.*channel.end - block.first_column - at;
+            for (Index row = begin; row < end; ++row)
+              channel.write(decoder, *samples[block.samples[row]],
+                            block.values.row(row).segment(at, width));
+            at += width;
+          }
+        });
   }
   return observations;
 }

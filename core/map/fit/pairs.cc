@@ -74,19 +74,19 @@ absl::StatusOr<MapFit> FitKnownWeights(
                             .blocks[0]
                             .values.leftCols(problem->outputs()) *
                         fit.importance.asDiagonal();
-  const double square = fit.cell_squares[0];
+  const double square = fit.held_out_square;
   if (options.LeavesShapeOpen() && square > 1e-24 * fit.sample_square) {
     Subdivision split = Subdivide(chart, weights, values);
     // A near tie goes to the one simplex, which is smooth and can be exported.
     if (split.held_out_square < 0.8 * square) {
       fit = FitMeshMap(problem, chart, std::move(split.mesh), samples, options);
-      fit.cell_squares.assign(fit.cell_squares.size(), split.held_out_square);
+      fit.held_out_square = split.held_out_square;
     }
   }
   fit.map.coverage = Cover(weights);
   if (!fit.map.mesh && options.fit.method == FitMethod::kAllAtOnce &&
       options.fit.smoothness == 0 && options.fit.frozen.empty()) {
-    fit.cell_squares[0] +=
+    fit.held_out_square +=
         SquareFromHigherDegree(fit.map, weights, values, fit.importance);
   }
   return fit;
@@ -113,7 +113,7 @@ absl::StatusOr<MapFit> FitUnknownWeights(
                      {},
                      Cover(places)},
              .importance = importance,
-             .cell_squares = {cloud.held_out_square},
+             .held_out_square = cloud.held_out_square,
              // A cloud has no origin of its own, so its size is its spread.
              .sample_square = (places.rowwise() - places.colwise().mean())
                                   .rowwise()
@@ -132,10 +132,10 @@ absl::StatusOr<MapFit> FitPairs(const std::shared_ptr<const Problem>& problem,
                           problem->weights_known
                               ? FitKnownWeights(problem, samples, options)
                               : FitUnknownWeights(problem, samples, options));
-  for (const double square : fit.cell_squares) {
-    fit.map.cell_errors.push_back(
-        square > 0 ? std::sqrt(square / fit.sample_square) : 0);
-  }
+  const double square = fit.held_out_square;
+  fit.map.cell_errors.assign(
+      fit.map.mesh ? fit.map.mesh->cells().size() : 1,
+      square > 0 ? std::sqrt(square / fit.sample_square) : 0);
   return fit;
 }
 

@@ -53,8 +53,8 @@ class Growth {
       cells.push_back(cell);
       sites.push_back(std::move(site));
     }
-    const Matrix fitted =
-        FitNodeValues(mesh_, sites, Matrix(values_(training_, Eigen::all)));
+    Matrix fitted(mesh_.nodes().size(), values_.cols());
+    FitNodeValues(mesh_, sites, Matrix(values_(training_, Eigen::all)), fitted);
     const auto square = [&](const NodeCombination& site, int i) {
       return (site.Of(fitted, fitted.cols()).transpose() - values_.row(i))
           .squaredNorm();

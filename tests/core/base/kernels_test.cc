@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "Eigen/Cholesky"
+#include "core/base/cholesky.h"
 #include "core/base/linear.h"
 #include "core/bezier/simplex.h"
 #include "core/solver/float_columns.h"
@@ -74,6 +75,27 @@ TEST_P(KernelsTest, CholeskySolvesAndRefusesIndefiniteMatrices) {
     EXPECT_NEAR((factor->InverseLower() * b).squaredNorm(),
                 b.dot(a.llt().solve(b)), 1e-10);
     EXPECT_FALSE(Cholesky::Factor(-a).has_value());
+  }
+}
+
+TEST_P(KernelsTest, CholeskyFollowsRowsThatComeAndGo) {
+  const Matrix a = RowProducts(NormalMatrix(90, 120, random_));
+  std::vector<int> rows;
+  std::optional<Cholesky> factor = Cholesky::Factor(Matrix());
+  if (!factor) FAIL();
+  for (int turn = 0; turn < 400; ++turn) {
+    const int j = random_.Below(90);
+    if (const auto at = std::ranges::find(rows, j); at != rows.end()) {
+      factor->Remove(at - rows.begin());
+      rows.erase(at);
+    } else {
+      EXPECT_FALSE(factor->Append(a(rows, j), -1));
+      ASSERT_TRUE(factor->Append(a(rows, j), a(j, j)));
+      rows.push_back(j);
+    }
+    const Vector b = NormalMatrix(std::ssize(rows), 1, random_);
+    ASSERT_TRUE((BlockOf(a, rows) * factor->Solve(b)).isApprox(b, 1e-10))
+        << turn;
   }
 }
 

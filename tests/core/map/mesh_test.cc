@@ -91,9 +91,10 @@ TEST_P(MeshTest, FitLeansOnTheCoarserQuadraticWhereSamplesAreMissing) {
     sites.push_back(ValueAt(mesh_, point).second);
     observed.push_back(quadratic(point));
   }
-  const Matrix values = FitNodeValues(
-      mesh_, sites,
-      Eigen::Map<Matrix>(observed.data(), std::ssize(observed), 1));
+  Matrix values(mesh_.nodes().size(), 1);
+  FitNodeValues(mesh_, sites,
+                Eigen::Map<Matrix>(observed.data(), std::ssize(observed), 1),
+                values);
   for (Index node = 0; node < values.rows(); ++node) {
     ASSERT_NEAR(values(node), quadratic(mesh_.nodes()[node].point), 1e-9);
   }

@@ -32,19 +32,43 @@ Progress RunToEnd(const Spec& spec, const Solver& solve) {
   return progress;
 }
 
-double MeasureError(const Map& map, const Solver& solve) {
+// As the manual defines it, but with no discount for overfit models unless
+// `least` is given.
+double MeasureError(const Map& map, const Solver& solve,
+                    const std::optional<Answer>& least = {}) {
+  const Problem& problem = *map.problem;
+  const auto truth_at = [&](const Vector& weight) {
+    return solve({.weight = weight, .cross_validate = least.has_value()})
+        .value_or(Sample());
+  };
+  const Vector mix = UnitRatios(problem);
+  const double floor =
+      problem.data
+          ? truth_at(WeightOfRatios(TopStrength(problem, mix) / 3 * mix))
+                .solution.norm()
+          : 0;
   Random random(99);
   double worst = 0;
-  for (const Draw draw : DrawsOf(*map.problem)) {
-    const Matrix weights = DrawPool(*map.problem, draw, 600, random).weights;
-    Matrix truth(weights.rows(), map.problem->outputs());
-    for (Index i = 0; i < weights.rows(); ++i) {
-      truth.row(i) = solve({.weight = weights.row(i), .cross_validate = false})
-                         .value_or(Sample())
-                         .solution;
+  for (const Draw& draw : DrawsOf(problem)) {
+    const Pool pool = DrawPool(problem, draw, 300, random);
+    const Matrix predicted = PredictSolutions(map, pool.weights);
+    double misses = 0;
+    double sizes = 0;
+    for (Index i = 0; i < predicted.rows(); ++i) {
+      const Sample truth = truth_at(pool.weights.row(i));
+      const double size = truth.solution.norm();
+      double miss = (predicted.row(i).transpose() - truth.solution).norm();
+      if (problem.data) miss /= std::max(size, floor);
+      if (least && problem.data &&
+          FiguresOf(problem, truth).cv_mean >
+              least->cv_mean + 3 * least->cv_se &&
+          size > least->solution.cwiseProduct(problem.data->scales).norm() /
+                     problem.data->target_scale)
+        miss /= 10;
+      misses += pool.share * miss * miss;
+      sizes += pool.share * size * size;
     }
-    worst = std::max(
-        worst, (PredictSolutions(map, weights) - truth).norm() / truth.norm());
+    worst = std::max(worst, std::sqrt(misses / (problem.data ? 1 : sizes)));
   }
   return worst;
 }
@@ -63,7 +87,8 @@ TEST(PlannerTest, ConvergedMapsAreWithinTheTolerance) {
     SCOPED_TRACE(testing::PrintToString(builtin.spec.problem->objective_names));
     const Progress result = RunToEnd(builtin.spec, SolverOf(builtin));
     EXPECT_EQ(result.plan.stop_reason, StopReason::kConverged);
-    const double error = MeasureError(*result.map, SolverOf(builtin));
+    const double error = MeasureError(*result.map, SolverOf(builtin),
+                                      result.selection[Rule::kMin]);
     EXPECT_LE(error, 0.02);
     EXPECT_GE(result.error, error / 2);
   }
@@ -86,6 +111,71 @@ TEST(PlannerTest, SmallBudgetsAndManyObjectivesReportTheirErrorHonestly) {
         EXPECT_LE(result.error, 6 * error);
       }
     }
+  }
+}
+
+// Noise, on nearly as many features as rows: most of the range is overfit.
+TEST(PlannerTest, CvMeanIsKnownWhereItMattersAndWithheldElsewhere) {
+  Dataset data = PlantedData(70, 30, 8);
+  Random random(8);
+  data.targets += 30 * NormalMatrix(1, 70, random);
+  v1::BuiltinProblem binomial;
+  binomial.set_family(v1::BuiltinProblem::FAMILY_BINOMIAL);
+  Assign(std::array{"a", "b"}, binomial.mutable_classes());
+  data.targets = (data.targets.array() > data.targets.mean()).cast<double>();
+  Builtin builtin = MakeBuiltin(data, "elastic-net", 0, false, true, binomial);
+ builtin.spec.settings.tolerance = 0.002;
+  int nodes = 0;
+  int validated = 0;
+  const Progress result = RunToEnd(builtin.spec, [&](const Task& task) {
+    nodes += task.role == Role::kNode ? 1 : 0;
+    validated += task.role == Role::kNode && task.cross_validate ? 1 : 0;
+    return SolverOf(builtin)(task);
+  });
+  EXPECT_EQ(result.plan.stop_reason, StopReason::kConverged);
+  EXPECT_LT(validated, nodes / 2);
+
+  const Answer least = result.selection[Rule::kMin].value_or(Answer());
+  const double least_aicc =
+      result.selection[Rule::kAicc].value_or(Answer()).aicc;
+  const Matrix weights =
+      DrawPool(*builtin.spec.problem, {.tuning = true}, 200, random).weights;
+  int withheld = 0;
+  double squares = 0;
+  for (const auto& weight : weights.rowwise()) {
+    const Answer answer = AnswerAt(*result.map, weight);
+    const Answer truth = SolveAt(builtin, weight);
+    EXPECT_FALSE(answer.aicc < least_aicc - 2);
+    if (std::isnan(answer.cv_mean)) {
+      ++withheld;
+      EXPECT_GT(truth.cv_mean, least.cv_mean + 3 * least.cv_se);
+    } else {
+      squares += std::pow(
+          (answer.cv_mean - truth.cv_mean) / std::max(truth.cv_se, least.cv_se),
+          2);
+    }
+  }
+  EXPECT_GT(withheld, 0);
+  EXPECT_LT(std::sqrt(squares / (200 - withheld)), 0.25);
+}
+
+TEST(PlannerTest, AStoredPlanSearchesAsOneInMemoryDoes) {
+  Builtin builtin = MakeBuiltin(PlantedData(60, 12, 9));
+  builtin.spec.settings.skip_map = true;
+  const Planner planner(builtin.spec.problem, builtin.spec.settings);
+  Samples samples;
+  for (Plan plan = planner.Start(); !plan.tasks.empty();) {
+    for (const Task& task : plan.tasks)
+      samples.push_back(std::make_shared<Sample>(
+          builtin.regression->Solve(task, {}).value()));
+    ASSERT_NE(plan.search, nullptr);
+    Plan stored = plan;
+    stored.search = nullptr;
+    stored = planner.Advance(stored, nullptr, samples).value().plan;
+    plan = planner.Advance(plan, nullptr, samples).value().plan;
+    ASSERT_EQ(plan.tasks.size(), stored.tasks.size());
+    for (size_t i = 0; i < plan.tasks.size(); ++i)
+      EXPECT_EQ(plan.tasks[i].weight, stored.tasks[i].weight);
   }
 }
 
@@ -179,7 +269,7 @@ TEST(PlannerTest, FlagsCellsWhoseNodesFailed) {
                  return Smooth(task);
                });
   EXPECT_EQ(result.plan.stop_reason, StopReason::kFailedSolves);
-  EXPECT_EQ(AnswerAt(*result.map, Eigen::Vector3d(0.001, 0.001, 0.998)).error,
+  EXPECT_EQ(AnswerAt(*result.map, Eigen::Vector3d(0, 0, 1)).error,
             kInfinity);
   EXPECT_LT(AnswerAt(*result.map, Eigen::Vector3d(0.6, 0.3, 0.1)).error, 0.05);
 }

@@ -6,6 +6,7 @@
 #include "core/loss/measure.h"
 #include "core/solver/newton_system.h"
 #include "core/solver/proximal_newton.h"
+#include "core/solver/quadratic.h"
 #include "tests/support.h"
 
 namespace bezmap {
@@ -274,6 +275,57 @@ TEST(DuplicateColumnsTest, RoughLassoSolvesShareACoefficientAsExactOnesDo) {
         builtin.regression->Solve({.weight = task.weight, .accuracy = 1e-3}, {})
             ->solution.isApprox(exact, 3e-3))
         << ratio;
+  }
+}
+
+TEST(DuplicateColumnsTest,
+     ColumnsThatDifferOnlyInAFoldShareACoefficientWithoutIt) {
+  Dataset data = PlantedData(60, 90, 2);
+  for (int j = 0; j < 5; ++j) {
+    data.dense.row(80 + j) = data.dense.row(j);
+    data.dense(80 + j, j) += 4;
+  }
+  const Builtin builtin = MakeBuiltin(data, "lasso");
+  const Vector weight = WeightOfRatios(Vector::Constant(1, 0.05));
+  const Sample exact = builtin.regression->Solve({weight}, {}).value();
+  const Sample rough =
+      builtin.regression->Solve({.weight = weight, .accuracy = 1e-4}, {})
+          .value();
+  EXPECT_TRUE(rough.fold_losses.isApprox(exact.fold_losses, 2e-3));
+}
+
+// Smooth curves, as spectra are, on which coordinate descent crawls.
+TEST(ActiveSetTest, ReachesTheMinimumOfNearlySingularProblemsFromAnyStart) {
+  Random random(3);
+  for (int trial = 0; trial < 60; ++trial) {
+    const Index size = 5 + random.Below(40);
+    Matrix columns = NormalMatrix(size, 25, random);
+    for (Index j = 1; j < size; ++j)
+      columns.row(j) = 0.99 * columns.row(j - 1) + 0.05 * columns.row(j);
+    const Matrix gram = columns * columns.transpose() / 25;
+    const Vector pull = columns * NormalMatrix(25, 1, random) / 25;
+    Penalties penalties{.terms = {{PenaltyTerm::Kind::kL1}},
+                        .factors = Vector::Ones(size),
+                        .epsilon = 1e-6};
+    penalties.factors[0] = 0;
+    if (trial % 3 > 0) {
+      penalties.lower.setConstant(size, trial % 3 == 1 ? 0 : -0.2);
+      penalties.upper.setConstant(size, 0.3);
+    }
+    penalties = ForScaledColumns(penalties, Vector::Ones(size), 1, true);
+    Regularizer regularizer(penalties);
+    regularizer.SetWeight(
+        Eigen::Vector2d(1, std::pow(10, -1 - 3 * random.Uniform())));
+    Vector start = NormalMatrix(size, 1, random) * (trial % 2);
+    regularizer.KeepWithinBounds(start);
+    QuadraticPoint point{start, gram * start - pull};
+    SolveSummary summary;
+    ASSERT_TRUE(UpdateActiveSet(
+        {*MakeMatrixHessian(gram), regularizer, 1, 1e-9, summary}, point))
+        << trial;
+    Vector stepped = point.beta - (gram * point.beta - pull);
+    regularizer.Prox(1, stepped);
+    EXPECT_LT((stepped - point.beta).norm(), 1e-8) << trial;
   }
 }
 
