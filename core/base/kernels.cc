@@ -64,32 +64,35 @@ HWY_INLINE void AddScaled(double factor, const double* x, double* y,
   for (; i < size; ++i) y[i] += factor * x[i];
 }
 
+// Its sums and one row of each side fill the registers.
+constexpr int kProductWidth = kLanes >= 8 ? 4 : 3;
+
 // One register tile of AddRowProducts. Rows past the end repeat the last one,
 // and are not written.
 HWY_INLINE void AddProductTile(double factor, Rows a, Rows b, Size depth,
                                Output out) {
   const double* left[kTileHeight];
-  const double* right[kTileWidth];
-  Lanes sums[kTileHeight][kTileWidth];
+  const double* right[kProductWidth];
+  Lanes sums[kTileHeight][kProductWidth];
 #pragma GCC unroll 4
   for (int i = 0; i < kTileHeight; ++i) {
     left[i] = a.data + std::min<Size>(i, a.count - 1) * a.stride;
 #pragma GCC unroll 4
-    for (int j = 0; j < kTileWidth; ++j) {
+    for (int j = 0; j < kProductWidth; ++j) {
       right[j] = b.data + std::min<Size>(j, b.count - 1) * b.stride;
       sums[i][j] = hn::Zero(kTag);
     }
   }
   const Size whole = depth - depth % kLanes;
   for (Size k = 0; k < whole; k += kLanes) {
-    Lanes column[kTileWidth];
+    Lanes column[kProductWidth];
 #pragma GCC unroll 4
-    for (int j = 0; j < kTileWidth; ++j) column[j] = Load(right[j] + k);
+    for (int j = 0; j < kProductWidth; ++j) column[j] = Load(right[j] + k);
 #pragma GCC unroll 4
     for (int i = 0; i < kTileHeight; ++i) {
       const Lanes row = Load(left[i] + k);
 #pragma GCC unroll 4
-      for (int j = 0; j < kTileWidth; ++j) {
+      for (int j = 0; j < kProductWidth; ++j) {
         sums[i][j] = hn::MulAdd(row, column[j], sums[i][j]);
       }
     }
@@ -97,7 +100,7 @@ HWY_INLINE void AddProductTile(double factor, Rows a, Rows b, Size depth,
 #pragma GCC unroll 4
   for (int i = 0; i < kTileHeight; ++i) {
 #pragma GCC unroll 4
-    for (int j = 0; j < kTileWidth; ++j) {
+    for (int j = 0; j < kProductWidth; ++j) {
       double total = Sum(sums[i][j]);
       for (Size k = whole; k < depth; ++k) total += left[i][k] * right[j][k];
       if (i < a.count && j < b.count) {
@@ -111,13 +114,13 @@ void AddRowProducts(double factor, Rows a, Rows b, Size depth, bool lower,
                     Output out) {
   // A tile of `a` stays in the first cache, a panel of `b` in the second.
   constexpr Size kPanelDepth = 512;
-  constexpr Size kPanelRows = 64;
+  constexpr Size kPanelRows = 60;
   for (Size k = 0; k < depth; k += kPanelDepth) {
     for (Size panel = 0; panel < b.count; panel += kPanelRows) {
       for (Size i = lower ? panel : 0; i < a.count; i += kTileHeight) {
         const Size end = std::min(
             {panel + kPanelRows, b.count, lower ? i + kTileHeight : b.count});
-        for (Size j = panel; j < end; j += kTileWidth) {
+        for (Size j = panel; j < end; j += kProductWidth) {
           AddProductTile(factor,
                          {a.data + i * a.stride + k, a.count - i, a.stride},
                          {b.data + j * b.stride + k, b.count - j, b.stride},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <new>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -10,6 +11,7 @@
 #include "core/base/cholesky.h"
 #include "core/base/kernels.h"
 #include "core/base/linear.h"
+#include "hwy/aligned_allocator.h"
 
 namespace bezmap {
 namespace {
@@ -113,7 +115,13 @@ class DataHessian final : public Hessian {
       }
       return block;
     }
-    Matrix part(count, std::min(2 * kChunk, rows()));
+    // Rows start on cache lines, and an odd number of those apart.
+    constexpr Index kLine = 8;
+    const Index width =
+        (std::min(2 * kChunk - kLine, rows() + kLine - 1) / kLine | 1) * kLine;
+    const auto values = hwy::AllocateAligned<double>(count * width + 1);
+    if (!values) throw std::bad_alloc();
+    Eigen::Map<Matrix> part(values.get(), count, width);
     for (const Range& range : TrainingRanges()) {
       for (Index at = range.begin; at < range.end(); at += part.cols()) {
         const Range piece{at, std::min(part.cols(), range.end() - at)};

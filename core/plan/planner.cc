@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <utility>
 
 #include "core/base/status.h"
@@ -98,12 +99,17 @@ absl::Status Planner::AdvanceMap(const Plan& plan, const Samples& samples,
   BEZMAP_ASSIGN_OR_RETURN(auto mesh, sampler_->MeshOf(plan));
   BEZMAP_ASSIGN_OR_RETURN(MapFit fit, FitMap(problem_, settings_, plan.chart,
                                              std::move(mesh), samples));
-  Assessment assessment(fit, settings_, progress.selection);
   const Samples round = Filter(samples, [&](const Task& task) {
     return task.role != Role::kUnrequested && task.round == plan.round;
   });
   const bool audited =
       sampler_->IsAudit(plan) && !plan.reopened && progress.map;
+  if (audited && fit.map.mesh) {
+    // The fit may pass through these samples, and so hide where it was wrong.
+    std::ranges::move(MissesOf(*progress.map, fit.importance, round),
+                      std::back_inserter(fit.sample_misses));
+  }
+  Assessment assessment(fit, settings_, progress.selection);
   if (audited && !round.empty()) {
     assessment.ScoreAudit(*progress.map, round, next);
   } else {

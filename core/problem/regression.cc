@@ -194,7 +194,8 @@ absl::StatusOr<Sample> Regression::Solve(const Task& task,
     sample.residual = whole.residual();
     if (task.needs_freedom ||
         (point.beta.array() != 0).count() <= kCheapFreedom)
-      sample.degrees_of_freedom = whole.DegreesOfFreedom();
+      sample.degrees_of_freedom = whole.DegreesOfFreedom(
+          /*rough=*/!task.needs_freedom && task.accuracy > 0);
   }
 
   sample.objectives.resize(task.weight.size());

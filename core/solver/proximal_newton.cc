@@ -211,9 +211,9 @@ bool ProximalNewton::Step() {
   return false;
 }
 
-double ProximalNewton::DegreesOfFreedom() {
+double ProximalNewton::DegreesOfFreedom(bool rough) {
   const bool quadratic = loss_.family().traits().least_squares;
-  const bool near = options_.accuracy > 0 && loss_.family().traits().smooth &&
+  const bool near = rough && loss_.family().traits().smooth &&
                     last_.beta.size() > 0 &&
                     point_.beta.isApprox(last_.beta, kSmallMove);
   if (!HessianCoversSupport() || !(quadratic || near)) RenewHessian(0);

@@ -54,8 +54,9 @@ class ProximalNewton {
   // The next three are for a solve that has run.
   const Iterate& point() const { return point_; }
   double residual() const { return residual_; }
-  // The effective degrees of freedom, without the intercept.
-  double DegreesOfFreedom();
+  // The effective degrees of freedom, without the intercept. If `rough`, a
+  // Hessian from nearby will do.
+  double DegreesOfFreedom(bool rough);
 
   // The size of the Hessian that it has kept, or 0.
   Index hessian_size() const { return hessian_ ? hessian_->size() : 0; }

@@ -36,7 +36,7 @@ class _Tuned(BaseEstimator):  # type: ignore[misc]
         cv : as in scikit-learn, if it holds each row out exactly once.
         rule : "min", "1se" or "aicc". The model that it picks is solved exactly.
         standardize : whether to penalize standardized coefficients, as glmnet does.
-        tolerance, max_samples : for the map, which guides the search.
+        tolerance, max_samples : for the map. They do not change the chosen model.
         server : an address or a Client, with workers. By default, a private one.
         """
         self.l1_ratio = l1_ratio
