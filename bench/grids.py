@@ -94,8 +94,13 @@ def compare_errors() -> None:
     for name, table in tables.items():
         problem = Problem(table)
         truth = problem.solve(probes)
+        # The size of the model at an even mix and a third of the top strength.
+        reference = problem.solve(
+            np.array([[np.log(0.5), np.log(1 / 3) / np.log(DEPTH)]])
+        )
+        sizes = np.maximum(np.linalg.norm(truth, axis=1), np.linalg.norm(reference))
         own, *grids = (
-            np.linalg.norm(answers - truth) / np.linalg.norm(truth)
+            np.sqrt(np.mean(np.sum((answers - truth) ** 2, axis=1) / sizes**2))
             for answers in (
                 map_answers(table, problem, probes),
                 *grid_answers(problem, probes),

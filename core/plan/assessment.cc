@@ -14,6 +14,8 @@ namespace {
 // Weights from each draw that measure the cells' probabilities.
 constexpr Index kProbes = 1024;
 
+// Errors are heavy-tailed, so a cell's is not scaled down by an audit's mean.
+constexpr double kLeastCalibration = 2;
 // What a coefficient costs. The search for the least AICc ends far closer.
 constexpr double kAiccMargin = 2;
 
@@ -150,8 +152,10 @@ void Assessment::CompleteMap(const Plan& plan) {
   Map& map = fit_.map;
   map.least_aicc = least_aicc_;
   for (size_t c = 0; c < estimates_[0].squares.size(); ++c) {
-    double square = 0;
-    for (size_t k = MainDraw(*map.problem); k < draws_.size(); ++k)
+    const size_t main = MainDraw(*map.problem);
+    double square =
+        map.mesh ? kLeastCalibration * estimates_[main].squares[c] : 0;
+    for (size_t k = main; k < draws_.size(); ++k)
       square = std::max(square, estimates_[k].squares[c] * plan.calibration[k]);
     map.cell_errors.push_back(std::sqrt(square));
     if (!IsValidated(c, plan))

@@ -13,13 +13,18 @@ namespace {
 // The constants are empirical.
 constexpr double kHighOverSteepness = 15;
 constexpr std::array kLows = {0.03, 0.008, 0.002, 0.0005};
-constexpr double kWideLow = 0.04;
+// Wide data's weak ridges matter only beside a lasso, of this share of
+// lambda_max.
+constexpr double kLassoShare = 0.1;
 // About the weakest ridge that people tune.
 constexpr double kWeakest = 4e-5;
+// A rough lasso stops short where its columns are alike.
+constexpr double kLassoAccuracy = 1e-3;
+constexpr double kRidgeAccuracy = 0.1;
 // How far the solution at the span's low end may be from that ridge's.
 constexpr double kMostLeft = 0.7;
-// With more features, those solves would delay the start.
-constexpr Index kMaxProbed = 1500;
+// With a larger Hessian or table, those solves would delay the start.
+constexpr Index kMaxProbedValues = 2'250'000;
 
 // The curvature along the gradient, over the typical one.
 double Steepness(const Loss& loss, const Iterate& null, double curvature) {
@@ -32,18 +37,22 @@ double Steepness(const Loss& loss, const Iterate& null, double curvature) {
   return ratio > 1 ? std::min(std::round(ratio), 1e6) : 1;
 }
 
-double FindLow(const Loss& loss, const Iterate& null, double curvature) {
+double FindLow(const Loss& loss, const Iterate& null, double curvature,
+               double lasso) {
   const Index size = null.beta.size();
-  const Penalties ridge = ForScaledColumns(
-      {.terms = {{PenaltyTerm::Kind::kL2}}, .factors = Vector::Ones(size)},
+  const Penalties net = ForScaledColumns(
+      {.terms = {{PenaltyTerm::Kind::kL1}, {PenaltyTerm::Kind::kL2}},
+       .factors = Vector::Ones(size)},
       Vector::Ones(size), 1, /*standardize=*/true);
   // A solve that fails only makes for a poorer chart.
   const auto solve = [&](double strength, Iterate start) {
-    Regularizer regularizer(ridge);
-    regularizer.SetWeight(Eigen::Vector2d(1, strength * curvature));
+    Regularizer regularizer(net);
+    regularizer.SetWeight(Eigen::Vector3d(1, lasso, strength * curvature));
     SolveSummary summary;
     ProximalNewton newton(loss, std::move(regularizer), std::move(start),
-                          {1 / curvature, null.gradient.norm(), 0.1}, summary);
+                          {1 / curvature, null.gradient.norm(),
+                           lasso > 0 ? kLassoAccuracy : kRidgeAccuracy},
+                          summary);
     ProximalNewton::Run({&newton, 1}).IgnoreError();
     return newton.point();
   };
@@ -64,11 +73,11 @@ RidgeRange FindRidgeRange(const Loss& loss, const FoldedData& data,
   RidgeRange span{kLows[0],
                   kHighOverSteepness * Steepness(loss, null, curvature)};
   const Index size = null.beta.size();
-  if (IsWide(data.rows(), size)) {
-    span.low = kWideLow;
-  } else if (size <= kMaxProbed) {
-    span.low = FindLow(loss, null, curvature);
-  }
+  const bool wide = IsWide(data.rows(), size);
+  if (size * std::min(size, data.rows()) <= kMaxProbedValues)
+    span.low =
+        FindLow(loss, null, curvature,
+                wide ? kLassoShare * null.gradient.cwiseAbs().maxCoeff() : 0);
   return span;
 }
 

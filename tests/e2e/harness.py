@@ -71,6 +71,12 @@ def columns(rows, prefix):
     return np.array([[float(row[name]) for name in names] for row in rows])
 
 
+def relative_errors(answers, truth, reference):
+    """Each answer's error, given the standardized coefficients of the model b0."""
+    sizes = np.maximum(np.linalg.norm(truth, axis=1), np.linalg.norm(reference))
+    return np.linalg.norm(answers - truth, axis=1) / sizes
+
+
 def read_table(path):
     lines = path.read_text().splitlines()
     return np.loadtxt(lines[1:], delimiter=";" if ";" in lines[0] else ",")

@@ -11,6 +11,7 @@ from harness import (
     planted,
     read_table,
     reference_file,
+    relative_errors,
     run,
     run_csv,
     run_json,
@@ -88,29 +89,34 @@ def test_without_standardizing_the_units_are_scikit_learns(tmp_path):
 
 
 def measure(table, source, folder):
-    """The map's error by its definition, and how often its zeros are right."""
+    """The map's error, overfit models in full, and how often its zeros are right."""
     standard = np.asfortranarray((table - table.mean(0)) / table.std(0))
     x, y = standard[:, :-1], standard[:, -1]
     random = np.random.default_rng(0)
-    alpha = random.uniform(0.01, 1, 400)
-    depth = (1e-4 if len(y) > 2 * x.shape[1] else 1e-2) ** random.random(400)
-    lambdas = np.abs(y @ x).max() / len(y) / alpha * depth
-    tuning = np.column_stack([np.ones(400), lambdas * alpha, lambdas * (1 - alpha)])
-    errors = []
-    for weights in (random.dirichlet([1, 1, 1], 800), tuning / (1 + lambdas[:, None])):
-        truth = []
-        for loss, l1, l2 in weights:
-            total = l1 + l2 + 1e-6 * loss
-            settings = {"tol": 1e-9, "max_iter": 10**5, "precompute": False}
-            path = enet_path(
-                x, y, alphas=[total / loss], l1_ratio=l1 / total, **settings
-            )
-            truth.append(path[1][:, 0])
+    top = np.abs(y @ x).max() / len(y)
+
+    def tuning(alpha):
+        depth = (1e-4 if len(y) > 2 * x.shape[1] else 1e-2) ** random.random(len(alpha))
+        lambdas = top / np.maximum(alpha, 0.01) * depth
+        ratios = np.column_stack([1 / lambdas, alpha, 1 - alpha])
+        return ratios / ratios.sum(1, keepdims=True)
+
+    def solve(loss, l1, l2):
+        total = l1 + l2 + 1e-6 * loss
+        settings = {"tol": 1e-9, "max_iter": 10**5, "precompute": False}
+        path = enet_path(x, y, alphas=[total / loss], l1_ratio=l1 / total, **settings)
+        return path[1][:, 0]
+
+    reference, errors = solve(1, top / 3, top / 3), []
+    draws = [tuning(np.ones(100)), tuning(np.full(50, 1e-9))]
+    draws += [random.dirichlet([1, 1, 1], 800), tuning(random.uniform(0.01, 1, 400))]
+    for weights in draws:
+        truth = np.array([solve(*weight) for weight in weights])
         file = write_table(folder / "weights.csv", weights)
         answers = columns(run_csv("query", source, "--weights", file), "coef.")
         answers *= table.std(0)[:-1] / table.std(0)[-1]
-        errors.append(np.linalg.norm(answers - truth) / np.linalg.norm(truth))
-    return max(errors), ((answers == 0) == (np.array(truth) == 0)).all(1).mean()
+        errors.append(np.sqrt(np.mean(relative_errors(answers, truth, reference) ** 2)))
+    return max(errors), ((answers == 0) == (truth == 0)).all(1).mean()
 
 
 @pytest.mark.parametrize(("name", "tolerance"), [("diabetes", 0.01), ("wide", 0.03)])

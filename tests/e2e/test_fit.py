@@ -287,7 +287,8 @@ def test_a_mesh_is_exported_only_as_a_declared_approximation(diabetes_map, tmp_p
     assert not out.exists()
     done = attempt("export", diabetes_map, "--degree", 6, "--out", out)
     assert "differs from the map by" in done.stderr
-    (row,) = run_csv("query", diabetes_map, "--weight", "0.7,0.1,0.2")
+    exact = ("--exact", "--data", TUNE_DIABETES[1])
+    (row,) = run_csv("query", diabetes_map, "--weight", "0.7,0.1,0.2", *exact)
     intercept, _, _, bmi, *_ = evaluate(read_points(out), [0.7, 0.1, 0.2])[0]
     assert intercept == pytest.approx(float(row["intercept"]), rel=0.1)
     assert bmi == pytest.approx(float(row["coef.bmi"]), rel=0.1)

@@ -169,8 +169,12 @@ def test_separable_classes_and_huge_counts_stay_finite(family, tmp_path):
     )
     for flags in ((), ("--exact", "--data", tmp_path / "data.csv")):
         rows = run_csv(*query, *flags)
-        for prefix in ("coef.", "intercept", "cv_", "objective."):
+        for prefix in ("coef.", "intercept", "objective."):
             assert np.isfinite(columns(rows, prefix)).all()
+        # A map withholds those that it does not know.
+        known = [row for row in rows if flags or row["cv_mean"]]
+        assert len(known) > len(rows) / 2
+        assert np.isfinite(columns(known, "cv_")).all()
     assert (
         summary["selected"]["min"]["cv_mean"] <= 1.001 * columns(rows, "cv_mean").min()
     )

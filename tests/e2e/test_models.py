@@ -5,7 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import columns, run, run_csv, run_json, write_table, write_training
+from harness import (
+    columns,
+    relative_errors,
+    run,
+    run_csv,
+    run_json,
+    write_table,
+    write_training,
+)
 from model_cases import CASES, GROUPS, HUBER_DELTA, Case, make_data
 
 HERE = Path(__file__).parent
@@ -79,11 +87,21 @@ def true_error(case, folder, summary):
     strengths = top / np.maximum(mixes[:, 0], 0.01) * 1e-4 ** random.random(300)
     tuning = np.column_stack([np.ones(300), mixes * strengths[:, None]])
     scales, errors = make_data(case)[0].std(0), []
+
+    def solve(weights, exact=True):
+        rows = query(folder, weights / weights.sum(1, keepdims=True), exact)
+        return columns(rows, "coef.") * scales, rows
+
+    reference, _ = solve(np.array([[1] + [top / 3] * terms]))
+    least = summary["selected"]["min"]
+    least_size = np.linalg.norm(list(least["coefficients"].values()) * scales)
     for weights in (random.dirichlet(np.ones(terms + 1), 600), tuning):
-        weights = weights / weights.sum(1, keepdims=True)
-        truth = columns(query(folder, weights, True), "coef.") * scales
-        answers = columns(query(folder, weights, False), "coef.") * scales
-        errors.append(np.linalg.norm(answers - truth) / np.linalg.norm(truth))
+        truth, rows = solve(weights)
+        overfit = (np.linalg.norm(truth, axis=1) > least_size) & (
+            columns(rows, "cv_mean")[:, 0] > least["cv_mean"] + 3 * least["cv_se"]
+        )
+        own = relative_errors(solve(weights, exact=False)[0], truth, reference)
+        errors.append(np.sqrt(np.mean(np.where(overfit, own / 10, own) ** 2)))
     return max(errors)
 
 

@@ -24,6 +24,7 @@ from harness import (
     write_table,
 )
 from sklearn import datasets, linear_model, model_selection
+from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -213,6 +214,20 @@ def test_a_private_server_ends_with_a_killed_process():
 @pytest.mark.filterwarnings("ignore")
 def test_the_estimators_pass_scikit_learns_checks(estimator):
     check_estimator(estimator)
+
+
+def test_a_row_without_weight_is_as_if_absent_from_the_same_folds():
+    random = np.random.default_rng(0)
+    x, folds = random.normal(size=(120, 4)), np.arange(120) % 5
+    y = x[:, 0] + random.normal(size=120) > 0
+    kept = np.arange(120) < 80
+    without = LogisticRegressionCV(cv=PredefinedSplit(folds[kept]), max_samples=30)
+    weighted = LogisticRegressionCV(cv=PredefinedSplit(folds), max_samples=30)
+    np.testing.assert_allclose(
+        weighted.fit(x, y, 1.0 * kept).coef_,
+        without.fit(x[kept], y[kept]).coef_,
+        rtol=1e-6,
+    )
 
 
 def test_the_regressor_stands_in_for_elastic_net_cv(fleet):

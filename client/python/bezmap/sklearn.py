@@ -174,6 +174,12 @@ class LogisticRegressionCV(ClassifierMixin, _Tuned):  # type: ignore[misc]
             )
         return self
 
+    def _more_tags(self) -> dict[str, Any]:
+        # Before 1.6 the check lets rows without weight move the others' folds, which
+        # scikit-learn's own estimator of this name does not pass either.
+        reason = "zero weights change the folds"
+        return {"_xfail_checks": {"check_sample_weights_invariance": reason}}
+
     def decision_function(self, X: Any) -> Array:
         scores = self._linear(X)
         return scores[:, 0] if scores.shape[1] == 1 else scores
