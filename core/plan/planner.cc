@@ -15,6 +15,10 @@ namespace {
 // Empirical: an estimate that no audit has checked is raised by this factor.
 constexpr double kCaution = 1.5;
 
+// A cut removes half of a jump's squared error, where estimates expect three
+// quarters.
+constexpr double kJumpCalibration = 2;
+
 StopReason SuccessOf(const Plan& plan) {
   return plan.unsolved_weights.rows() > 0 ? StopReason::kFailedSolves
                                           : StopReason::kConverged;
@@ -30,6 +34,7 @@ Planner::Planner(std::shared_ptr<const Problem> problem, Settings settings)
 Plan Planner::Start() const {
   Plan plan{.chart = ChooseChart(*problem_)};
   plan.calibration.assign(DrawsOf(*problem_).size() + 1, 1);
+  if (problem_->stepwise_measure) plan.calibration.back() = kJumpCalibration;
   if (settings_.design) {
     for (const auto& weight : settings_.design->rowwise())
       plan.tasks.push_back({weight, Role::kDesign});

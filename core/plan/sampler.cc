@@ -16,7 +16,8 @@ constexpr int kAuditPerDraw = 32;
 constexpr int kSamplesPerAudit = 8;
 // An audit is worth its cost once its bound is expected to be this far inside.
 constexpr double kAuditMargin = 0.85;
-// One in this many of a mesh's audit has folds.
+// One in this many of a mesh's audit has folds, unless cv_mean has jumps to
+// find.
 constexpr int kAuditsPerValidation = 4;
 // Folds cost ten solves, so a cell's new nodes get them only if its cv_mean is
 // off by this share of what is allowed.
@@ -162,8 +163,12 @@ class MeshSampler final : public Sampler {
     const bool may_audit = affordable && !audited;
     const bool ready = may_audit && WorstExcess(assessment, plan) <= 1;
     const bool reserve = affordable && limit >= kAuditsToReserve * AuditSize();
+    // After a failed audit, what is left is shared with a smaller one.
+    const int kept = audited
+                         ? std::clamp(left / 2, AuditSize(), AuditSize(limit))
+                         : AuditSize(limit);
     if (!ready && !stalled)
-      Refine(assessment, left - (reserve ? AuditSize(limit) : 0), plan);
+      Refine(assessment, left - (reserve ? kept : 0), plan);
     if (plan.tasks.empty() && may_audit)
       AddAudit(&assessment, std::min(left, AuditSize(plan.spent)), plan);
   }
@@ -251,7 +256,8 @@ void Sampler::AddAudit(const Assessment* assessment, int size,
       task.needs_freedom = !is_meshed();
       task.cross_validate =
           !is_meshed() ||
-          (draws[k].tuning && turn++ % kAuditsPerValidation == 0);
+          (draws[k].tuning &&
+           (problem_.stepwise_measure || turn++ % kAuditsPerValidation == 0));
       if (problem_.data)
         task.accuracy =
             std::min(kAuditAccuracy * settings_.tolerance, kLoosestWithFolds);

@@ -147,12 +147,16 @@ void Search::Scan(int path) {
     while (own.points.contains(next) &&
            own.points.at(next).effort != Effort::kFit)
       next += kStride;
-    const auto back = [&](int strides) {
-      return At({path, next - strides * kStride}).cv_mean;
+    const auto back = [&](int strides) -> const Answer& {
+      return At({path, next - strides * kStride});
     };
-    // Until the last features have entered, the first may only add noise.
-    if (next > own.last_entry_step() + 2 * kStride && back(1) > back(2) &&
-        IsOverfit(back(1), At(*validation().place)))
+    const Answer& least = At(*validation().place);
+    // Until the last features have entered, the first may only add noise. And a
+    // rise that is one fold's alone raises cv_se as much, and may turn again.
+    if (next > own.last_entry_step() + 2 * kStride &&
+        back(1).cv_mean > back(2).cv_mean &&
+        IsOverfit(back(1).cv_mean - std::max(back(1).cv_se - least.cv_se, 0.0),
+                  least))
       return;
   }
   for (int i = 0;

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/plan/selector.h"
 #include "tests/support.h"
 
 namespace bezmap {
@@ -124,7 +125,7 @@ TEST(PlannerTest, CvMeanIsKnownWhereItMattersAndWithheldElsewhere) {
   Assign(std::array{"a", "b"}, binomial.mutable_classes());
   data.targets = (data.targets.array() > data.targets.mean()).cast<double>();
   Builtin builtin = MakeBuiltin(data, "elastic-net", 0, false, true, binomial);
- builtin.spec.settings.tolerance = 0.002;
+  builtin.spec.settings.tolerance = 0.002;
   int nodes = 0;
   int validated = 0;
   const Progress result = RunToEnd(builtin.spec, [&](const Task& task) {
@@ -219,6 +220,29 @@ TEST(PlannerTest, SelectionMatchesAGridOfSolvesHoweverLooseTheMap) {
             Least(grid, &Answer::aicc)->aicc + 0.5);
 }
 
+TEST(SearchTest, GoesOnPastARiseThatOneFoldCauses) {
+  const Builtin builtin = MakeBuiltin(PlantedData(100, 5, 1), "lasso");
+  const Problem& problem = *builtin.spec.problem;
+  // Four folds are best at a depth of 1. The fifth has a hump at 3, and then is
+  // at its best.
+  const auto solve = [&](const std::vector<Task>& tasks) {
+    Samples samples;
+    for (const Task& task : tasks) {
+      Sample sample = builtin.regression->Solve(task, {}).value();
+      const double depth =
+          std::log(problem.lambda_max[0] / RatiosOf(task.weight)[0]);
+      sample.fold_losses.setConstant(1 + 0.001 * std::pow(depth - 1, 2));
+      if (task.cross_validate)
+        sample.fold_losses[4] += 0.1 + 3 * std::exp(-std::pow(depth - 3, 2)) -
+                                 0.8 * std::exp(-std::pow(depth - 7, 2));
+      samples.push_back(std::make_shared<Sample>(std::move(sample)));
+    }
+    return samples;
+  };
+  const Selection selection = SettleSelection(problem, {}, solve).value();
+  EXPECT_NEAR(selection[Rule::kMin].value_or(Answer()).cv_mean, 0.896, 0.002);
+}
+
 TEST(PlannerTest, WideDataWithoutNoiseIsFittedFarBelowTheTuningRange) {
   Dataset data = PlantedData(20, 40, 6);
   data.targets = data.dense.row(0);
@@ -269,8 +293,7 @@ TEST(PlannerTest, FlagsCellsWhoseNodesFailed) {
                  return Smooth(task);
                });
   EXPECT_EQ(result.plan.stop_reason, StopReason::kFailedSolves);
-  EXPECT_EQ(AnswerAt(*result.map, Eigen::Vector3d(0, 0, 1)).error,
-            kInfinity);
+  EXPECT_EQ(AnswerAt(*result.map, Eigen::Vector3d(0, 0, 1)).error, kInfinity);
   EXPECT_LT(AnswerAt(*result.map, Eigen::Vector3d(0.6, 0.3, 0.1)).error, 0.05);
 }
 
