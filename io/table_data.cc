@@ -105,7 +105,7 @@ absl::Status CheckIsText(const Table& table, const std::string& name,
 
 // For a target that begins with text, where the family needs numbers.
 absl::Status RefuseTextTarget(const Table& table, int target) {
-  const absl::Status fault = table.Read({target}).status();
+  absl::Status fault = table.Read({target}).status();
   absl::StatusOr<Columns> columns = table.Read({}, {target}, {true});
   if (!columns.ok() || LooksNumeric(columns->labels[0].texts())) return fault;
   Labels& labels = columns->labels[0];

@@ -42,6 +42,7 @@ void DrawOnMap::FindMasses(const Pool& probes) {
     if (cells[c].parent >= 0) counts[cells[c].parent] += counts[c];
   }
   std::vector<bool> in_range;
+  in_range.reserve(on_face_.size());
   for (const Miss& node : fit_.node_misses)
     in_range.push_back(!draw_.tuning ||
                        !IsBelowTuningRange(*fit_.map.problem, node.weight));
@@ -107,6 +108,7 @@ double DrawOnMap::MeanSurplus(const Mesh::Cell& cell,
 std::vector<double> DrawOnMap::CellSquares(const ErrorScale& scale,
                                            Quantity quantity) const {
   std::vector<double> surpluses;
+  surpluses.reserve(on_face_.size());
   for (const Miss& node : fit_.node_misses)
     surpluses.push_back(scale.SquaredError(node, quantity));
   // On a line, one cut does what two do elsewhere.

@@ -92,9 +92,10 @@ absl::StatusOr<Progress> Planner::AdvanceDesign(Plan next,
   const Samples solved = Filter(
       samples, [](const Task& task) { return task.role == Role::kDesign; });
   next.phase = Phase::kFinished;
-  next.stop_reason = std::ssize(solved) < settings_.design->rows()
-                         ? StopReason::kFailedSolves
-                         : StopReason::kFixedDesign;
+  next.stop_reason =
+      settings_.design && std::ssize(solved) < settings_.design->rows()
+          ? StopReason::kFailedSolves
+          : StopReason::kFixedDesign;
   return FitWithoutAudit(next, samples);
 }
 

@@ -124,7 +124,7 @@ bool Search::IsStepwise(const Goal& goal) const {
 void Search::Rank(Goal& goal) const {
   const Answer none;
   const Answer* best = &none;
-  goal.place.reset();
+
   for (int path = 0; path < std::ssize(paths_); ++path) {
     for (const auto& [step, point] : paths_[path].points) {
       if (!IsLess(point.figures, *best, goal.figure)) continue;
@@ -143,14 +143,14 @@ void Search::Scan(int path) {
   const Path& own = paths_[path];
   int next = 0;
   if (!own.points.empty()) {
-    if (!validation().place) return;
+    if (!validation().is_found()) return;
     while (own.points.contains(next) &&
            own.points.at(next).effort != Effort::kFit)
       next += kStride;
     const auto back = [&](int strides) -> const Answer& {
       return At({path, next - strides * kStride});
     };
-    const Answer& least = At(*validation().place);
+    const Answer& least = At(validation().place);
     // Until the last features have entered, the first may only add noise. And a
     // rise that is one fold's alone raises cv_se as much, and may turn again.
     if (next > own.last_entry_step() + 2 * kStride &&
@@ -184,17 +184,17 @@ void Search::FollowDescent(int path, const Goal& goal) {
   follow(goal.figure, goal.best, goal.tolerance);
   if (!IsStepwise(goal)) return;
   // The steps may lie far apart, and ties go to the deviance.
-  const double deviance = At(*goal.place).cv_deviance;
+  const double deviance = At(goal.place).cv_deviance;
   follow(&Answer::cv_deviance, deviance, kShareOfMean * deviance);
 }
 
 void Search::RefinePath(int path, const Goal& goal) {
   const Curve curve = paths_[path].CurveOf(goal.figure);
-  if (curve.size() == 1 && path == goal.place->first) {
+  if (curve.size() == 1 && path == goal.place.first) {
     for (const int way : {-kStride / 2, kStride / 2})
-      Want({path, goal.place->second + way}, goal.effort);
+      Want({path, goal.place.second + way}, goal.effort);
   }
-  if (path == goal.place->first && &goal == &validation() && !IsStepwise(goal))
+  if (path == goal.place.first && &goal == &validation() && !IsStepwise(goal))
     Want({path, static_cast<int>(std::lround(curve.Vertex().x))}, goal.effort);
   const int finest = IsStepwise(goal) ? paths_[path].grid_steps() : 1;
   for (size_t i = 0; i + 1 < curve.size(); ++i) {
@@ -202,7 +202,7 @@ void Search::RefinePath(int path, const Goal& goal) {
     const bool promising =
         IsStepwise(goal)
             ? std::min(curve[i].y, curve[i + 1].y) <=
-                  goal.best + kJitter * At(*goal.place).cv_se *
+                  goal.best + kJitter * At(goal.place).cv_se *
                                   std::sqrt(width / kStride)
             : curve.LeastBetween(i, kCaution) < goal.best - goal.tolerance;
     if (promising && width >= 2 * finest)
@@ -252,14 +252,13 @@ void Search::MoveCompass(Goal& goal) {
     if (last && At(*last).*goal.figure <= goal.best + goal.tolerance)
       goal.log_step /= 2;
     if (goal.log_step < kLastCompassStep) return;
-    const Vector centre =
-        paths_[goal.place->first].RatiosAt(goal.place->second);
+    const Vector centre = paths_[goal.place.first].RatiosAt(goal.place.second);
     for (Index i = 0; i < std::min(terms, kCompassAxes); ++i) {
       const Index m = (goal.rounds * kCompassAxes + i) % terms;
       for (const double way : {-goal.log_step, goal.log_step}) {
         Vector ratios = centre;
         if (ratios[m] == 0)
-          ratios[m] = kEnteringShare * At(*goal.place).strength *
+          ratios[m] = kEnteringShare * At(goal.place).strength *
                       UnitRatios(problem_)[m];
         ratios[m] *= std::exp(way);
         const int path = PathThrough(ratios);
@@ -270,13 +269,13 @@ void Search::MoveCompass(Goal& goal) {
   }
 }
 
-std::optional<Search::Place> Search::Simplest(double ceiling) const {
-  std::optional<Place> simplest;
+// `within` is any place under the ceiling.
+Search::Place Search::Simplest(Place within, double ceiling) const {
+  Place simplest = within;
   for (int path = 0; path < std::ssize(paths_); ++path) {
     for (const auto& [step, point] : paths_[path].points) {
       if (point.figures.cv_mean <= ceiling &&
-          (!simplest ||
-           IsSimpler(point.figures, At(*simplest), paths_.size() == 1)))
+          IsSimpler(point.figures, At(simplest), paths_.size() == 1))
         simplest = {path, step};
     }
   }
@@ -301,9 +300,9 @@ void Search::Bracket(int path, Place simplest, double ceiling) {
 }
 
 void Search::Simplify() {
-  const Answer& least = At(*validation().place);
+  const Answer& least = At(validation().place);
   const double ceiling = least.cv_mean + least.cv_se;
-  const Place simplest = *Simplest(ceiling);
+  const Place simplest = Simplest(validation().place, ceiling);
   for (int path = 0; path < std::ssize(paths_); ++path) {
     if (path < scanned_ || path == simplest.first)
       Bracket(path, simplest, ceiling);
@@ -325,7 +324,7 @@ void Search::Simplify() {
   }
   if (!wanted_.empty()) return;
   Want(simplest, Effort::kExact);
-  Want(*validation().place, Effort::kExact);
+  Want(validation().place, Effort::kExact);
 }
 
 void Search::PlanRound() {
@@ -333,7 +332,7 @@ void Search::PlanRound() {
   for (Goal& goal : goals_) Rank(goal);
   const auto for_each_goal = [&](const auto& plan) {
     for (Goal& goal : goals_) {
-      if (goal.place) plan(goal);
+      if (goal.is_found()) plan(goal);
     }
   };
   if (++rounds_ < kMaxRounds) {
@@ -351,11 +350,10 @@ void Search::PlanRound() {
       });
     }
   }
-  if (wanted_.empty() && validation().place) Simplify();
+  if (wanted_.empty() && validation().is_found()) Simplify();
   // Last, so that its folds do not steer the search for the other two.
-  if (const std::optional<Place> aicc = goals_[1].place;
-      aicc && wanted_.empty())
-    Want(*aicc, Effort::kExact);
+  if (wanted_.empty() && goals_[1].is_found())
+    Want(goals_[1].place, Effort::kExact);
 }
 
 std::vector<Search::Probe> Search::Ask() const {

@@ -61,9 +61,11 @@ class Search {
     std::optional<Place> centre;
 
     // These three are renewed each round.
-    std::optional<Place> place;
+    Place place;  // If it has been found.
     double best = kInfinity;
     double tolerance = 0;  // A gain that is not worth a solve.
+
+    bool is_found() const { return !std::isnan(best); }
   };
 
   const Answer& At(Place place) const;
@@ -80,7 +82,7 @@ class Search {
   void StartPathBetween(double low, double high, const Goal& goal);
   void RefineMixes(const Goal& goal);
   void MoveCompass(Goal& goal);
-  std::optional<Place> Simplest(double ceiling) const;
+  Place Simplest(Place within, double ceiling) const;
   void Bracket(int path, Place simplest, double ceiling);
   void Simplify();
   void PlanRound();

@@ -119,6 +119,10 @@ absl::StatusOr<v1::QueryResponse> Respond(Session& session,
   }
   if (absl::IsFailedPrecondition(selection.status())) {
     selection = ProposeSelection(*state->map, alpha);
+    if (!(*selection)[rule] && !state->map->unvalidated_cells.empty()) {
+      return NotReady("the map is too coarse for the rule ", RuleName(rule),
+                      "; a worker or `select --data` would settle it");
+    }
   }
   BEZMAP_RETURN_IF_ERROR(selection.status());
   if (const std::optional<Answer>& model = (*selection)[rule]) {

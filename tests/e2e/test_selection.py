@@ -6,6 +6,7 @@ from harness import (
     TUNE_DIABETES,
     columns,
     planted,
+    refusal,
     run,
     run_csv,
     run_json,
@@ -122,3 +123,11 @@ def test_a_tune_that_keeps_no_map_makes_none_and_says_so():
     assert (alone["converged"], alone["error"], alone["samples"]) == (True, None, 0)
     assert mapped["samples"] > 0
     assert "No map was made" in run(*TUNE_DIABETES)
+
+
+def test_a_map_too_coarse_to_know_cv_mean_proposes_no_model(tmp_path):
+    source = tmp_path / "map"
+    run(*TUNE_DIABETES, "--max-samples", 12, "--out", source)
+    select = ("select", source, "--rule", "min", "--alpha", 0.5)
+    assert "too coarse" in refusal(*select)
+    assert run_json(*select, "--data", TUNE_DIABETES[1])["exact"]

@@ -32,14 +32,15 @@ void UseData(absl::string_view content) {
   CheckEncodedStart(content).IgnoreError();
   absl::StatusOr<Dataset> data = DecodeData(content);
   if (!data.ok()) return;
-  const RegressionSpec options{{.terms = {{PenaltyTerm::Kind::kL1}},
-                                .factors = Vector::Ones(data->features()),
-                                .epsilon = 1e-6}};
+  RegressionSpec options;
+  for (Index j = 0; j < data->features(); ++j)
+    options.features.push_back(std::to_string(j));
   Regression::Create(*std::move(data), options).IgnoreError();
 }
 
 std::vector<std::string> Seeds() {
-  Dataset sparse{Matrix({{1, 2, 4}}),
+  Dataset sparse{{},
+                 Matrix({{1, 2, 4}}),
                  {0, 1, 0},
                  Vector::Ones(3),
                  Vector::Zero(3),
