@@ -53,6 +53,12 @@ class _Tuned(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         return tags
 
+    def _more_tags(self) -> dict[str, Any]:
+        # Before 1.6 the check lets rows without weight move the others' folds, and
+        # scikit-learn's own LogisticRegressionCV is excused from it too.
+        excused = {"check_sample_weights_invariance": "zero weights move the folds"}
+        return {"_xfail_checks": excused if is_classifier(self) else {}}
+
     def _validate(self, *data: Any, **options: Any) -> Any:
         # It became a function in scikit-learn 1.6.
         validate = (
@@ -173,12 +179,6 @@ class LogisticRegressionCV(ClassifierMixin, _Tuned):  # type: ignore[misc]
                 * (len(y) if sample_weight is None else np.asarray(sample_weight).sum())
             )
         return self
-
-    def _more_tags(self) -> dict[str, Any]:
-        # Before 1.6 the check lets rows without weight move the others' folds, which
-        # scikit-learn's own estimator of this name does not pass either.
-        reason = "zero weights change the folds"
-        return {"_xfail_checks": {"check_sample_weights_invariance": reason}}
 
     def decision_function(self, X: Any) -> Array:
         scores = self._linear(X)
