@@ -171,6 +171,8 @@ def certify(folder, name, signer=None):
         command += ["-CA", folder / f"{signer}.crt", "-CAkey", folder / f"{signer}.key"]
         command += ["-addext", "subjectAltName=IP:127.0.0.1"]
         command += ["-addext", "basicConstraints=CA:FALSE"]
+    else:
+        command += ["-addext", "keyUsage=keyCertSign"]
     subprocess.run(command, check=True, capture_output=True)
     return ("--tls-cert", certificate, "--tls-key", key)
 

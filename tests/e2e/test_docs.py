@@ -38,7 +38,7 @@ def free_addresses():
 
 def as_script(page):
     """All the page's samples as one script, and the output that it shows."""
-    lines, shown = ["set -euo pipefail", "trap 'jobs -p | xargs -r kill' EXIT"], []
+    lines, shown = ["set -euo pipefail", "trap 'jobs -p | xargs -r kill || :' EXIT"], []
     for language, code in blocks(page):
         assert language in ("sh", "python", "text")
         if language == "text":
