@@ -98,7 +98,7 @@ absl::Status CheckThreadCount(int count) {
 absl::Status StartThreadPool(int count) {
   BEZMAP_RETURN_IF_ERROR(CheckThreadCount(count));
   chosen_cores = count;
-  Pool();
+  if (count > 1) Pool();
   return absl::OkStatus();
 }
 
