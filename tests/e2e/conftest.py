@@ -5,9 +5,6 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-# Tests fork only to run a program, and gRPC can hang as it prepares for a fork.
-os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
-
 import grpc
 import pytest
 from bezmap.v1 import service_pb2

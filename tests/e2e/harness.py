@@ -120,11 +120,11 @@ class Fleet:
         self.processes = []
         self.server = None
 
-    def spawn(self, *arguments, **options):
+    def spawn(self, *arguments, wrapper=(), **options):
         log = self.folder / f"process-{len(self.processes)}.log"
         with log.open("w") as stream:
             process = subprocess.Popen(
-                [BINARY, *map(str, arguments)],
+                [*wrapper, BINARY, *map(str, arguments)],
                 stdout=subprocess.PIPE,
                 stderr=stream,
                 text=True,

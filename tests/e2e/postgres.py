@@ -22,16 +22,24 @@ class Postgres:
     def __init__(self):
         self.tools = Path(INITDB or lacking("PostgreSQL")).parent
         self.folder = tempfile.mkdtemp(prefix="bezmap-pg-", dir="/tmp")
-        # PostgreSQL refuses to run as root.
-        self.user = "nobody" if os.geteuid() == 0 else None
-        if self.user:
-            shutil.chown(self.folder, self.user)
+        self.prefix = []
+        # PostgreSQL refuses to run as root. Popen's own `user` would fork this
+        # process, which can hang once gRPC has threads.
+        if os.geteuid() == 0:
+            shutil.chown(self.folder, "nobody")
+            self.prefix = ["setpriv", "--reuid=nobody"]
         self.uri = f"postgresql://test@{quote(self.folder, safe='')}/"
 
     def run(self, tool, *arguments):
-        command = [self.tools / tool, "-D", f"{self.folder}/data", *arguments]
+        command = [
+            *self.prefix,
+            self.tools / tool,
+            "-D",
+            f"{self.folder}/data",
+            *arguments,
+        ]
         quiet = {"stdout": subprocess.DEVNULL, "stdin": subprocess.DEVNULL}
-        subprocess.run(command, check=True, user=self.user, cwd=self.folder, **quiet)
+        subprocess.run(command, check=True, cwd=self.folder, **quiet)
 
     def start(self):
         options = f"-k {self.folder} -c listen_addresses='' -c max_connections=200"

@@ -2,8 +2,6 @@
 
 import itertools
 import json
-import resource
-import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -82,11 +80,8 @@ def test_killing_a_worker_and_the_server_loses_nothing(fleet, pb, connect, tmp_p
 
 
 def test_a_full_disk_acknowledges_only_what_it_kept(idle_fleet, pb, connect):
-    def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
-
-    idle_fleet.serve(preexec_fn=limit_files)
+    limit = 'trap "" XFSZ; exec prlimit --fsize=400000 "$@"'
+    idle_fleet.serve(wrapper=("sh", "-c", limit, "sh"))
     acknowledged, error = submit_until_refused(connect(idle_fleet.address), pb, "a")
     assert "the store failed" in error.details()
     assert acknowledged
