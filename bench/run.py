@@ -32,7 +32,9 @@ def main() -> None:
     parser.add_argument(
         "--only", nargs="+", choices=everything + jobs, default=everything
     )
-    parser.add_argument("--limit", type=float, default=120, help="seconds for a tune")
+    parser.add_argument(
+        "--limit", type=float, default=120, help="seconds for a tune, ours or a peer's"
+    )
     parser.add_argument("--seed", type=int, default=0, help="other data and shapes")
     options = parser.parse_args()
     names = [job for name in options.only for job in SUITES.get(name, [name])]

@@ -117,7 +117,19 @@ class Result:
     error: float = np.nan  # The least cross-validated one.
 
 
-def time_peer(name: str, job: Job, table: Array, path: Path) -> Result | None:
+def run_within(limit: float, *command: object) -> str:
+    """What the command prints, or nothing if it runs out of time."""
+    try:
+        return run("timeout", limit, *command)
+    except subprocess.CalledProcessError as failure:
+        if failure.returncode != TIMED_OUT:
+            raise
+        return ""
+
+
+def time_peer(
+    name: str, job: Job, table: Array, path: Path, limit: float
+) -> Result | None:
     if name == "ElasticNetCV":
         folds = PredefinedSplit(table[:, -1])
         model = ElasticNetCV(l1_ratio=ALPHAS, cv=folds, n_jobs=-1)
@@ -126,7 +138,8 @@ def time_peer(name: str, job: Job, table: Array, path: Path) -> Result | None:
         )
         return Result(name, seconds, model.mse_path_.mean(axis=-1).min())
     if name == "adelie":
-        line = run(
+        line = run_within(
+            limit,
             *ONE_THREAD,
             os.environ.get("BEZMAP_ADELIE_PYTHON", sys.executable),
             ROOT / "bench/adelie_peer.py",
@@ -137,20 +150,19 @@ def time_peer(name: str, job: Job, table: Array, path: Path) -> Result | None:
         )
     else:
         model_name = "group" if job.grouped else job.family
-        line = run(*ONE_THREAD, RSCRIPT, ROOT / "bench/peer.R", path, model_name)
+        line = run_within(
+            limit, *ONE_THREAD, RSCRIPT, ROOT / "bench/peer.R", path, model_name
+        )
     return Result(name, *map(float, line.split())) if line else None
 
 
 def time_ours(command: list[object], limit: float, peak: Path) -> tuple[Result, str]:
     """Also describes the run's size."""
-    watchers = ["timeout", limit, "time", "--format=%M", f"--output={peak}"]
     start = time.perf_counter()
-    try:
-        summary = json.loads(run(*watchers, *command))
-    except subprocess.CalledProcessError as failure:
-        if failure.returncode != TIMED_OUT:
-            raise
+    printed = run_within(limit, "time", "--format=%M", f"--output={peak}", *command)
+    if not printed:
         return Result("bezmap"), f"over {limit:g} s"
+    summary = json.loads(printed)
     seconds = time.perf_counter() - start
     if repeats := min(int(REPEAT_SECONDS / seconds), MOST_REPEATS):
         seconds = median_seconds(partial(run, *command), repeats)
@@ -177,7 +189,9 @@ def time_jobs(
         if job.grouped:
             tune.append(f"--groups={write_groups(features, folder / 'groups.csv')}")
         peers = [
-            found for peer in job.peers if (found := time_peer(peer, job, table, path))
+            found
+            for peer in job.peers
+            if (found := time_peer(peer, job, table, path, limit))
         ]
         least = min((peer.error for peer in peers), default=np.nan)
         good = [peer for peer in peers if peer.error <= AS_GOOD * least]
@@ -195,7 +209,7 @@ def time_jobs(
             f"{alone.error / least - 1:+.2%}",
             size,
         ]
-    means = np.exp(np.log(speed_ups).mean(axis=0))
+    means = np.exp(np.nanmean(np.log(speed_ups), axis=0))
     yield ["geometric mean", "", *(f"{mean:.3g}x" for mean in means), "", ""]
 
 
