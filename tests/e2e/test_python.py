@@ -256,7 +256,17 @@ def test_the_classifier_stands_in_for_logistic_regression_cv():
     pipeline = make_pipeline(
         StandardScaler(), LogisticRegressionCV(l1_ratio=0.0, max_samples=100)
     )
-    assert model_selection.cross_val_score(pipeline, x, y, cv=3, n_jobs=2).mean() > 0.96
+    # In a new process, since Debian 13's grpcio can hang a fork once it has been used.
+    script = (
+        "import pickle, sys; from sklearn.model_selection import cross_val_score;"
+        "print(cross_val_score(*pickle.load(sys.stdin.buffer), cv=3, n_jobs=2).mean())"
+    )
+    score = subprocess.check_output(
+        [sys.executable, "-c", script],
+        input=pickle.dumps((pipeline, x, y)),
+        env=os.environ | {"PYTHONPATH": str(Path(bezmap.__file__).parents[1])},
+    )
+    assert float(score) > 0.96
     ours, x = pipeline.fit(x, y)[-1], pipeline[0].transform(x)
     again = linear_model.LogisticRegression(
         C=ours.C_[0], tol=1e-10, max_iter=10**4
