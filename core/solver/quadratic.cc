@@ -34,9 +34,12 @@ class QuadraticSolver {
         point_(std::move(start)) {}
 
   Vector Solve() && {
-    if (UsesCoordinateDescent(problem_.hessian, regularizer_) &&
-        DescendCoordinates(problem_, point_))
-      return std::move(point_.beta);
+    if (UsesCoordinateDescent(problem_.hessian, regularizer_)) {
+      QuadraticPoint trial = point_;
+      if (DescendCoordinates(problem_, trial)) return std::move(trial.beta);
+      // Steps on groups overshoot until they have learnt their curvature.
+      if (IsNoWorse(trial)) point_ = std::move(trial);
+    }
     if (ChoosesActiveSet(problem_.hessian, regularizer_,
                          (point_.beta.array() != 0).count()) &&
         UpdateActiveSet(problem_, point_))
@@ -47,9 +50,17 @@ class QuadraticSolver {
     double step = kFirstProximalStep *
                   regularizer_.StepWithSmooth(problem_.step) / problem_.step;
     for (int outer = 0; outer < kMaxSteps; ++outer) {
-      ProximalStep(step * problem_.step);
+      QuadraticPoint before = point_;
+      const bool solved = ProximalStep(step * problem_.step);
+      // A step that was too hard to solve may have gone anywhere.
+      if (!solved) {
+        const QuadraticPoint trial = std::exchange(point_, std::move(before));
+        if (IsNoWorse(trial)) point_ = trial;
+        dual_ = point_;
+      }
       if (FinishByNewton()) break;
-      step = std::min(step * kProximalStepGrowth, kLargestProximalStep);
+      step = solved ? std::min(step * kProximalStepGrowth, kLargestProximalStep)
+                    : step / kProximalStepGrowth;
     }
     return std::move(point_.beta);
   }
@@ -131,7 +142,8 @@ class QuadraticSolver {
   // Moves beta to the minimum of q + S + P + ||b - beta||^2 / (2 step). That is
   // b(v) = prox(beta - step * gradient at v) for the v with Hv = Hb(v), and v
   // minimizes a smooth convex dual whose gradient is H (v - b(v)).
-  void ProximalStep(double step) {
+  // False if that was not found.
+  bool ProximalStep(double step) {
     const Vector centre = point_.beta;
     const Vector linear = point_.gradient - problem_.Times(centre);
     const QuadraticPoint origin{Vector::Zero(centre.size()), linear};
@@ -151,7 +163,7 @@ class QuadraticSolver {
       // The gap off the support costs a product with every feature.
       if (gap.norm() <= enough) {
         point_.gradient = problem_.Times(beta) + linear;
-        if ((dual_.gradient - point_.gradient).norm() <= enough) return;
+        if ((dual_.gradient - point_.gradient).norm() <= enough) return true;
       }
       problem_.summary.Count(Method::kAugmentedLagrangian);
       const std::optional<Vector> correction = SolveNewtonSystem(
@@ -168,6 +180,7 @@ class QuadraticSolver {
       dual_.gradient += length * change;
     }
     point_.gradient = problem_.Times(beta) + linear;
+    return false;
   }
 
   // A length in (0, 1] near the zero of an increasing slope.
