@@ -31,6 +31,10 @@ set <- switch(arguments[1],
   bikeshare = from_frame(fetch("ISLR2", "Bikeshare"), "bikers", c("casual", "registered")),
   meats = from_frame(fetch("modeldata", "meats"), "fat", c("water", "protein")),
   musk = from_frame(fetch("kernlab", "musk"), "Class"),
+  credit = from_frame(na.omit(fetch("modeldata", "credit_data")), "Status"),
+  attrition = from_frame(fetch("modeldata", "attrition"), "Attrition"),
+  churn = from_frame(fetch("modeldata", "mlc_churn"), "number_customer_service_calls", "state"),
+  quine = with(fetch("MASS", "quine"), list(x = model.matrix(~ Eth * Sex * Age * Lrn)[, -1], y = Days)),
   dna = within(from_frame(fetch("mlbench", "DNA"), "Class"), y <- 1 * (y == "n"))
 )
 utils::write.table(cbind(set$x, indicators(set$y)), arguments[2],

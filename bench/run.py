@@ -9,6 +9,7 @@ import sys
 from datasets import RED_WINE
 from grids import compare_errors, time_grid_search
 from interfaces import time_interfaces, time_models
+from objectives import time_objectives
 from service import time_service
 from simplices import time_evaluation, time_fits
 from tuning import SUITES, time_tuning
@@ -21,6 +22,7 @@ OTHERS = {
     "service": time_service,
     "interfaces": time_interfaces,
     "models": time_models,
+    "objectives": time_objectives,
 }
 NEED_WINE = {"wine", "grid-search"}
 

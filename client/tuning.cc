@@ -18,14 +18,13 @@ namespace {
 constexpr std::chrono::minutes kMaxAbsence{10};
 constexpr std::chrono::milliseconds kRetryInterval{100};
 
-void WarnOfConstantTarget(const Regression& regression) {
+void WarnOfConstantTarget(const Regression& regression, Index folds) {
   if (regression.HasConstantTarget(0)) {
     spdlog::warn(
         "the target is constant, so every model is its intercept alone");
     return;
   }
-  for (int fold = 1; fold <= std::ssize(regression.summary().fold_sizes);
-       ++fold) {
+  for (int fold = 1; fold <= folds; ++fold) {
     if (!regression.HasConstantTarget(fold)) continue;
     spdlog::warn(
         "the target is constant outside one fold, so that fold's models are an "
@@ -55,8 +54,12 @@ absl::StatusOr<Tuning> StartTuning(Api& api, const std::string& name,
                           ParseRegression(problem));
   BEZMAP_ASSIGN_OR_RETURN(auto regression,
                           Regression::Create(std::move(data), solving));
-  SetSummary(regression->summary(), problem);
-  WarnOfConstantTarget(*regression);
+  using enum Regression::Detail;
+  const Regression::Detail for_map =
+      options.with_loss_model ? kWithLossModel : kForMap;
+  SetSummary(regression->Summary(spec.skip_map() ? kForSelection : for_map),
+             problem);
+  WarnOfConstantTarget(*regression, problem.summary().fold_sizes_size());
 
   absl::StatusOr<v1::Session> session = api.CreateSession(request, {});
   if (options.upload && absl::IsFailedPrecondition(session.status())) {

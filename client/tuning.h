@@ -18,6 +18,7 @@ struct TuningOptions {
   ColumnChoices columns;
   PenaltyOptions penalties;
   bool upload = true;
+  bool with_loss_model = true;
   // Without what comes from the data or from the options above.
   v1::SessionSpec spec;
 };

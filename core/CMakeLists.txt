@@ -35,17 +35,24 @@ add_library(bezmap_core
   loss/measure.cc
   loss/poisson.cc
   map/chart.cc
+  map/coder.cc
   map/columns.cc
+  map/correction.cc
   map/coverage.cc
+  map/error_field.cc
   map/fit/fit.cc
   map/fit/mesh_fit.cc
+  map/fit/mesh_map.cc
   map/fit/miss.cc
+  map/fit/objective_fit.cc
   map/fit/observations.cc
   map/fit/pairs.cc
   map/fit/refinement.cc
+  map/fit/simplex_map.cc
   map/fit/subdivision.cc
   map/map.cc
   map/mesh.cc
+  map/objective_model.cc
   map/one_simplex.cc
   map/trade_off.cc
   map/view.cc
@@ -66,6 +73,8 @@ add_library(bezmap_core
   plan/settings.cc
   problem/answer.cc
   problem/draws.cc
+  problem/loss_model.cc
+  problem/loss_modelling.cc
   problem/problem.cc
   problem/regression.cc
   problem/residual_scale.cc
@@ -73,6 +82,7 @@ add_library(bezmap_core
   problem/sample.cc
   problem/selection.cc
   problem/spec.cc
+  problem/stand_in.cc
   solver/active_set.cc
   solver/coordinate_descent.cc
   solver/duplicate_columns.cc

@@ -44,8 +44,12 @@ absl::StatusOr<TuneResult> Tune(Dataset data, TuneOptions options,
                                      data));
   BEZMAP_ASSIGN_OR_RETURN(const auto regression,
                           Regression::Create(std::move(data), spec));
-  BEZMAP_ASSIGN_OR_RETURN(Problem problem,
-                          MakeProblem(spec, regression->summary()));
+  BEZMAP_ASSIGN_OR_RETURN(
+      Problem problem,
+      MakeProblem(
+          spec, regression->Summary(options.settings.skip_map
+                                        ? Regression::Detail::kForSelection
+                                        : Regression::Detail::kWithLossModel)));
   BEZMAP_RETURN_IF_ERROR(CheckSettings(options.settings, problem));
 
   const Planner planner(std::make_shared<Problem>(std::move(problem)),

@@ -38,6 +38,7 @@ add_library(bezmap_proto
   data.cc
   digest.cc
   map_file.cc
+  models.cc
   problem.cc
   questions.cc
   records.cc

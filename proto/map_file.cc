@@ -8,6 +8,7 @@
 #include "core/base/status.h"
 #include "proto/digest.h"
 #include "proto/fields.h"
+#include "proto/models.h"
 #include "proto/released.h"
 
 namespace bezmap {
@@ -17,6 +18,19 @@ namespace {
 constexpr absl::string_view kMagic = "BEZMAP\r\n";
 constexpr uint32_t kFormatVersion = 2;
 constexpr size_t kDigestBytes = 32;
+
+// Whether the problem has what the map's answers rest on.
+bool FitsModels(const v1::Map& map, const Problem& problem) {
+  const bool has_expansions =
+      problem.loss_model() != nullptr && !problem.stand_in;
+  return (!map.exact() || problem.stand_in) &&
+         (!map.has_gradient() || (has_expansions && !map.thresholded())) &&
+         (map.least_objectives().empty() ||
+          map.least_objectives_size() == problem.objectives()) &&
+         std::ranges::all_of(map.solved_vertices(), [&](int m) {
+           return m >= 0 && m < problem.objectives();
+         });
+}
 
 }  // namespace
 
@@ -63,6 +77,13 @@ v1::Map ToProto(const Map& map) {
   Assign(map.cell_errors, message.mutable_cell_errors());
   Assign(map.unvalidated_cells, message.mutable_unvalidated_cells());
   message.set_least_aicc(map.least_aicc);
+  message.set_has_gradient(map.channels.gradient);
+  message.set_has_error(map.channels.error);
+  message.set_exact(map.exact);
+  Assign(map.solved_vertices, message.mutable_solved_vertices());
+  Assign(map.least_objectives, message.mutable_least_objectives());
+  if (map.objective_model)
+    *message.mutable_objective_model() = ToProto(*map.objective_model);
   if (map.coverage.sites.size() > 0) {
     Assign(map.coverage.sites, message.mutable_coverage()->mutable_sites());
     Assign(map.coverage.scales, message.mutable_coverage()->mutable_scales());
@@ -75,10 +96,11 @@ absl::StatusOr<std::shared_ptr<const Map>> FromProto(
     v1::Map message, std::shared_ptr<const Problem> problem) {
   UpgradeMap(*problem, message);
   BEZMAP_ASSIGN_OR_RETURN(Chart chart, FromProto(message.chart(), *problem));
-  const Channels channels{message.thresholded(),    message.has_intercept(),
-                          message.has_objectives(), message.has_freedom(),
-                          message.has_validation(), message.log_validation(),
-                          message.saturating_rows()};
+  const Channels channels{message.thresholded(),     message.has_intercept(),
+                          message.has_objectives(),  message.has_freedom(),
+                          message.has_validation(),  message.log_validation(),
+                          message.saturating_rows(), message.has_gradient(),
+                          message.has_error()};
   BEZMAP_ASSIGN_OR_RETURN(
       BernsteinBasis basis,
       BernsteinBasis::Create(chart.dimension() + 1, message.degree()));
@@ -102,8 +124,14 @@ absl::StatusOr<std::shared_ptr<const Map>> FromProto(
       message.control_points_size() != rows * width ||
       message.cell_errors_size() != (mesh ? std::ssize(mesh->cells()) : 1) ||
       !std::ranges::is_sorted(message.unvalidated_cells()) ||
-      !ViewOf(message.control_points()).allFinite()) {
+      !ViewOf(message.control_points()).allFinite() ||
+      !FitsModels(message, *problem)) {
     return Invalid("the map's parts do not fit together");
+  }
+  std::shared_ptr<const ObjectiveModel> model;
+  if (message.has_objective_model()) {
+    BEZMAP_ASSIGN_OR_RETURN(model,
+                            FromProto(message.objective_model(), *problem));
   }
   return std::make_shared<Map>(Map{
       std::move(problem),
@@ -117,7 +145,11 @@ absl::StatusOr<std::shared_ptr<const Map>> FromProto(
                                 coverage.sites_size() / site_width, site_width),
        ViewOf(coverage.scales()), coverage.reach()},
       ListOf(message.unvalidated_cells()),
-      message.has_least_aicc() ? message.least_aicc() : -kInfinity});
+      message.has_least_aicc() ? message.least_aicc() : -kInfinity,
+      ListOf(message.solved_vertices()),
+      ViewOf(message.least_objectives()),
+      std::move(model),
+      message.exact()});
 }
 
 std::string EncodeMapFile(const v1::MapFile& file) {

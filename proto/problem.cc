@@ -9,6 +9,7 @@
 #include "proto/coding.h"
 #include "proto/enums.h"
 #include "proto/fields.h"
+#include "proto/models.h"
 
 namespace bezmap {
 namespace {
@@ -44,6 +45,9 @@ DataSummary SummaryOf(const v1::BuiltinProblem& problem) {
                       problem.huber_delta()};
   if (message.has_span_low()) summary.span.low = message.span_low();
   if (message.has_span_high()) summary.span.high = message.span_high();
+  if (message.has_loss_model())
+    summary.loss_model =
+        bezmap::FromProto(message.loss_model(), problem.features_size());
   if (summary.fold_weights.empty()) {
     summary.fold_weights.assign(summary.fold_sizes.begin(),
                                 summary.fold_sizes.end());
@@ -103,6 +107,8 @@ void SetSummary(const DataSummary& summary, v1::BuiltinProblem& problem) {
   message.set_least_loss(summary.least_loss);
   message.set_span_low(summary.span.low);
   message.set_span_high(summary.span.high);
+  if (summary.loss_model)
+    *message.mutable_loss_model() = ToProto(*summary.loss_model);
 }
 
 v1::PenaltyTerm ToProto(const PenaltyTerm& term) {

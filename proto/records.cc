@@ -51,6 +51,7 @@ v1::PlanRecord ToRecord(const Plan& plan) {
   }
   *record.mutable_chart() = ToProto(plan.chart);
   record.set_selected(plan.selected);
+  record.set_modelled(plan.modelled);
   Assign(plan.unsolved_weights, record.mutable_unsolved_weights());
   Assign(plan.warm_starts, record.mutable_warm_starts());
   record.set_reopened(plan.reopened);
@@ -71,6 +72,7 @@ absl::StatusOr<Plan> FromRecord(const v1::PlanRecord& record,
             .stop_reason = reason,
             .warm_starts = RowsOf(record.warm_starts(), problem.outputs()),
             .chart = std::move(chart),
+            .modelled = record.modelled() && problem.loss_model() != nullptr,
             .cuts = ListOf(record.cuts()),
             .spent = record.spent(),
             .error = record.error(),

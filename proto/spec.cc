@@ -100,6 +100,11 @@ absl::StatusOr<v1::BuiltinProblem> CodingOf(const Spec& spec) {
   return coding;
 }
 
+void DropLossModel(v1::SessionSpec& spec) {
+  if (spec.builtin().has_summary())
+    spec.mutable_builtin()->mutable_summary()->clear_loss_model();
+}
+
 std::string Differences(const v1::SessionSpec& a, const v1::SessionSpec& b) {
   google::protobuf::util::MessageDifferencer differencer;
   differencer.IgnoreField(v1::BuiltinProblem::descriptor()->FindFieldByNumber(

@@ -25,6 +25,9 @@ absl::StatusOr<Spec> ParseSpec(v1::SessionSpec message);
 // not.
 absl::StatusOr<v1::BuiltinProblem> CodingOf(const Spec& spec);
 
+// Leaves out the model of the loss, if it has one.
+void DropLossModel(v1::SessionSpec& spec);
+
 // The names of the fields in which two specs describe different sessions,
 // joined by commas; empty if there are none.
 std::string Differences(const v1::SessionSpec& a, const v1::SessionSpec& b);

@@ -98,7 +98,7 @@ inline Builtin MakeBuiltin(const Dataset& data,
   }
   auto regression =
       Regression::Create(data, ParseRegression(problem).value()).value();
-  SetSummary(regression->summary(), problem);
+  SetSummary(regression->Summary(Regression::Detail::kForMap), problem);
   v1::SessionSpec spec;
   spec.set_data_version("planted");
   *spec.mutable_builtin() = std::move(problem);

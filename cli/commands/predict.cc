@@ -49,9 +49,10 @@ class Predict final : public Command {
     request.set_session(handle.name());
     BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
                             handle.api().Query(request, {}));
-    spdlog::warn(
-        "this model is read off the map, with an estimated error of {}",
-        Percent(response.answer().error()));
+    if (!response.answer().exact())
+      spdlog::warn(
+          "this model is read off the map, with an estimated error of {}",
+          Percent(response.answer().error()));
     return response.answer();
   }
 

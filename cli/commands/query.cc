@@ -33,19 +33,19 @@ class Query final : public Command {
                             SessionHandle::OpenMap(map_, remote_));
     const Problem& problem = *handle->spec().problem;
     BEZMAP_ASSIGN_OR_RETURN(const Matrix weights, WeightsOnFace(problem));
-    if (!data_.empty()) {
-      BEZMAP_RETURN_IF_ERROR(handle->StartWorkers(data_));
-    } else if (exact_ && handle->is_local()) {
-      return Invalid(
-          "--exact on a map file needs the training data; give --data");
-    }
+    if (!data_.empty()) BEZMAP_RETURN_IF_ERROR(handle->StartWorkers(data_));
     bool first = true;
-    return QueryInBatches(*handle, problem, weights, exact_,
-                          [&](const v1::BatchQueryResponse& table) {
-                            if (std::exchange(first, false))
-                              PrintCsvHeader(table);
-                            PrintCsvRows(table, 0, table.columns_size());
-                          });
+    const absl::Status status =
+        QueryInBatches(*handle, problem, weights, exact_,
+                       [&](const v1::BatchQueryResponse& table) {
+                         if (std::exchange(first, false)) PrintCsvHeader(table);
+                         PrintCsvRows(table, 0, table.columns_size());
+                       });
+    if (exact_ && data_.empty() && handle->is_local() &&
+        absl::IsFailedPrecondition(status))
+      return Invalid(
+          "--exact on this map file needs the training data; give --data");
+    return status;
   }
 
  private:

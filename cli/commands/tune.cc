@@ -95,7 +95,8 @@ class TuneCommand final : public Command {
          "Print what the solver ran, on standard error"},
         {"--threads", &threads_, "How many threads to use in this process"},
         {"--no-upload", &no_upload_,
-         "Leave the data with the server's workers"},
+         "Keep the data, and any model of its loss, from the server and the "
+         "map"},
     });
   }
 
@@ -169,6 +170,7 @@ class TuneCommand final : public Command {
     options_.columns.categorical = SplitList(categorical_);
     options_.penalties.unpenalized = SplitList(unpenalized_);
     options_.upload = !remote_.session.empty() && !no_upload_;
+    options_.with_loss_model = !no_upload_;
     if (tolerance_) options_.spec.set_tolerance(*tolerance_);
     if (max_samples_) options_.spec.set_max_samples(*max_samples_);
     options_.spec.set_skip_map(

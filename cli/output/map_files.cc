@@ -27,7 +27,7 @@ std::vector<std::string> Numbered(Index count) {
   return names;
 }
 
-// Control points say nothing of their error, so it is undefined.
+// Control points alone say nothing of their error, so it may be undefined.
 std::string MapFileOf(const NamedSimplex& named) {
   v1::MapFile file;
   Assign(named.objectives,
@@ -35,9 +35,12 @@ std::string MapFileOf(const NamedSimplex& named) {
   Assign(named.outputs,
          file.mutable_spec()->mutable_custom()->mutable_outputs());
   file.mutable_status()->set_map_version(1);
-  file.mutable_map()->set_degree(named.simplex.basis.degree());
-  Assign(named.simplex.control_points,
-         file.mutable_map()->mutable_control_points());
+  const BezierSimplex net = named.error_field
+                                ? Join(named.simplex, *named.error_field)
+                                : named.simplex;
+  file.mutable_map()->set_degree(net.basis.degree());
+  file.mutable_map()->set_has_error(named.error_field.has_value());
+  Assign(net.control_points, file.mutable_map()->mutable_control_points());
   file.mutable_map()->add_cell_errors(kUndefined);
   return EncodeMapFile(file);
 }
@@ -103,10 +106,13 @@ absl::StatusOr<NamedSimplex> Flatten(const std::string& map_file,
     spdlog::warn("the simplex of degree {} differs from the map by {}",
                  *how.degree, Percent(one.error));
   }
+  if (!std::isnan(one.map_error))
+    spdlog::warn("the map's own error there is about {}",
+                 Percent(one.map_error));
   std::vector<std::string> outputs = spec.problem->output_names;
   if (map->channels.intercept) outputs.insert(outputs.begin(), "(intercept)");
   return NamedSimplex{std::move(one.simplex), std::move(objectives),
-                      std::move(outputs)};
+                      std::move(outputs), std::move(one.error_field)};
 }
 
 absl::Status SaveSimplex(const std::string& path, const NamedSimplex& named) {

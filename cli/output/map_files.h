@@ -34,6 +34,7 @@ struct NamedSimplex {
   BezierSimplex simplex;
   std::vector<std::string> objectives;
   std::vector<std::string> outputs;
+  std::optional<BezierSimplex> error_field;  // As in OneSimplex.
 };
 
 // Says on standard error how far an approximation is from the map.

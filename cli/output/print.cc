@@ -86,6 +86,10 @@ void PrintModels(const NamedModels& models,
   row("aicc", [](Model m) { return Figure(m.has_aicc(), m.aicc()); });
   row("nonzero", [](Model m) { return std::to_string(m.nonzero()); });
   row("exact", [](Model m) { return m.exact() ? "yes" : "no"; });
+  row("error", [](Model m) -> std::string {
+    if (m.exact()) return "-";
+    return std::isfinite(m.error()) ? Percent(m.error()) : "unknown";
+  });
   row("far", [](Model m) { return m.far() ? "yes" : "-"; });
   std::cout << '\n';
   row("intercept",

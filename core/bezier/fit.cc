@@ -70,7 +70,7 @@ Matrix NeighbourDifferences(const BernsteinBasis& basis) {
 class Fitter {
  public:
   Fitter(BernsteinBasis basis, const MatrixView& points,
-         const MatrixView& values, const Vector& copies,
+         const MatrixView& values, const Vector& copies, const Vector& weights,
          const FitOptions& options)
       : points_(points),
         values_(values),
@@ -78,7 +78,9 @@ class Fitter {
         options_(options),
         design_(basis.Evaluate(points)),
         fit_{{std::move(basis), Matrix::Zero(design_.cols(), values.cols())},
-             Vector::Zero(values.cols())} {
+             Vector::Zero(values.cols()),
+             Vector::Ones(values.rows())} {
+    if (weights.size() > 0) design_.array().colwise() *= weights.array();
     for (const int k : options.frozen) {
       fit_.simplex.control_points.row(k) = options.initial.row(k);
     }
@@ -89,7 +91,8 @@ class Fitter {
     std::vector<int> free(basis.size());
     std::iota(free.begin(), free.end(), 0);
     RemoveFrozen(free);
-    if (Solve(design_, values_, copies_, free, /*may_interpolate=*/false))
+    if (Solve(design_, values_, Eigen::seqN(0, values_.rows()), free,
+              /*may_interpolate=*/false))
       return Finish();
     if (design_.rows() < std::ssize(free)) {
       return NotReady("a fit of degree ", basis.degree(), " needs at least ",
@@ -122,9 +125,8 @@ class Fitter {
       RemoveFrozen(on_face.control_points);
       // A vertex is commonly solved just once.
       if (Solve(Matrix(design_(on_face.samples, Eigen::all)),
-                Matrix(values_(on_face.samples, Eigen::all)),
-                copies_(on_face.samples), on_face.control_points,
-                key.first == 1))
+                Matrix(values_(on_face.samples, Eigen::all)), on_face.samples,
+                on_face.control_points, key.first == 1))
         continue;
       Face numbers = key.second;
       for (int& vertex : numbers) ++vertex;
@@ -145,10 +147,10 @@ class Fitter {
     });
   }
 
-  // Fits the `free` control points to these samples, each of which has so many
-  // copies. False if they do not fix them.
+  // Fits the `free` control points to the rows of these `samples`. False if
+  // they do not fix them.
   bool Solve(const MatrixView& design, const MatrixView& values,
-             const Vector& copies, const std::vector<int>& free,
+             const auto& samples, const std::vector<int>& free,
              bool may_interpolate) {
     Matrix& control_points = fit_.simplex.control_points;
     const std::optional<LeastSquares> solved =
@@ -159,7 +161,9 @@ class Fitter {
     control_points(free, Eigen::all) = solved->solution;
     // Leaving a sample out divides its residual by one minus its leverage.
     const Eigen::ArrayXd slack =
-        1 - copies.array() * solved->leverages.head(copies.size()).array();
+        1 - copies_(samples).array() *
+                solved->leverages.head(design.rows()).array();
+    fit_.slack(samples) = (slack > 1e-9).select(slack, 0);
     held_out_ += (slack > 1e-9).count();
     fit_.held_out_squares +=
         ResidualSquares(design, control_points, values,
@@ -199,7 +203,7 @@ class Fitter {
   const MatrixView& values_;
   const Vector& copies_;
   const FitOptions& options_;
-  const Matrix design_;
+  Matrix design_;
   SimplexFit fit_;
   Index held_out_ = 0;
 };
@@ -207,6 +211,7 @@ class Fitter {
 absl::StatusOr<SimplexFit> FitDegree(const MatrixView& points,
                                      const MatrixView& values,
                                      const Vector& copies,
+                                     const Vector& weights,
                                      const FitOptions& options, int degree) {
   BEZMAP_ASSIGN_OR_RETURN(
       BernsteinBasis basis,
@@ -219,7 +224,7 @@ absl::StatusOr<SimplexFit> FitDegree(const MatrixView& points,
         points.rows(), " samples and ", basis.size(),
         " control points are too many for one fit; lower the degree");
   }
-  Fitter fitter(std::move(basis), points, values, copies, options);
+  Fitter fitter(std::move(basis), points, values, copies, weights, options);
   return options.method == FitMethod::kAllAtOnce
              ? std::move(fitter).AllAtOnce()
              : std::move(fitter).InductiveSkeleton();
@@ -276,7 +281,8 @@ absl::Status CheckFitOptions(const FitOptions& options, Index vertices,
 absl::StatusOr<SimplexFit> FitSimplex(const MatrixView& points,
                                       const MatrixView& values,
                                       const FitOptions& options,
-                                      const Vector& importance) {
+                                      const Vector& importance,
+                                      const Vector& weights) {
   if (points.rows() != values.rows()) {
     return Invalid("there are ", points.rows(), " weights but ", values.rows(),
                    " solutions");
@@ -284,9 +290,12 @@ absl::StatusOr<SimplexFit> FitSimplex(const MatrixView& points,
   BEZMAP_RETURN_IF_ERROR(
       CheckFitOptions(options, points.cols(), values.cols()));
   const Vector copies = CountCopies(points, values);
-  BEZMAP_ASSIGN_OR_RETURN(
-      SimplexFit best,
-      FitDegree(points, values, copies, options, options.degree.value_or(1)));
+  const Matrix scaled =
+      weights.size() > 0 ? Matrix(weights.asDiagonal() * values) : Matrix();
+  const MatrixView targets = weights.size() > 0 ? MatrixView(scaled) : values;
+  BEZMAP_ASSIGN_OR_RETURN(SimplexFit best,
+                          FitDegree(points, targets, copies, weights, options,
+                                    options.degree.value_or(1)));
   if (options.degree) return best;
 
   const auto score = [&](const Vector& squares) {
@@ -295,7 +304,7 @@ absl::StatusOr<SimplexFit> FitSimplex(const MatrixView& points,
   };
   // Errors this small are rounding, which a higher degree cannot lower.
   const double rounding =
-      1e-26 * score(values.array().square().colwise().mean());
+      1e-26 * score(targets.array().square().colwise().mean());
   // Symmetric problems gain at every other degree only, so look past one.
   for (int degree = 2; degree <= std::min(options.max_degree,
                                           best.simplex.basis.degree() + 3) &&
@@ -303,7 +312,7 @@ absl::StatusOr<SimplexFit> FitSimplex(const MatrixView& points,
                        IsWorthTrying(best.simplex.basis.vertices(), degree);
        ++degree) {
     absl::StatusOr<SimplexFit> fit =
-        FitDegree(points, values, copies, options, degree);
+        FitDegree(points, targets, copies, weights, options, degree);
     if (!fit.ok()) break;
     if (score(fit->held_out_squares) < score(best.held_out_squares))
       best = *std::move(fit);

@@ -43,6 +43,9 @@ struct SimplexFit {
   // For each output, the mean squared error at a sample when it is left out of
   // the fit, with its exact copies. Infinite if that cannot be done.
   Vector held_out_squares;
+  // For each sample, its residual over what that is when it is left out. Zero
+  // where the fit would not be determined without it.
+  Vector slack;
 };
 
 // InvalidArgument if the options contradict each other or these sizes.
@@ -52,14 +55,15 @@ absl::Status CheckFitOptions(const FitOptions& options, Index vertices,
 // Finds the Bezier simplex b minimizing sum_i ||b(t_i) - x_i||^2, where t_i and
 // x_i are row i of `points` (n x vertices, on the simplex) and of `values`.
 // When degrees are compared, output j's error is multiplied by importance[j],
-// if given.
+// if given. With `weights`, each sample's residual is multiplied by its own.
 //
 // InvalidArgument: bad options, mismatched shapes, or a size past the limits.
 // FailedPrecondition: the samples do not determine every control point.
 absl::StatusOr<SimplexFit> FitSimplex(const MatrixView& points,
                                       const MatrixView& values,
                                       const FitOptions& options = {},
-                                      const Vector& importance = {});
+                                      const Vector& importance = {},
+                                      const Vector& weights = {});
 
 // The least-squares control points of a degree cost about n * size^2, so larger
 // bases than this are not tried unless they are asked for.

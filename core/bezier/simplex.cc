@@ -90,6 +90,15 @@ BezierSimplex Elevate(const BezierSimplex& simplex) {
   return {std::move(high), std::move(points)};
 }
 
+BezierSimplex Join(BezierSimplex left, BezierSimplex right) {
+  while (left.basis.degree() < right.basis.degree()) left = Elevate(left);
+  while (right.basis.degree() < left.basis.degree()) right = Elevate(right);
+  Matrix both(left.basis.size(),
+              left.control_points.cols() + right.control_points.cols());
+  both << left.control_points, right.control_points;
+  return {std::move(left.basis), std::move(both)};
+}
+
 BezierSimplex Restrict(const BezierSimplex& simplex, const Face& face) {
   // Dropping the other coordinates keeps the indices in order.
   std::vector<Index> kept;

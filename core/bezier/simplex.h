@@ -37,6 +37,9 @@ void EvaluatePatches(const BernsteinBasis& basis,
 // limits of BernsteinBasis.
 BezierSimplex Elevate(const BezierSimplex& simplex);
 
+// The outputs of `left` and then of `right`, at the greater of their degrees.
+BezierSimplex Join(BezierSimplex left, BezierSimplex right);
+
 // The simplex on one face, over that face's own coordinates.
 BezierSimplex Restrict(const BezierSimplex& simplex, const Face& face);
 

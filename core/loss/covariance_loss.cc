@@ -72,6 +72,8 @@ class CovarianceLoss final : public Loss {
                     kMaxScore);
   }
 
+  Moments MomentsOfFold(int split) const override { return held_[split - 1]; }
+
  private:
   // Each has entries for the features, and then for the target.
   struct Split {

@@ -17,6 +17,8 @@ constexpr double kNegligibleKinkedStep = 1e-13;
 constexpr double kCrawlingStep = 0.8;
 // Enough to double out to any predictor, and then halve down to rounding.
 constexpr int kMaxInterceptSteps = 200;
+// It keeps a weighted mean defined where no row has curvature.
+constexpr double kLeastDamping = 1e-100;
 
 class DataLoss final : public Loss {
  public:
@@ -43,11 +45,11 @@ class DataLoss final : public Loss {
                                      const std::vector<int>& features,
                                      double damping) const override {
     const FoldedData::Split& split = SplitOf(point);
-    // The floor keeps a weighted mean defined where no row has curvature.
+
     return MakeDataHessian(
         *data_->features, features, split,
         point.row_curvatures +
-            std::max(damping, 1e-100) * data_->RowWeights(point.split));
+            std::max(damping, kLeastDamping) * data_->RowWeights(point.split));
   }
 
   double HeldOutError(const Iterate& point, Measure measure) const override {
@@ -56,6 +58,34 @@ class DataLoss final : public Loss {
                  data_->target.segment(held.begin, held.size),
                  data_->PredictHeld(point.split, point.intercept, point.beta),
                  data_->weights.segment(held.begin, held.size));
+  }
+
+  Vector InterceptSlopes(const Iterate& point) const override {
+    const FoldedData::Split& split = SplitOf(point);
+    const Vector shares =
+        point.row_curvatures + kLeastDamping * data_->RowWeights(point.split);
+    return (data_->features->Correlate(shares.transpose() / shares.sum())
+                .transpose() -
+            split.means)
+        .cwiseProduct(split.inverse_scales);
+  }
+
+  Moments MomentsOfFold(int split) const override {
+    // Sparse features are made dense this many rows at a time.
+    constexpr Index kRows = 4096;
+    const Range held = data_->splits[split].held;
+    Moments moments;
+    for (Index begin = held.begin; begin < held.end(); begin += kRows) {
+      const Index size = std::min(kRows, held.end() - begin);
+      const auto weights = data_->weights.segment(begin, size);
+      if (weights.sum() == 0) continue;
+      Matrix columns(data_->features->count(), size);
+      for (int j = 0; j < columns.rows(); ++j)
+        data_->features->Copy(j, {begin, size}, columns.row(j).data());
+      moments.Merge(Moments::Crossed(
+          columns, data_->target.segment(begin, size).transpose(), weights));
+    }
+    return moments;
   }
 
  private:

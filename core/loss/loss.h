@@ -7,6 +7,7 @@
 
 #include "core/base/matrix.h"
 #include "core/data/folded_data.h"
+#include "core/data/moments.h"
 #include "core/loss/family.h"
 #include "core/loss/hessian.h"
 #include "core/loss/measure.h"
@@ -26,12 +27,11 @@ struct Iterate {
   Vector row_curvatures;  // Times the rows' weights, if the Hessian needs them.
 };
 
-// A family's loss on each split's rows, with the intercept
-// minimized out: a convex function of the coefficients alone. Immutable, and so
-// thread-safe.
-class Loss {
+// A smooth convex function of the coefficients, as the solver sees one.
+// Immutable, and so thread-safe.
+class SmoothFunction {
  public:
-  virtual ~Loss() = default;
+  virtual ~SmoothFunction() = default;
 
   virtual const Family& family() const = 0;
 
@@ -43,9 +43,21 @@ class Loss {
   virtual std::unique_ptr<Hessian> HessianAt(const Iterate& point,
                                              const std::vector<int>& features,
                                              double damping) const = 0;
+};
 
+// A family's loss on each split's rows, with the intercept minimized out.
+class Loss : public SmoothFunction {
+ public:
   // The measure on the rows that the point's training leaves out.
   virtual double HeldOutError(const Iterate& point, Measure measure) const = 0;
+
+  // How far the point's intercept falls as each coefficient rises.
+  virtual Vector InterceptSlopes(const Iterate& point) const {
+    return Vector::Zero(point.beta.size());
+  }
+
+  // Of the stored features and then the target, on the rows of one fold.
+  virtual Moments MomentsOfFold(int split) const = 0;
 };
 
 // Row k is point k's standardized columns times its coefficients, on all rows.

@@ -21,21 +21,32 @@ struct Channels {
   bool log_validation = false;
   // The rows, if the data is wide, and else 0.
   double saturating_rows = 0;
+  // The loss's gradient, by which a LossModel corrects the solution. The loss
+  // itself is then less what that model gives for it.
+  bool gradient = false;
+  // The columns of error_field.h, in place of the cell's error.
+  bool error = false;
 };
+
+inline constexpr Index kErrorColumns = 13;
 
 // Each channel's first column, after the solution's. An absent one is empty.
 struct ChannelLayout {
   ChannelLayout(const Problem& problem, const Channels& channels)
-      : intercept(problem.outputs()),
+      : gradient(problem.outputs()),
+        intercept(gradient + (channels.gradient ? problem.outputs() : 0)),
         objectives(intercept + (channels.intercept ? 1 : 0)),
         freedom(objectives + (channels.objectives ? problem.objectives() : 0)),
         validation(freedom + (channels.freedom ? 1 : 0)),
-        width(validation + (channels.validation ? 2 : 0)) {}
+        error(validation + (channels.validation ? 2 : 0)),
+        width(error + (channels.error ? kErrorColumns : 0)) {}
 
+  Index gradient;
   Index intercept;
   Index objectives;
   Index freedom;
   Index validation;
+  Index error;
   Index width;
 };
 

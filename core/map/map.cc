@@ -5,6 +5,9 @@
 
 #include "core/base/parallel.h"
 #include "core/base/status.h"
+#include "core/map/coder.h"
+#include "core/map/error_field.h"
+#include "core/problem/stand_in.h"
 
 namespace bezmap {
 namespace {
@@ -49,19 +52,46 @@ void Interpolate(const Map& map, const MatrixView& channels,
   }
 }
 
-// Fills in an answer whose weight is set, from the interpolated channels.
-void DecodeAnswer(const Map& map, int cell, const VectorView& values,
-                  SolutionDecoder& decoder, Answer& answer) {
+bool IsSolvedVertex(const Map& map, const VectorView& weight) {
+  return std::ranges::any_of(map.solved_vertices, [&](int m) {
+    return weight[m] > 0 && (weight.array() != 0).count() == 1;
+  });
+}
+
+// Replaces an answer whose weight is set by a solve, unless that fails.
+bool SolveAnswer(const Map& map, Vector values, bool with_folds, Coder& coder,
+                 Answer& answer) {
   const Problem& problem = *map.problem;
-  answer.solution = values.head(problem.outputs());
-  const bool null = decoder.Decode(answer.weight, answer.solution);
-  answer.far = !null && map.coverage.IsFar(answer.weight, answer.solution);
-  answer.error = null ? 0 : map.cell_errors[cell];
-  if (answer.far) answer.error = kInfinity;
+  coder.Decode(answer.weight, values);
+  const absl::StatusOr<Sample> sample = problem.stand_in->Solve(
+      {.weight = answer.weight, .cross_validate = with_folds},
+      values.head(problem.outputs()));
+  if (sample.ok()) answer = AnswerOf(problem, *sample);
+  return sample.ok();
+}
+
+// Fills in an answer whose weight is set, from the interpolated channels.
+void DecodeAnswer(const Map& map, int cell, Eigen::Ref<Vector> values,
+                  Coder& coder, Answer& answer) {
+  const Problem& problem = *map.problem;
   const ChannelLayout at(problem, map.channels);
+  const Coder::Outcome outcome = coder.Decode(answer.weight, values);
+  const bool null = outcome == Coder::Outcome::kKnownNull;
+  answer.solution = values.head(problem.outputs());
+  answer.exact = IsSolvedVertex(map, answer.weight);
+  answer.far = !null && map.coverage.IsFar(answer.weight, answer.solution);
+  answer.error = map.channels.error ? ErrorOfField(values.tail(kErrorColumns),
+                                                   map.net.basis.degree())
+                                    : map.cell_errors[cell];
+  if (null || answer.exact) answer.error = 0;
+  if (answer.far || outcome == Coder::Outcome::kFailed)
+    answer.error = kInfinity;
+
   answer.intercept = map.channels.intercept ? values[at.intercept] : kUndefined;
   if (map.channels.objectives) {
     answer.objectives = values.segment(at.objectives, problem.objectives());
+    if (map.least_objectives.size() > 0)
+      answer.objectives = answer.objectives.cwiseMax(map.least_objectives);
     for (Index m = 1; const PenaltyTerm& term : problem.penalties.terms) {
       answer.objectives[m++] =
           TermValue(problem.penalties, term, answer.solution);
@@ -69,12 +99,12 @@ void DecodeAnswer(const Map& map, int cell, const VectorView& values,
   }
   double freedom = kUndefined;
   if (map.channels.freedom) {
-    freedom = null ? 0
-                   : std::clamp(
-                         values[at.freedom] *
-                             decoder.UncorrelatedDegreesOfFreedom(
-                                 answer.solution, map.channels.saturating_rows),
-                         0.0, static_cast<double>(problem.outputs()));
+    freedom = null
+                  ? 0
+                  : std::clamp(
+                        values[at.freedom] *
+                            coder.UncorrelatedDegreesOfFreedom(answer.solution),
+                        0.0, static_cast<double>(problem.outputs()));
   }
   if (problem.data && answer.objectives[0] <= problem.data->least_loss) {
     // Overshoot near a perfect fit, which says nothing about the likelihood.
@@ -95,89 +125,19 @@ void DecodeAnswer(const Map& map, int cell, const VectorView& values,
 
 }  // namespace
 
-SolutionDecoder::SolutionDecoder(const Problem& problem, bool thresholded)
-    : problem_(problem), thresholded_(thresholded) {
-  if (problem.has_loss()) regularizer_.emplace(problem.penalties);
-}
-
-bool SolutionDecoder::Decode(const VectorView& weight,
-                             Eigen::Ref<Vector> entries) {
-  if (!regularizer_) return false;
-  if (IsKnownNull(problem_, weight)) {
-    entries.setZero();
-    return true;
-  }
-  regularizer_->SetWeight(weight);
-  if (thresholded_) regularizer_->Prox(Step(), entries);
-  regularizer_->KeepWithinBounds(entries);
-  return false;
-}
-
-void SolutionDecoder::Encode(const Sample& sample, Eigen::Ref<Vector> entries) {
-  entries = sample.solution;
-  if (!thresholded_ || !regularizer_) return;
-  const Vector& weight = sample.task.weight;
-  regularizer_->SetWeight(
-      weight[0] < kLeastLossWeight ? Vector::Unit(weight.size(), 0) : weight);
-  entries -= Step() * sample.gradient;
-  regularizer_->AddSmoothGradient(-Step(), sample.solution, entries);
-}
-
-double SolutionDecoder::Step() const {
-  return regularizer_ ? regularizer_->StepWithSmooth(problem_.step) : 0;
-}
-
-// Wide data cannot tell its columns apart, so theirs is the figure for random
-// ones: f = m c / (c + r) with c = 1 - f / rows, for m directions that each
-// have the stiffness r.
-double SolutionDecoder::UncorrelatedDegreesOfFreedom(
-    const VectorView& solution, double saturating_rows) const {
-  if (!regularizer_) return 0;
-  const double trace = regularizer_->ProxTrace(problem_.step, solution);
-  if (saturating_rows == 0 || trace == 0) return trace;
-  const double m = regularizer_->ProxTrace(1e-9 * problem_.step, solution);
-  const double sum = m / saturating_rows + m / trace;
-  return 2 * m /
-         (sum + std::sqrt(std::max(sum * sum - 4 * m / saturating_rows, 0.0)));
-}
-
-absl::Status CheckOptimality(const Problem& problem, const Sample& sample,
-                             double accuracy) {
-  // Accuracies are estimates, and a worker may hold its numbers as floats.
-  constexpr double kSlack = 3;
-  constexpr double kRounding = 1e-5;
-  SolutionDecoder decoder(problem, /*thresholded=*/true);
-  Vector stepped(problem.outputs());
-  decoder.Encode(sample, stepped);
-  const double size = sample.solution.norm();
-  const double allowed =
-      kSlack * accuracy * size + kRounding * (size + stepped.norm());
-  decoder.Decode(sample.task.weight, stepped);
-  if (const double move = (stepped - sample.solution).norm();
-      !(move <= allowed)) {
-    return Invalid(
-        "the solution is not a minimum by its own gradient: a proximal step "
-        "moves it by ",
-        move, ", and at most ", allowed, " is allowed");
-  }
-  for (Index m = 1; const PenaltyTerm& term : problem.penalties.terms) {
-    const double value = TermValue(problem.penalties, term, sample.solution);
-    const double scale = TermValue(
-        problem.penalties,
-        {term.is_quadratic() ? PenaltyTerm::Kind::kL2 : PenaltyTerm::Kind::kL1},
-        sample.solution);
-    if (std::abs(sample.objectives[m] - value) > kRounding * (value + scale)) {
-      return Invalid("objectives[", m, "] is ", sample.objectives[m],
-                     ", but the solution's ", problem.objective_names[m],
-                     " is ", value);
-    }
-    ++m;
-  }
-  return absl::OkStatus();
-}
-
 Index SliceRows(const Problem& problem) {
   return 1 + (Index{1} << 18) / (problem.outputs() + 100);
+}
+
+Index SliceRows(const Map& map) {
+  // Each is then a solve.
+  constexpr Index kSolvedRows = 8;
+  return map.uses_loss_model() ? kSolvedRows : SliceRows(*map.problem);
+}
+
+Reading SurveyReading(const Map& map, bool needs_folds) {
+  if (map.mesh && map.mesh->dimension() <= 2) return Reading::kNone;
+  return needs_folds ? Reading::kAll : Reading::kWithoutFolds;
 }
 
 CrossValidation DecodeValidation(const Map& map, const VectorView& entries) {
@@ -189,8 +149,11 @@ CrossValidation DecodeValidation(const Map& map, const VectorView& entries) {
 
 CrossValidation PredictValidation(const Map& map, const VectorView& weight) {
   CrossValidation figures;
-  Interpolate(map, map.net.control_points.rightCols(2), weight.transpose(), 0,
-              1, [&](Index /*row*/, int /*cell*/, const VectorView& entries) {
+  Interpolate(map,
+              map.net.control_points.middleCols(
+                  ChannelLayout(*map.problem, map.channels).validation, 2),
+              weight.transpose(), 0, 1,
+              [&](Index /*row*/, int /*cell*/, const VectorView& entries) {
                 figures = DecodeValidation(map, entries);
               });
   return figures;
@@ -207,16 +170,14 @@ std::vector<int> LocateWeights(const Map& map, const MatrixView& weights) {
 
 void ForEachSolution(const Map& map, const MatrixView& weights,
                      absl::FunctionRef<void(Index, const VectorView&)> visit) {
-  ParallelFor(
-      weights.rows(), SliceRows(*map.problem), [&](Index begin, Index end) {
-        SolutionDecoder decoder(*map.problem, map.channels.thresholded);
-        Interpolate(map, map.net.control_points, weights, begin, end,
-                    [&](Index row, int /*cell*/, Eigen::Ref<Vector> values) {
-                      auto solution = values.head(map.problem->outputs());
-                      decoder.Decode(weights.row(row), solution);
-                      visit(row, solution);
-                    });
-      });
+  ParallelFor(weights.rows(), SliceRows(map), [&](Index begin, Index end) {
+    Coder coder(*map.problem, map.channels, map.objective_model.get());
+    Interpolate(map, map.net.control_points, weights, begin, end,
+                [&](Index row, int /*cell*/, Eigen::Ref<Vector> values) {
+                  coder.Decode(weights.row(row), values);
+                  visit(row, values.head(map.problem->outputs()));
+                });
+  });
 }
 
 Matrix PredictSolutions(const Map& map, const MatrixView& weights) {
@@ -228,18 +189,22 @@ Matrix PredictSolutions(const Map& map, const MatrixView& weights) {
 }
 
 void ForEachAnswer(const Map& map, const MatrixView& weights,
-                   absl::FunctionRef<void(Index, const Answer&)> visit) {
-  ParallelFor(
-      weights.rows(), SliceRows(*map.problem), [&](Index begin, Index end) {
-        SolutionDecoder decoder(*map.problem, map.channels.thresholded);
-        Answer answer;
-        Interpolate(map, map.net.control_points, weights, begin, end,
-                    [&](Index row, int cell, const Eigen::Ref<Vector>& values) {
-                      answer.weight = weights.row(row);
-                      DecodeAnswer(map, cell, values, decoder, answer);
-                      visit(row, answer);
-                    });
-      });
+                   absl::FunctionRef<void(Index, const Answer&)> visit,
+                   Reading reading) {
+  const bool solves = map.exact && reading != Reading::kNone;
+  ParallelFor(weights.rows(), SliceRows(map), [&](Index begin, Index end) {
+    Coder coder(*map.problem, map.channels, map.objective_model.get());
+    Answer answer;
+    Interpolate(
+        map, map.net.control_points, weights, begin, end,
+        [&](Index row, int cell, const Eigen::Ref<Vector>& values) {
+          answer.weight = weights.row(row);
+          if (!solves || !SolveAnswer(map, values, reading == Reading::kAll,
+                                      coder, answer))
+            DecodeAnswer(map, cell, values, coder, answer);
+          visit(row, answer);
+        });
+  });
 }
 
 Answer AnswerAt(const Map& map, const VectorView& weight) {

@@ -11,6 +11,7 @@
 #include "core/map/chart.h"
 #include "core/map/coverage.h"
 #include "core/map/mesh.h"
+#include "core/map/objective_model.h"
 #include "core/penalty/regularizer.h"
 #include "core/problem/answer.h"
 #include "core/problem/problem.h"
@@ -35,40 +36,31 @@ struct Map {
   std::vector<int> unvalidated_cells;
   // Any AICc below this is an artefact of interpolation.
   double least_aicc = -kInfinity;
+
+  // The vertices, in ascending order, at which the map has the solved values.
+  std::vector<int> solved_vertices;
+  // Each objective is least at its own vertex. Empty, or minus infinity where
+  // that is unknown.
+  Vector least_objectives;
+
+  // If set, the entries and the objectives are coded by it.
+  std::shared_ptr<const ObjectiveModel> objective_model;
+  // Answers are solved by the problem's StandIn, and the rest only starts that.
+  bool exact = false;
+
+  bool uses_loss_model() const { return exact || channels.gradient; }
 };
 
-// Turns the fitted entries of a solution into the solution. Not thread-safe.
-class SolutionDecoder {
- public:
-  // `problem` must outlive the decoder.
-  SolutionDecoder(const Problem& problem, bool thresholded);
+// How much of an answer is solved, where a map is exact.
+enum class Reading { kAll, kWithoutFolds, kNone };
 
-  // Works in place. True if the solution is known to be zero.
-  bool Decode(const VectorView& weight, Eigen::Ref<Vector> entries);
-
-  // The entries that decode to the sample's solution.
-  void Encode(const Sample& sample, Eigen::Ref<Vector> entries);
-
-  // The degrees of freedom that uncorrelated columns would have, at the last
-  // weight that was not known to be null.
-  double UncorrelatedDegreesOfFreedom(const VectorView& solution,
-                                      double saturating_rows) const;
-
- private:
-  double Step() const;
-
-  const Problem& problem_;
-  bool thresholded_;
-  std::optional<Regularizer> regularizer_;
-};
-
-// InvalidArgument unless a built-in problem's sample is a minimum by its own
-// gradient, to within this relative error, and has its penalties' values.
-absl::Status CheckOptimality(const Problem& problem, const Sample& sample,
-                             double accuracy);
+// The reading that suits thousands of answers, which only guide an eye or a
+// search. A mesh in the plane is good enough for that as it is.
+Reading SurveyReading(const Map& map, bool needs_folds);
 
 // How many weights are worth a thread.
 Index SliceRows(const Problem& problem);
+Index SliceRows(const Map& map);
 
 // cv_mean and cv_se, from the two entries of their channel.
 CrossValidation DecodeValidation(const Map& map, const VectorView& entries);
@@ -78,7 +70,8 @@ CrossValidation DecodeValidation(const Map& map, const VectorView& entries);
 // The cell of each weight.
 std::vector<int> LocateWeights(const Map& map, const MatrixView& weights);
 
-// The solutions in the solver's units, one in each row.
+// The solutions in the solver's units, one in each row. Here and in
+// ForEachSolution, an exact map solves nothing.
 Matrix PredictSolutions(const Map& map, const MatrixView& weights);
 
 // cv_mean and cv_se, however uncertain they are. The map must have them.
@@ -90,7 +83,8 @@ void ForEachSolution(const Map& map, const MatrixView& weights,
 
 // Calls visit(row, answer) for each weight, from several threads.
 void ForEachAnswer(const Map& map, const MatrixView& weights,
-                   absl::FunctionRef<void(Index, const Answer&)> visit);
+                   absl::FunctionRef<void(Index, const Answer&)> visit,
+                   Reading reading = Reading::kAll);
 
 Answer AnswerAt(const Map& map, const VectorView& weight);
 

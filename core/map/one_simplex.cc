@@ -7,6 +7,7 @@
 #include "core/base/status.h"
 #include "core/bezier/design.h"
 #include "core/bezier/fit.h"
+#include "core/map/error_field.h"
 #include "core/problem/draws.h"
 
 namespace bezmap {
@@ -14,14 +15,63 @@ namespace {
 
 constexpr int kProbes = 2000;
 
+// It pins down the corners, which random weights leave loose.
+absl::StatusOr<Matrix> Lattice(int vertices, int degree) {
+  return MakeDesign(
+      {DesignKind::kLattice, vertices,
+       std::max(kProbes, 8 * static_cast<int>(
+                                 BernsteinBasis::SizeOf(vertices, degree)))});
+}
+
 Matrix OutputsAt(const Map& map, const Matrix& weights) {
   const Index first = map.channels.intercept ? 1 : 0;
   Matrix outputs(weights.rows(), first + map.problem->outputs());
-  ForEachAnswer(map, weights, [&](Index row, const Answer& answer) {
-    outputs(row, 0) = answer.intercept;
-    outputs.row(row).tail(answer.solution.size()) = answer.solution;
-  });
+  ForEachAnswer(
+      map, weights,
+      [&](Index row, const Answer& answer) {
+        outputs(row, 0) = answer.intercept;
+        outputs.row(row).tail(answer.solution.size()) = answer.solution;
+      },
+      Reading::kWithoutFolds);
   return outputs;
+}
+
+Vector ScalesOf(const Problem& problem, const Matrix& solutions) {
+  if (problem.data) return problem.data->scales;
+  return problem.has_loss() ? Vector::Ones(problem.outputs())
+                            : InverseScales(solutions.colwise().norm());
+}
+
+// Adds the map's own errors on the face to those of the simplex.
+absl::Status AddErrors(const Map& map, const Face& face, OneSimplex& one) {
+  // Stands for an error that is unknown, which a polynomial cannot.
+  constexpr double kUnknownError = 10;
+  constexpr int kLevelDegree = 4;
+  const Problem& problem = *map.problem;
+  const BernsteinBasis& basis = one.simplex.basis;
+  BEZMAP_ASSIGN_OR_RETURN(const Matrix weights,
+                          Lattice(basis.vertices(), basis.degree()));
+  Matrix truth(weights.rows(), problem.outputs());
+  Vector squares(weights.rows());
+  ForEachAnswer(
+      map, Embed(weights, face, problem.objectives()),
+      [&](Index row, const Answer& answer) {
+        truth.row(row) = answer.solution;
+        squares[row] = std::pow(std::min(answer.error, kUnknownError), 2);
+      },
+      Reading::kWithoutFolds);
+  one.map_error = std::sqrt(squares.mean());
+  const Vector scales = ScalesOf(problem, truth);
+  const Matrix misses =
+      ValuesAt(one.simplex, weights).rightCols(problem.outputs()) - truth;
+  if (const double size =
+          (truth * scales.asDiagonal()).rowwise().squaredNorm().mean();
+      size > 0)
+    squares += (misses * scales.asDiagonal()).rowwise().squaredNorm() / size;
+  absl::StatusOr<BezierSimplex> field =
+      FitErrorField(weights, squares, {.degree = basis.degree()}, kLevelDegree);
+  if (field.ok()) one.error_field = *std::move(field);
+  return absl::OkStatus();
 }
 
 double MeasureError(const Map& map, const Face& face,
@@ -30,7 +80,7 @@ double MeasureError(const Map& map, const Face& face,
   Random random(1);
   double worst = 0;
   for (const Draw& draw : DrawsOf(problem)) {
-    if (!draw.absent.empty() || (draw.tuning && face[0] != 0)) continue;
+    if (draw.codimension() > 0 || (draw.tuning && face[0] != 0)) continue;
     Matrix weights = !draw.tuning
                          ? random.OnSimplex(kProbes, std::ssize(face))
                          : Matrix(DrawPool(problem, draw, kProbes, random)
@@ -41,9 +91,7 @@ double MeasureError(const Map& map, const Face& face,
             .rightCols(problem.outputs());
     const Matrix misses =
         ValuesAt(simplex, weights).rightCols(problem.outputs()) - truth;
-    Vector scales = Vector::Ones(problem.outputs());
-    if (problem.data) scales = problem.data->scales;
-    if (!problem.has_loss()) scales = InverseScales(truth.colwise().norm());
+    const Vector scales = ScalesOf(problem, truth);
     const double miss = (misses * scales.asDiagonal()).norm();
     if (miss > 0)
       worst = std::max(worst, miss / (truth * scales.asDiagonal()).norm());
@@ -60,7 +108,7 @@ absl::StatusOr<OneSimplex> ToOneSimplex(const Map& map, Face face,
   if (face.empty()) face = WholeFace(objectives);
   if (face.size() < 2) return Invalid("a face needs at least two objectives");
   if (!degree) {
-    if (map.mesh || problem.has_loss()) {
+    if (map.mesh || problem.has_loss() || map.objective_model) {
       return NotReady(
           "this map is ",
           map.mesh ? "a mesh of many cells" : "not a polynomial in the weights",
@@ -75,23 +123,23 @@ absl::StatusOr<OneSimplex> ToOneSimplex(const Map& map, Face face,
       columns.insert(columns.begin(),
                      ChannelLayout(problem, map.channels).intercept);
     simplex.control_points = simplex.control_points(Eigen::all, columns).eval();
-    return OneSimplex{std::move(simplex)};
+    OneSimplex one{std::move(simplex)};
+    if (std::ssize(face) < objectives)
+      BEZMAP_RETURN_IF_ERROR(AddErrors(map, face, one));
+    return one;
   }
   const int vertices = static_cast<int>(face.size());
   const FitOptions options{.degree = degree};
   BEZMAP_RETURN_IF_ERROR(CheckFitOptions(options, vertices, 0));
-  // A lattice pins down the corners, which random weights leave loose.
-  const int samples = std::max(
-      kProbes, 8 * static_cast<int>(BernsteinBasis::SizeOf(vertices, *degree)));
-  BEZMAP_ASSIGN_OR_RETURN(
-      const Matrix weights,
-      MakeDesign({DesignKind::kLattice, vertices, samples}));
+  BEZMAP_ASSIGN_OR_RETURN(const Matrix weights, Lattice(vertices, *degree));
   BEZMAP_ASSIGN_OR_RETURN(
       SimplexFit fit,
       FitSimplex(weights, OutputsAt(map, Embed(weights, face, objectives)),
                  options));
   const double error = MeasureError(map, face, fit.simplex);
-  return OneSimplex{std::move(fit.simplex), error};
+  OneSimplex one{std::move(fit.simplex), error};
+  BEZMAP_RETURN_IF_ERROR(AddErrors(map, face, one));
+  return one;
 }
 
 }  // namespace bezmap

@@ -16,6 +16,10 @@ struct OneSimplex {
   // Its root mean square distance from the map, relative to the map's
   // solutions.
   double error = 0;
+  // The map's own on the face, likewise. Undefined if the map does not know.
+  double map_error = kUndefined;
+  // Both together at each weight, as in error_field.h, if they are known.
+  std::optional<BezierSimplex> error_field;
 };
 
 // A map on one face (the whole simplex, if empty) as a plain Bezier simplex.

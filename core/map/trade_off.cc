@@ -73,6 +73,8 @@ absl::StatusOr<TradeOffSearch> TradeOffSearch::Create(
       return Invalid("no number meets what is asked of '", name, "'");
     }
     search.terms_.push_back({column, least, most});
+    search.needs_folds_ =
+        search.needs_folds_ || names[column].starts_with("cv_");
     return absl::OkStatus();
   };
   if (question.nearest.empty()) {
@@ -132,9 +134,12 @@ void TradeOffSearch::ReadAnswer(const Answer& answer,
 
 Matrix TradeOffSearch::Read(const Matrix& weights) const {
   Matrix figures(weights.rows(), terms_.size());
-  ForEachAnswer(*map_, weights, [&](Index row, const Answer& answer) {
-    ReadAnswer(answer, figures.row(row));
-  });
+  ForEachAnswer(
+      *map_, weights,
+      [&](Index row, const Answer& answer) {
+        ReadAnswer(answer, figures.row(row));
+      },
+      SurveyReading(*map_, needs_folds_));
   return figures;
 }
 

@@ -87,6 +87,7 @@ class TradeOffSearch {
   Face face_;
   uint64_t seed_;
   bool raw_distance_;
+  bool needs_folds_ = false;
   double direction_ = 0;     // 1 to minimize, -1 to maximize, 0 for targets.
   std::vector<Term> terms_;  // The goal's, then the bounds'.
   size_t goal_terms_ = 0;

@@ -28,13 +28,15 @@ Regularizer::Regularizer(const Penalties& penalties)
 }
 
 void Regularizer::SetWeight(const VectorView& weight) {
+  const bool has_loss = weight[0] >= kLeastLossWeight;
   double l1 = 0;
   fused_ = smooth_ = 0;
   ridge_.setConstant(units_.size(),
-                     penalties_->epsilon / weight[0] + penalties_->loss_ridge);
+                     penalties_->epsilon / (has_loss ? weight[0] : 1) +
+                         penalties_->loss_ridge);
   for (Group& group : groups_) group.strength = 0;
   for (Index objective = 0; const PenaltyTerm& term : penalties_->terms) {
-    const double ratio = weight[++objective] / weight[0];
+    const double ratio = has_loss ? weight[++objective] / weight[0] : 0;
     switch (term.kind) {
       case PenaltyTerm::Kind::kL1:
         l1 += ratio;

@@ -34,7 +34,8 @@ class Regularizer {
   // SetWeight, which must come first.
   explicit Regularizer(const Penalties& penalties);
 
-  // weight[0], the loss's share, must be positive. Does not allocate.
+  // A weight without loss counts as one without penalties, since its solution
+  // is known. Does not allocate.
   void SetWeight(const VectorView& weight);
 
   // The same on these features alone. They must not split a group, or the chain

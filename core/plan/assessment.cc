@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/map/fit/objective_fit.h"
 #include "core/plan/audit.h"
 
 namespace bezmap {
@@ -18,6 +19,29 @@ constexpr Index kProbes = 1024;
 constexpr double kLeastCalibration = 2;
 // What a coefficient costs. The search for the least AICc ends far closer.
 constexpr double kAiccMargin = 2;
+// A polynomial is simpler and can be exported, so a model must at least halve
+// its error, and that must be over half the tolerance.
+constexpr double kWorthAModel = 0.5;
+// Of the level of one simplex's error.
+constexpr int kErrorDegree = 3;
+
+void TryObjectiveModel(const Settings& settings, const Samples& samples,
+                       MapFit& fit) {
+  if (fit.held_out_square <=
+      std::pow(kWorthAModel * settings.tolerance, 2) * fit.sample_square)
+    return;
+  const auto [model, slack] = FitObjectives(*fit.map.problem, samples);
+  if (!model) return;
+  absl::StatusOr<MapFit> other =
+      FitSimplexMap(fit.map.problem, fit.map.chart, samples, settings.map,
+                    {.objective_model = model});
+  if (!other.ok()) return;
+  other->held_out_square /= slack * slack;
+  for (Miss& miss : other->sample_misses) miss.square /= slack * slack;
+  if (other->held_out_square <
+      kWorthAModel * kWorthAModel * fit.held_out_square)
+    fit = *std::move(other);
+}
 
 }  // namespace
 
@@ -27,18 +51,23 @@ absl::Status CheckFinite(const Map& map) {
 }
 
 absl::StatusOr<MapFit> FitMap(const std::shared_ptr<const Problem>& problem,
-                              const Settings& settings, const Chart& chart,
+                              const Settings& settings, const Plan& plan,
                               std::shared_ptr<const Mesh> mesh,
                               const Samples& samples) {
   const Samples fitted = Filter(
       samples, [](const Task& task) { return task.role != Role::kSelection; });
   if (fitted.empty()) return NotReady("no weight has been solved");
+  const Coding coding{.by_loss_model = plan.modelled && !problem->stand_in};
   BEZMAP_ASSIGN_OR_RETURN(
       MapFit fit,
-      mesh ? FitMeshMap(problem, chart, std::move(mesh), fitted, settings.map)
-           : FitSimplexMap(problem, chart, fitted, settings.map));
+      mesh ? FitMeshMap(problem, plan.chart, std::move(mesh), fitted,
+                        settings.map, coding)
+           : FitSimplexMap(problem, plan.chart, fitted, settings.map, coding));
+  if (!fit.map.mesh && !problem->has_loss() && settings.map.LeavesShapeOpen())
+    TryObjectiveModel(settings, fitted, fit);
+  fit.map.exact = plan.modelled && problem->stand_in;
   BEZMAP_RETURN_IF_ERROR(CheckFinite(fit.map));
-  // They crowd around the best models, which would unbalance a fit, but shows
+  // They crowd around the best models, which would unbalance a fit, but show
   // how good it is where users look.
   if (!fit.map.mesh) return fit;
   const Samples searched = Filter(
@@ -50,7 +79,7 @@ absl::StatusOr<MapFit> FitMap(const std::shared_ptr<const Problem>& problem,
 
 Assessment::Assessment(MapFit& fit, const Settings& settings,
                        const Selection& selection)
-    : fit_(fit), draws_(DrawsOf(*fit.map.problem)) {
+    : fit_(fit), settings_(settings), draws_(DrawsOf(*fit.map.problem)) {
   const std::optional<Answer>& least = selection[Rule::kMin];
   Random random(settings.seed, ~uint64_t{0});
   for (size_t k = 0; k < draws_.size(); ++k) {
@@ -93,7 +122,7 @@ void Assessment::Forecast(double caution, Plan& plan) const {
     plan.error =
         std::max(plan.error, caution * std::sqrt(ExpectedSquare(plan, k)));
   plan.validation_error =
-      caution * std::sqrt(ExpectedSquare(plan, draws_.size()));
+      caution * std::sqrt(ExpectedSquare(plan, validation()));
 }
 
 void Assessment::ScoreAudit(const Map& audited, const Samples& audit,
@@ -109,17 +138,14 @@ void Assessment::ScoreAudit(const Map& audited, const Samples& audit,
   for (size_t k = 0; k < draws_.size(); ++k) {
     std::vector<double> terms;
     std::vector<double> with_folds;
-    const Samples own = Filter(
-        audit, [&](const Task& task) { return std::cmp_equal(task.index, k); });
+    const Samples own = Filter(audit, [&](const Task& task) {
+      return task.role == Role::kAudit && std::cmp_equal(task.index, k);
+    });
     for (size_t i = 0;
          const Miss& miss : MissesOf(audited, fit_.importance, own)) {
-      // One simplex has one error for all its answers, so that takes no
-      // discount.
       const double share =
           own[i++]->task.share *
-          (audited.mesh ? scales_[k].Weight(
-                              miss, std::isnan(miss.validation) ? kMapDoubt : 0)
-                        : 1);
+          scales_[k].Weight(miss, std::isnan(miss.validation) ? kMapDoubt : 0);
       terms.push_back(share *
                       scales_[k].SquaredError(miss, Quantity::kSolution));
       if (!std::isnan(miss.validation))
@@ -133,12 +159,12 @@ void Assessment::ScoreAudit(const Map& audited, const Samples& audit,
           term * static_cast<double>(terms.size()) /
           static_cast<double>(with_folds.size() * validated_draws_.size()));
   }
-  plan.validation_error = calibrate(draws_.size(), pooled);
+  plan.validation_error = calibrate(validation(), pooled);
 }
 
 bool Assessment::IsValidated(size_t cell, const Plan& plan) const {
-  const double error = std::sqrt(estimates_.back().squares[cell] *
-                                 std::max(plan.calibration.back(), 1.0));
+  const double error = std::sqrt(estimates_[validation()].squares[cell] *
+                                 std::max(plan.calibration[validation()], 1.0));
   if (error <= kMapDoubt) return true;
   if (!map().mesh || plan.validation_error > kValidationTolerance) return false;
   // The audit speaks for the models that count in full.
@@ -162,6 +188,13 @@ void Assessment::CompleteMap(const Plan& plan) {
       map.unvalidated_cells.push_back(static_cast<int>(c));
   }
   for (const int cell : fit_.unsolved_cells) map.cell_errors[cell] = kInfinity;
+  if (map.mesh) return;
+  Vector squares(fit_.sample_misses.size());
+  for (Index i = 0; const Miss& miss : fit_.sample_misses)
+    squares[i++] = std::isnan(miss.square)
+                       ? kUndefined
+                       : scales_[0].SquaredError(miss, Quantity::kSolution);
+  AddErrorField(squares, settings_.map.fit, kErrorDegree, fit_);
 }
 
 }  // namespace bezmap

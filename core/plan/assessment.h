@@ -15,12 +15,14 @@ namespace bezmap {
 // errors.
 class Assessment {
  public:
-  // `fit` must outlive it.
+  // `fit` and `settings` must outlive it.
   Assessment(MapFit& fit, const Settings& settings, const Selection& selection);
 
   const Map& map() const { return fit_.map; }
-  // The solution's under each draw, and then cv_mean's over the tuning draws.
+  // The solution's under each draw, and cv_mean's over the tuning draws, which
+  // is the one at validation().
   const std::vector<ErrorEstimate>& estimates() const { return estimates_; }
+  size_t validation() const { return draws_.size(); }
 
   // The square that an audit would probably find, by the plan's calibration.
   double ExpectedSquare(const Plan& plan, size_t estimate) const;
@@ -37,6 +39,7 @@ class Assessment {
   bool IsValidated(size_t cell, const Plan& plan) const;
 
   MapFit& fit_;
+  const Settings& settings_;
   std::vector<Draw> draws_;
   std::vector<ErrorScale> scales_;
   std::vector<DrawOnMap> on_map_;
@@ -47,7 +50,7 @@ class Assessment {
 
 // Fits all but the selection's samples, on `mesh` or else with one simplex.
 absl::StatusOr<MapFit> FitMap(const std::shared_ptr<const Problem>& problem,
-                              const Settings& settings, const Chart& chart,
+                              const Settings& settings, const Plan& plan,
                               std::shared_ptr<const Mesh> mesh,
                               const Samples& samples);
 

@@ -54,7 +54,7 @@ void DrawOnMap::FindMasses(const Pool& probes) {
       touching += on_face_[vertex] ? 1 : 0;
       reached = reached || (on_face_[vertex] && in_range[vertex]);
     }
-    if (reached && touching + std::ssize(draw_.absent) > mesh_->dimension())
+    if (reached && touching + draw_.codimension() > mesh_->dimension())
       counts[c] += kImagined;
   }
   masses_.assign(cells.size(), 0);
@@ -112,9 +112,8 @@ std::vector<double> DrawOnMap::CellSquares(const ErrorScale& scale,
   for (const Miss& node : fit_.node_misses)
     surpluses.push_back(scale.SquaredError(node, quantity));
   // On a line, one cut does what two do elsewhere.
-  const double inherited =
-      std::pow(kInheritedShare,
-               mesh_->dimension() == 1 + std::ssize(draw_.absent) ? 2 : 1);
+  const double inherited = std::pow(
+      kInheritedShare, mesh_->dimension() == 1 + draw_.codimension() ? 2 : 1);
   std::vector<double> squares;
   for (const Mesh::Cell& cell : mesh_->cells()) {
     const double before = cell.parent < 0 ? 0 : squares[cell.parent];
@@ -135,22 +134,30 @@ std::vector<double> DrawOnMap::CellSquares(const ErrorScale& scale,
     ++counts[cell];
   }
   for (size_t c = 0; c < sums.size(); ++c) {
-    squares[c] = Reaches(c) || draw_.absent.empty()
+    squares[c] = Reaches(c) || draw_.codimension() == 0
                      ? std::max(squares[c], sums[c] / counts[c])
                      : 0;
   }
   return squares;
 }
 
+double DrawOnMap::MeanHeldOutSquare(const ErrorScale& scale) const {
+  if (std::isinf(fit_.held_out_square)) return kInfinity;
+  double sum = 0;
+  for (const Miss& miss : fit_.sample_misses) {
+    if (!std::isnan(miss.square))
+      sum += scale.SquaredError(miss, Quantity::kSolution);
+  }
+  return sum / static_cast<double>(fit_.sample_misses.size());
+}
+
 ErrorEstimate DrawOnMap::Estimate(const ErrorScale& scale,
                                   Quantity quantity) const {
   if (mesh_ == nullptr) {
     // Only its changes matter, since an audit calibrates it in every round.
-    const double square =
-        quantity == Quantity::kValidation
-            ? std::pow(kValidationTolerance, 2)
-            : scale.SquaredError({{}, fit_.held_out_square, fit_.sample_square},
-                                 quantity);
+    const double square = quantity == Quantity::kValidation
+                              ? std::pow(kValidationTolerance, 2)
+                              : MeanHeldOutSquare(scale);
     return {{square}, {square}, {square * masses_[0]}, square * masses_[0]};
   }
   ErrorEstimate estimate{CellSquares(scale, quantity)};

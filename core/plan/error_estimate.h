@@ -38,6 +38,7 @@ class DrawOnMap {
 
  private:
   void FindMasses(const Pool& probes);
+  double MeanHeldOutSquare(const ErrorScale& scale) const;
   std::vector<const Miss*> NodesOnFace(size_t cell) const;
   // The mean over the cell's new nodes on the draw's face, where it is defined.
   double MeanSurplus(const Mesh::Cell& cell,

@@ -39,6 +39,8 @@ struct Plan {
   // For the first of them, a guess at the solution that is not the map's.
   Matrix warm_starts;
   Chart chart;
+  // The map answers through the problem's LossModel.
+  bool modelled = false;
   // The mesh, with the nodes that this round solves.
   std::vector<int> cuts;
   int spent = 0;  // Tasks issued for the map so far.

@@ -8,6 +8,8 @@
 #include "core/base/status.h"
 #include "core/map/fit/pairs.h"
 #include "core/plan/selector.h"
+#include "core/problem/stand_in.h"
+#include "core/solver/proximal_newton.h"
 
 namespace bezmap {
 namespace {
@@ -18,6 +20,26 @@ constexpr double kCaution = 1.5;
 // A cut removes half of a jump's squared error, where estimates expect three
 // quarters.
 constexpr double kJumpCalibration = 2;
+// With this many, a plain map of real data seldom reaches the default
+// tolerance, and spends the whole budget on finding that out.
+constexpr Index kObjectivesNeedingModel = 4;
+
+// An exact map was not fitted to any sample, so the exact ones all test it.
+double ErrorOfStandIn(const Problem& problem, const Samples& samples) {
+  double miss = 0;
+  double size = 0;
+  for (const auto& sample : samples) {
+    if (sample->task.role != Role::kSelection || sample->task.accuracy > 0)
+      continue;
+    const absl::StatusOr<Sample> own = problem.stand_in->Solve(
+        {.weight = sample->task.weight, .cross_validate = false}, {});
+    if (!own.ok()) return kInfinity;
+    miss += (own->solution - sample->solution).squaredNorm();
+    size += sample->solution.squaredNorm();
+  }
+  return std::max(miss > 0 ? std::sqrt(miss / size) : 0,
+                  ProximalNewton::kExactError);
+}
 
 StopReason SuccessOf(const Plan& plan) {
   return plan.unsolved_weights.rows() > 0 ? StopReason::kFailedSolves
@@ -32,7 +54,9 @@ Planner::Planner(std::shared_ptr<const Problem> problem, Settings settings)
       sampler_(Sampler::Create(*problem_, settings_)) {}
 
 Plan Planner::Start() const {
-  Plan plan{.chart = ChooseChart(*problem_)};
+  Plan plan{.chart = ChooseChart(*problem_),
+            .modelled = problem_->loss_model() != nullptr &&
+                        problem_->objectives() >= kObjectivesNeedingModel};
   plan.calibration.assign(DrawsOf(*problem_).size() + 1, 1);
   if (problem_->stepwise_measure) plan.calibration.back() = kJumpCalibration;
   if (settings_.design) {
@@ -103,8 +127,8 @@ absl::Status Planner::AdvanceMap(const Plan& plan, const Samples& samples,
                                  Progress& progress) const {
   Plan& next = progress.plan;
   BEZMAP_ASSIGN_OR_RETURN(auto mesh, sampler_->MeshOf(plan));
-  BEZMAP_ASSIGN_OR_RETURN(MapFit fit, FitMap(problem_, settings_, plan.chart,
-                                             std::move(mesh), samples));
+  BEZMAP_ASSIGN_OR_RETURN(
+      MapFit fit, FitMap(problem_, settings_, next, std::move(mesh), samples));
   const Samples round = Filter(samples, [&](const Task& task) {
     return task.role != Role::kUnrequested && task.round == plan.round;
   });
@@ -132,6 +156,12 @@ absl::Status Planner::AdvanceMap(const Plan& plan, const Samples& samples,
     next.stop_reason = StopReason::kFailedSolves;
   } else if (PlanSelection(samples, next)) {
     // A custom problem's first round has shown that it has folds.
+  } else if (fit.map.exact) {
+    next.error = ErrorOfStandIn(*problem_, samples);
+    next.validation_error = 0;
+    next.stop_reason = next.error <= settings_.tolerance
+                           ? SuccessOf(next)
+                           : StopReason::kNoProgress;
   } else if (audited && next.error <= settings_.tolerance &&
              next.validation_error <= kValidationTolerance) {
     next.stop_reason = failed || !fit.unsolved_cells.empty()
@@ -140,9 +170,23 @@ absl::Status Planner::AdvanceMap(const Plan& plan, const Samples& samples,
   } else {
     sampler_->Continue(assessment, audited, next);
   }
-  progress.error = std::max(next.error, fit.unrequested_error);
+  progress.error =
+      std::max(next.error, fit.map.exact ? 0 : fit.unrequested_error);
   progress.map = std::make_shared<Map>(std::move(fit.map));
   return absl::OkStatus();
+}
+
+bool Planner::NeedsModel(const Plan& next) const {
+  if (next.modelled || problem_->loss_model() == nullptr ||
+      !sampler_->HasAmpleBudget())
+    return false;
+  if (problem_->stand_in)
+    return next.tasks.empty() && next.stop_reason != StopReason::kConverged &&
+           next.stop_reason != StopReason::kFailedSolves;
+  // A corrected map needs the last audit for itself.
+  return (next.tasks.empty() || sampler_->IsLastRound(next)) &&
+         next.stop_reason != StopReason::kFailedSolves &&
+         next.error > settings_.tolerance * (next.tasks.empty() ? 1 : kCaution);
 }
 
 absl::StatusOr<Progress> Planner::Advance(const Plan& plan,
@@ -169,7 +213,18 @@ absl::StatusOr<Progress> Planner::Advance(const Plan& plan,
 
   next.stop_reason = StopReason::kNone;
   progress.selection = SelectAmong(*problem_, settings_.alpha, samples);
-  if (has_begun) BEZMAP_RETURN_IF_ERROR(AdvanceMap(plan, samples, progress));
+  if (has_begun) {
+    Progress modelled = progress;
+    BEZMAP_RETURN_IF_ERROR(AdvanceMap(plan, samples, progress));
+    if (NeedsModel(next)) {
+      modelled.plan.modelled = true;
+      // The audit that has just ended was of the plain map.
+      Plan unaudited = plan;
+      unaudited.Reopen();
+      BEZMAP_RETURN_IF_ERROR(AdvanceMap(unaudited, samples, modelled));
+      progress = std::move(modelled);
+    }
+  }
   if (!next.selected && !next.tasks.empty()) progress.selection = {};
   if (!has_begun && (settings_.skip_map || !progress.selection[Rule::kMin])) {
     next.stop_reason = SuccessOf(next);
@@ -185,7 +240,9 @@ absl::StatusOr<Progress> Planner::FitWithoutAudit(
   BEZMAP_ASSIGN_OR_RETURN(MapFit fit,
                           FitPairs(problem_, samples, settings_.map));
   BEZMAP_RETURN_IF_ERROR(CheckFinite(fit.map));
-  const double error = fit.map.cell_errors[0];
+  const double error = fit.held_out_square > 0
+                           ? std::sqrt(fit.held_out_square / fit.sample_square)
+                           : 0;
   return Progress{plan, std::make_shared<Map>(std::move(fit.map)), error,
                   SelectAmong(*problem_, settings_.alpha, samples)};
 }
@@ -201,14 +258,15 @@ absl::StatusOr<Progress> Planner::Refit(const Plan& plan, const Map* map,
     return FitWithoutAudit(plan, samples);
   BEZMAP_ASSIGN_OR_RETURN(const auto mesh,
                           map != nullptr ? map->mesh : sampler_->MeshOf(plan));
-  BEZMAP_ASSIGN_OR_RETURN(
-      MapFit fit, FitMap(problem_, settings_, plan.chart, mesh, samples));
+  BEZMAP_ASSIGN_OR_RETURN(MapFit fit,
+                          FitMap(problem_, settings_, plan, mesh, samples));
   Selection selection = SelectAmong(*problem_, settings_.alpha, samples);
   Assessment(fit, settings_, selection).CompleteMap(plan);
   const double square = fit.held_out_square;
-  const double contradiction = fit.map.mesh || square == 0
-                                   ? fit.unrequested_error
-                                   : std::sqrt(square / fit.sample_square);
+  double contradiction = fit.map.mesh || square == 0
+                             ? fit.unrequested_error
+                             : std::sqrt(square / fit.sample_square);
+  if (fit.map.exact) contradiction = 0;
   Progress progress{plan,
                     std::make_shared<Map>(std::move(fit.map)),
                     std::max(plan.error, contradiction),

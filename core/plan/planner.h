@@ -63,6 +63,10 @@ class Planner {
                                          const Samples& samples) const;
   absl::Status AdvanceMap(const Plan& plan, const Samples& samples,
                           Progress& progress) const;
+  // Whether a plain map with this next round will not reach the tolerance, and
+  // the problem has a LossModel to turn to.
+  bool NeedsModel(const Plan& next) const;
+
   // False if the selection is settled, or has no fold losses to go by.
   bool PlanSelection(const Samples& samples, Plan& plan) const;
   absl::StatusOr<Progress> FitWithoutAudit(const Plan& plan,

@@ -19,6 +19,8 @@ constexpr double kAuditMargin = 0.85;
 // One in this many of a mesh's audit has folds, unless cv_mean has jumps to
 // find.
 constexpr int kAuditsPerValidation = 4;
+// For one simplex, that starts after this many.
+constexpr int kSamplesAllValidated = 500;
 // Folds cost ten solves, so a cell's new nodes get them only if its cv_mean is
 // off by this share of what is allowed.
 constexpr double kWorthValidating = 0.6;
@@ -52,7 +54,16 @@ class SimplexSampler final : public Sampler {
     const double points = BernsteinBasis::SizeOf(
         dimension() + 1, settings_.map.fit.degree.value_or(1));
     const int size = std::max(AuditSize(), 3 * static_cast<int>(points));
-    AddAudit(nullptr, std::min(size, SampleLimit(problem_, settings_)), plan);
+    for (int m = 0; !problem_.has_loss() && m <= dimension(); ++m) {
+      plan.tasks.push_back({.weight = Vector::Unit(dimension() + 1, m),
+                            .role = Role::kNode,
+                            .round = plan.round,
+                            .index = m});
+      ++plan.spent;
+    }
+    AddAudit(nullptr,
+             std::min(size, SampleLimit(problem_, settings_) - plan.spent),
+             plan);
   }
 
   // A last scrap of the budget is too small.
@@ -99,10 +110,10 @@ class MeshSampler final : public Sampler {
   // An estimate's expected square, over that at which an audit is due.
   double Excess(const Assessment& assessment, const Plan& plan,
                 size_t k) const {
-    const bool last = k + 1 == assessment.estimates().size();
     return assessment.ExpectedSquare(plan, k) /
-           std::pow(kAuditMargin *
-                        (last ? kValidationTolerance : settings_.tolerance),
+           std::pow(kAuditMargin * (k == assessment.validation()
+                                        ? kValidationTolerance
+                                        : settings_.tolerance),
                     2);
   }
 
@@ -115,19 +126,19 @@ class MeshSampler final : public Sampler {
 
   void Refine(const Assessment& assessment, int budget, Plan& plan) const {
     const Mesh& mesh = *assessment.map().mesh;
-    const size_t last = assessment.estimates().size() - 1;
+    const size_t validation = assessment.validation();
     const double worst = WorstExcess(assessment, plan);
     const auto lags = [&](size_t k) {
       return Excess(assessment, plan, k) >= std::min(worst, 1.0);
     };
     const auto needs_folds = [&](size_t cell) {
-      return lags(last) &&
-             assessment.estimates()[last].counted[cell] *
-                     plan.calibration[last] >
+      return lags(validation) &&
+             assessment.estimates()[validation].counted[cell] *
+                     plan.calibration[validation] >
                  std::pow(kWorthValidating * kValidationTolerance, 2);
     };
     std::vector<double> priorities(mesh.cells().size());
-    for (size_t k = 0; k <= last && worst > 0; ++k) {
+    for (size_t k = 0; k < assessment.estimates().size() && worst > 0; ++k) {
       if (!lags(k)) continue;
       const ErrorEstimate& estimate = assessment.estimates()[k];
       // Each counts by the square root of its excess, so that all advance
@@ -135,7 +146,7 @@ class MeshSampler final : public Sampler {
       const double factor =
           std::sqrt(Excess(assessment, plan, k)) / estimate.total;
       for (size_t c = 0; c < priorities.size(); ++c) {
-        if (k < last || needs_folds(c))
+        if (k != validation || needs_folds(c))
           priorities[c] += factor * estimate.parts[c];
       }
     }
@@ -143,16 +154,13 @@ class MeshSampler final : public Sampler {
     const double share = std::clamp(1.5 * (1 - 1 / worst), 0.25, 0.7);
     const Index known = std::ssize(mesh.nodes());
     const Mesh finer = RefineMesh(mesh, priorities, share, known + budget);
-    AddNodeTasks(finer, known, plan);
-    for (Task& task : plan.tasks) {
-      size_t cell = finer.nodes()[task.index].parent;
+    AddNodeTasks(finer, known, plan, [&](Index node) {
+      size_t cell = finer.nodes()[node].parent;
       while (cell >= priorities.size()) cell = finer.cells()[cell].parent;
       // A custom problem's selection comes later, and may lack a cv_se until
       // then.
-      if (!problem_.data || needs_folds(cell)) continue;
-      task.cross_validate = false;
-      task.accuracy = kNodeAccuracy * settings_.tolerance;
-    }
+      return !problem_.data || needs_folds(cell);
+    });
   }
 
   void AddTasks(const Assessment& assessment, bool audited, bool stalled,
@@ -162,7 +170,7 @@ class MeshSampler final : public Sampler {
     const bool affordable = left >= AuditSize();
     const bool may_audit = affordable && !audited;
     const bool ready = may_audit && WorstExcess(assessment, plan) <= 1;
-    const bool reserve = affordable && limit >= kAuditsToReserve * AuditSize();
+    const bool reserve = affordable && HasAmpleBudget();
     // After a failed audit, what is left is shared with a smaller one.
     const int kept = audited
                          ? std::clamp(left / 2, AuditSize(), AuditSize(limit))
@@ -192,6 +200,15 @@ int Sampler::AuditSize(int samples) const {
                   samples / kSamplesPerAudit);
 }
 
+bool Sampler::HasAmpleBudget() const {
+  return SampleLimit(problem_, settings_) >= kAuditsToReserve * AuditSize();
+}
+
+bool Sampler::IsLastRound(const Plan& plan) const {
+  return plan.phase == Phase::kAuditing &&
+         SampleLimit(problem_, settings_) - plan.spent < AuditSize();
+}
+
 bool Sampler::HasStalled(const Plan& plan) const {
   // Built-in solves have no noise, and a mesh always catches up with them.
   if (is_meshed() && problem_.data) return false;
@@ -217,21 +234,22 @@ void Sampler::Continue(const Assessment& assessment, bool audited,
   if (stalled) plan.stop_reason = StopReason::kNoProgress;
 }
 
-void Sampler::AddNodeTasks(const Mesh& mesh, Index first, Plan& plan) const {
+void Sampler::AddNodeTasks(const Mesh& mesh, Index first, Plan& plan,
+                           absl::FunctionRef<bool(Index)> needs_folds) const {
   plan.phase = Phase::kRefining;
   plan.cuts = mesh.cuts();
   for (Index node = first; node < std::ssize(mesh.nodes()); ++node) {
+    const bool with_folds = needs_folds(node);
+    const double accuracy = std::min(kNodeAccuracy * settings_.tolerance,
+                                     with_folds ? kLoosestWithFolds : 1);
     plan.tasks.push_back(
         {.weight = plan.chart.WeightOf(mesh.nodes()[node].point),
          .role = Role::kNode,
-
+         .cross_validate = with_folds,
          .round = plan.round,
          .index = static_cast<int>(node),
          .needs_freedom = node < Index{kCoarseNodesPerAxis} * dimension(),
-         .accuracy = problem_.data
-                         ? std::min(kNodeAccuracy * settings_.tolerance,
-                                    kLoosestWithFolds)
-                         : 0});
+         .accuracy = problem_.data ? accuracy : 0});
     ++plan.spent;
   }
 }
@@ -241,9 +259,10 @@ void Sampler::AddAudit(const Assessment* assessment, int size,
   plan.phase = Phase::kAuditing;
   Random random(settings_.seed, plan.round + 1);
   const std::vector<Draw> draws = DrawsOf(problem_);
+  const Index end = std::ssize(plan.tasks) + size;
   for (int k = 0; k < std::ssize(draws); ++k) {
     const Index count =
-        (size - std::ssize(plan.tasks)) / (std::ssize(draws) - k);
+        (end - std::ssize(plan.tasks)) / (std::ssize(draws) - k);
     std::vector<Task> tasks =
         assessment == nullptr
             ? DesignAudit(problem_, nullptr, {}, draws[k], count, random)
@@ -254,10 +273,12 @@ void Sampler::AddAudit(const Assessment* assessment, int size,
       task.round = plan.round;
       task.index = k;
       task.needs_freedom = !is_meshed();
-      task.cross_validate =
-          !is_meshed() ||
-          (draws[k].tuning &&
-           (problem_.stepwise_measure || turn++ % kAuditsPerValidation == 0));
+      // One simplex has no other samples to fit cv_mean to.
+      const bool is_due =
+          problem_.stepwise_measure || turn++ % kAuditsPerValidation == 0;
+      task.cross_validate = is_meshed() ? draws[k].tuning && is_due
+                                        : is_due || !problem_.data ||
+                                              plan.spent < kSamplesAllValidated;
       if (problem_.data)
         task.accuracy =
             std::min(kAuditAccuracy * settings_.tolerance, kLoosestWithFolds);

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "absl/functional/function_ref.h"
 #include "core/plan/assessment.h"
 
 namespace bezmap {
@@ -34,8 +35,19 @@ class Sampler {
   // Sets the next round's tasks, or the reason why there are none.
   void Continue(const Assessment& assessment, bool audited, Plan& plan) const;
 
-  // Adds a task with folds for each node from `first` on.
-  void AddNodeTasks(const Mesh& mesh, Index first, Plan& plan) const;
+  // Whether there is room for several audits. A smaller budget asks for a rough
+  // map.
+  bool HasAmpleBudget() const;
+
+  // Whether the plan's round is an audit that leaves no room for another.
+  bool IsLastRound(const Plan& plan) const;
+
+  // Adds a task for each node from `first` on.
+  void AddNodeTasks(
+      const Mesh& mesh, Index first, Plan& plan,
+      absl::FunctionRef<bool(Index)> needs_folds = [](Index /*node*/) {
+        return true;
+      }) const;
 
  protected:
   Sampler(const Problem& problem, const Settings& settings)

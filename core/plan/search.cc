@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
 
+#include "boost/math/distributions/students_t.hpp"
 #include "core/problem/selection.h"
 
 namespace bezmap {
@@ -39,12 +41,53 @@ constexpr int kCompassRounds = 14;
 constexpr Index kCompassAxes = 6;
 // The share of the strength that it tries for a term that has none.
 constexpr double kEnteringShare = 0.05;
+// The chance that a round of trials takes noise for a gain.
+constexpr double kFalseGains = 0.05;
+// In cv_se. Folds share their training rows, and can agree on less by chance.
+constexpr double kLeastTrialGain = 0.25;
 
 // Solutions change fastest as either penalty's share leaves 0, so mixes are
 // spaced evenly in this function of it, with a power of 1/3. Its inverse has 3.
 double Evened(double share, double power = 1.0 / 3) {
   return std::pow(share, power) /
          (std::pow(share, power) + std::pow(1 - share, power));
+}
+
+// A row for each term, in UnitRatios. Those of single groups share one for each
+// kind, which weighs them as the term on all groups does.
+Matrix AxesOf(const Problem& problem) {
+  const Penalties& penalties = problem.penalties;
+  const Vector units = UnitRatios(problem);
+  Matrix axes = Matrix::Zero(units.size(), units.size());
+  std::map<PenaltyTerm::Kind, Index> shared;
+  Index count = 0;
+  for (Index m = 0; const PenaltyTerm& term : penalties.terms) {
+    const Index axis = term.is_of_one_group()
+                           ? shared.try_emplace(term.kind, count).first->second
+                           : count;
+    count = std::max(count, axis + 1);
+    axes(axis, m) = units[m];
+    if (term.kind == PenaltyTerm::Kind::kOneGroup)
+      axes(axis, m) *=
+          std::sqrt(std::max<size_t>(penalties.groups[term.group].size(), 1));
+    ++m;
+  }
+  return axes.topRows(count);
+}
+
+// A one-sided paired t-test on the folds' relative gains, with Bonferroni's
+// correction.
+bool IsSureGain(const Vector& before, const Vector& after, size_t trials) {
+  if (before.size() != after.size()) return false;
+  const Eigen::ArrayXd gains =
+      (before - after).array() /
+      (before.array().abs() + after.array().abs() + 1e-300);
+  const auto folds = static_cast<double>(gains.size());
+  const double error =
+      std::sqrt((gains - gains.mean()).square().mean() / (folds - 1));
+  return gains.mean() > error * quantile(complement(
+                                    boost::math::students_t(folds - 1),
+                                    kFalseGains / static_cast<double>(trials)));
 }
 
 int StepOfLeast(const Curve& curve) {
@@ -60,18 +103,19 @@ int MiddleStep(const Curve& curve, size_t i, int multiple) {
 
 Search::Search(const Problem& problem, std::optional<double> alpha)
     : problem_(problem),
+      axes_(AxesOf(problem)),
+      one_mix_(alpha || problem.objectives() == 2),
+      trial_rounds_left_(
+          alpha ? 0
+                : static_cast<int>(std::ranges::count_if(
+                      problem.penalties.terms, &PenaltyTerm::is_of_one_group))),
       goals_{{{&Answer::cv_mean, Effort::kFolds, kFirstCompassStep},
               {&Answer::aicc, Effort::kFit, kFirstCompassStep}}} {
-  const Vector units = UnitRatios(problem);
   if (alpha) {
     PathThrough(Eigen::Vector2d(*alpha, 1 - *alpha));
-  } else if (units.size() != 2) {
-    PathThrough(units);
-    for (Index m = 0; const PenaltyTerm& term : problem.penalties.terms) {
-      if (!term.is_of_one_group())
-        PathThrough(units[m] * Vector::Unit(units.size(), m));
-      ++m;
-    }
+  } else if (axes_.rows() != 2) {
+    PathThrough(axes_.colwise().sum());
+    for (const auto& axis : axes_.rowwise()) PathThrough(axis);
   } else if (problem.stepwise_measure) {
     for (int i = 0; i <= kStepwiseMixes; ++i)
       PathOfShare(1.0 * i / kStepwiseMixes);
@@ -84,6 +128,10 @@ Search::Search(const Problem& problem, std::optional<double> alpha)
 
 Search::Search(const Problem& problem, const Search& earlier)
     : problem_(problem),
+      axes_(earlier.axes_),
+      one_mix_(earlier.one_mix_),
+      trial_rounds_left_(earlier.trial_rounds_left_),
+      first_trial_(earlier.first_trial_),
       paths_(earlier.paths_),
       scanned_(earlier.scanned_),
       by_share_(earlier.by_share_),
@@ -104,8 +152,8 @@ int Search::PathThrough(const Vector& ratios) {
 }
 
 int Search::PathOfShare(double share) {
-  const int path = PathThrough(
-      Eigen::Vector2d(share, 1 - share).cwiseProduct(UnitRatios(problem_)));
+  const int path =
+      PathThrough(share * axes_.row(0) + (1 - share) * axes_.row(1));
   if (path + 1 > std::ssize(by_share_)) by_share_[share] = path;
   return path;
 }
@@ -115,6 +163,11 @@ void Search::Want(Place place, Effort effort) {
   const auto known = points.find(place.second);
   if (known == points.end() || known->second.effort < effort)
     wanted_[place] = std::max(wanted_[place], effort);
+}
+
+void Search::WantNear(const Vector& ratios, Effort effort) {
+  const int path = PathThrough(ratios);
+  Want({path, paths_[path].NearestStep(ratios)}, effort);
 }
 
 bool Search::IsStepwise(const Goal& goal) const {
@@ -244,7 +297,7 @@ void Search::RefineMixes(const Goal& goal) {
 }
 
 void Search::MoveCompass(Goal& goal) {
-  const Index terms = problem_.objectives() - 1;
+  const Index terms = axes_.rows();
   if (terms <= 2) return;
   const size_t before = wanted_.size();
   while (wanted_.size() == before && goal.rounds < kCompassRounds) {
@@ -256,17 +309,58 @@ void Search::MoveCompass(Goal& goal) {
     for (Index i = 0; i < std::min(terms, kCompassAxes); ++i) {
       const Index m = (goal.rounds * kCompassAxes + i) % terms;
       for (const double way : {-goal.log_step, goal.log_step}) {
-        Vector ratios = centre;
-        if (ratios[m] == 0)
-          ratios[m] = kEnteringShare * At(goal.place).strength *
-                      UnitRatios(problem_)[m];
-        ratios[m] *= std::exp(way);
-        const int path = PathThrough(ratios);
-        Want({path, paths_[path].NearestStep(ratios)}, goal.effort);
+        const Eigen::ArrayXd axis = axes_.row(m);
+        Eigen::ArrayXd own = (axis > 0).select(centre, 0);
+        if (own.sum() == 0)
+          own = kEnteringShare * At(goal.place).strength * axis;
+        WantNear((axis > 0).select(std::exp(way) * own, centre), goal.effort);
       }
     }
     ++goal.rounds;
   }
+}
+
+void Search::StartTrials() {
+  const Place place = validation().place;
+  if (trial_rounds_left_ == 0 || At(place).fold_losses.size() == 0) return;
+  --trial_rounds_left_;
+  const std::vector<PenaltyTerm>& terms = problem_.penalties.terms;
+  const size_t before = paths_.size();
+  const Vector centre = paths_[place.first].RatiosAt(place.second);
+  for (Index m = 0; m < centre.size(); ++m) {
+    if (!terms[m].is_of_one_group()) continue;
+    // Stronger on this group, or on all the others.
+    for (const bool on_own : {true, false}) {
+      Vector ratios = centre;
+      for (Index k = 0; k < ratios.size(); ++k) {
+        if (terms[k].kind == terms[m].kind && (k == m) == on_own)
+          ratios[k] *= std::exp(kFirstCompassStep);
+      }
+      if (std::ranges::none_of(
+              paths_, [&](const Path& path) { return path.Passes(ratios); }))
+        WantNear(ratios, Effort::kFolds);
+    }
+  }
+  first_trial_ = paths_.size() > before ? before : 0;
+  if (first_trial_ == 0) trial_rounds_left_ = 0;
+}
+
+void Search::JudgeTrials() {
+  const auto trials = std::span(paths_).subspan(std::exchange(first_trial_, 0));
+  const Answer& least = At(validation().place);
+  std::optional<Path> winner;
+  double best = least.cv_mean - kLeastTrialGain * least.cv_se;
+  for (const Path& trial : trials) {
+    const Answer& figures = trial.points.begin()->second.figures;
+    if (figures.cv_mean < best &&
+        IsSureGain(least.fold_losses, figures.fold_losses, trials.size())) {
+      best = figures.cv_mean;
+      winner = trial;
+    }
+  }
+  paths_.erase(paths_.end() - std::ssize(trials), paths_.end());
+  if (winner) paths_.push_back(*std::move(winner));
+  if (!winner) trial_rounds_left_ = 0;
 }
 
 // `within` is any place under the ceiling.
@@ -275,7 +369,7 @@ Search::Place Search::Simplest(Place within, double ceiling) const {
   for (int path = 0; path < std::ssize(paths_); ++path) {
     for (const auto& [step, point] : paths_[path].points) {
       if (point.figures.cv_mean <= ceiling &&
-          IsSimpler(point.figures, At(simplest), paths_.size() == 1))
+          IsSimpler(point.figures, At(simplest), one_mix_))
         simplest = {path, step};
     }
   }
@@ -329,6 +423,7 @@ void Search::Simplify() {
 
 void Search::PlanRound() {
   wanted_.clear();
+  if (first_trial_ > 0) JudgeTrials();
   for (Goal& goal : goals_) Rank(goal);
   const auto for_each_goal = [&](const auto& plan) {
     for (Goal& goal : goals_) {
@@ -349,6 +444,7 @@ void Search::PlanRound() {
         MoveCompass(goal);
       });
     }
+    if (wanted_.empty() && validation().is_found()) StartTrials();
   }
   if (wanted_.empty() && validation().is_found()) Simplify();
   // Last, so that its folds do not steer the search for the other two.

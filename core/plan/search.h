@@ -22,7 +22,9 @@ namespace bezmap {
 //    which cv_mean or AICc could sag below its best (compare Shubert 1972, "A
 //    sequential method seeking the global maximum of a function", with local
 //    curvature in place of a Lipschitz constant). With over two penalties, a
-//    compass search moves the mix.
+//    compass search moves the mix. Terms of single groups count as one penalty,
+//    since tuning each on the same folds would fit their noise. One group's
+//    weight then moves only where the folds agree on the gain.
 // 3. It bisects for the simplest model within one standard error.
 // 4. It solves the winners exactly, until exact ones win.
 //
@@ -72,6 +74,7 @@ class Search {
   int PathThrough(const Vector& ratios);
   int PathOfShare(double share);
   void Want(Place place, Effort effort);
+  void WantNear(const Vector& ratios, Effort effort);
   void Rank(Goal& goal) const;
   Goal& validation() { return goals_[0]; }
   bool IsStepwise(const Goal& goal) const;
@@ -82,12 +85,19 @@ class Search {
   void StartPathBetween(double low, double high, const Goal& goal);
   void RefineMixes(const Goal& goal);
   void MoveCompass(Goal& goal);
+  void StartTrials();
+  void JudgeTrials();
   Place Simplest(Place within, double ceiling) const;
   void Bracket(int path, Place simplest, double ceiling);
   void Simplify();
   void PlanRound();
 
   const Problem& problem_;
+  Matrix axes_;  // Each row is a mix of the terms that counts as one penalty.
+  bool one_mix_;
+  // A trial changes one group's weight. Its path is after all others.
+  int trial_rounds_left_;
+  size_t first_trial_ = 0;  // 0 while there are none.
   std::vector<Path> paths_;
   int scanned_;  // This many of them, the first, are scanned.
   // With two penalties, the paths by the first one's share of their mix.

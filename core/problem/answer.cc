@@ -94,6 +94,7 @@ Answer FiguresOf(const Problem& problem, const Sample& sample) {
                 .cv_mean = validation.mean,
                 .cv_se = validation.se,
                 .cv_deviance = sample.cv_deviance,
+                .fold_losses = sample.fold_losses,
                 .selected = CountSelected(problem.penalties, sample.solution),
                 .exact = true};
   NameWeight(problem, answer);

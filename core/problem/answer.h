@@ -23,6 +23,7 @@ struct Answer {
   double cv_mean = kUndefined;
   double cv_se = kUndefined;
   double cv_deviance = kUndefined;  // As in Sample.
+  Vector fold_losses;               // Only in the figures of a sample.
   double aicc = kUndefined;
   int nonzero = 0;
   int selected = 0;  // CountSelected, which the 1se rule minimizes.

@@ -22,6 +22,13 @@ Vector DrawShares(const Problem& problem, const Draw& draw, Index first,
   Vector shares = Vector::Zero(problem.objectives());
   shares.tail(shares.size() - first) = random.OnSimplex(shares.size() - first);
   shares(draw.absent).setZero();
+  if (draw.most_missing > 0) {
+    std::vector<int> order =
+        random.Permutation(static_cast<int>(shares.size() - first));
+    order.resize(draw.least_missing +
+                 random.Below(draw.most_missing - draw.least_missing + 1));
+    for (const int m : order) shares[first + m] = 0;
+  }
   return shares.tail(shares.size() - first) / shares.sum();
 }
 
@@ -41,8 +48,16 @@ std::vector<Draw> DrawsOf(const Problem& problem) {
   std::vector<Draw> draws(1);
   if (problem.has_loss()) draws.push_back({.tuning = true});
   const int vertices = static_cast<int>(problem.objectives()) - first;
-  for (int mask = 1; vertices <= kMostFaceVertices && mask < 1 << vertices;
-       ++mask) {
+  if (vertices > kMostFaceVertices) {
+    const int count = vertices + first;
+    for (const auto& [least, most] : {std::pair(count - 2, count - 2),
+                                      {count - 3, count - 3},
+                                      {1, count - 4}}) {
+      if (least <= most) draws.push_back({problem.has_loss(), {}, least, most});
+    }
+    return draws;
+  }
+  for (int mask = 1; mask < 1 << vertices; ++mask) {
     Draw face{.tuning = problem.has_loss()};
     for (int m = 0; m < vertices; ++m) {
       if ((mask >> m) % 2 == 1) face.absent.push_back(first + m);

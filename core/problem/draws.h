@@ -16,14 +16,22 @@ struct Draw {
   bool tuning = false;
   // The objectives that have no weight on its face.
   std::vector<int> absent;
+  // Or each weight has a face of its own, which lacks this many objectives.
+  int least_missing = 0;
+  int most_missing = 0;
+
+  // The dimensions that its faces have fewer than the simplex, at least.
+  Index codimension() const { return std::ssize(absent) + least_missing; }
 
   bool Reaches(const VectorView& weight) const {
-    return weight(absent).isZero(0);
+    return weight(absent).isZero(0) &&
+           (weight.array() == 0).count() >= codimension();
   }
 };
 
 // The uniform draw, then the tuning range if there is a loss, then each face if
-// they are few. With a loss, those are the tuning ranges of fewer penalties.
+// they are few, and otherwise the edges, the triangles and the larger faces.
+// With a loss, those are the tuning ranges of fewer penalties.
 std::vector<Draw> DrawsOf(const Problem& problem);
 
 // The place in that list of the draw that users look at most.

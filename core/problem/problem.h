@@ -11,6 +11,7 @@
 #include "core/loss/family.h"
 #include "core/penalty/penalty.h"
 #include "core/penalty/regularizer.h"
+#include "core/problem/loss_model.h"
 
 namespace bezmap {
 
@@ -39,7 +40,10 @@ struct DataSummary {
   double least_loss = 0;           // That of a perfect fit.
   double huber_delta = 0;          // In the target's units.
   RidgeRange span;
+  std::shared_ptr<const LossModel> loss_model;  // May be null.
 };
+
+class StandIn;
 
 // A family of problems, one for each weight on the simplex.
 struct Problem {
@@ -63,6 +67,8 @@ struct Problem {
 
   // Set where solutions are standardized and answers must be converted back.
   std::optional<DataSummary> data;
+  // Set if that has an exact model of the loss.
+  std::shared_ptr<const StandIn> stand_in;
   // With any threshold in the target's own units.
   std::shared_ptr<const Family> family = MakeGaussian();
   // cv_mean counts rows or pairs, so it jumps where the solution does not.
@@ -80,6 +86,9 @@ struct Problem {
   double tuning_depth() const { return wide ? 1e-2 : 1e-4; }
   // What the rows are worth under their weights.
   double rows() const;
+  const LossModel* loss_model() const {
+    return data ? data->loss_model.get() : nullptr;
+  }
 };
 
 // InvalidArgument unless `weight` has an entry for each objective, none

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "core/base/status.h"
 #include "core/data/folds.h"
+#include "core/problem/loss_modelling.h"
 #include "core/problem/residual_scale.h"
 #include "core/problem/ridge_range.h"
 #include "core/solver/solver.h"
@@ -142,7 +144,7 @@ absl::StatusOr<std::shared_ptr<const Regression>> Regression::Create(
   regression->loss_constant_ = options.family->Constant(folded->target, shares);
   summary.least_loss = options.family->LeastValue(folded->target, shares) +
                        regression->loss_constant_;
-  regression->measure_ = spec.measure;
+  regression->spec_ = spec;
   for (const FoldedData::Split& split : folded->splits)
     regression->constant_targets_.push_back(split.constant_target);
 
@@ -150,9 +152,21 @@ absl::StatusOr<std::shared_ptr<const Regression>> Regression::Create(
   const Solver& solver = *regression->solver_;
   summary.curvature = solver.curvature();
   BEZMAP_ASSIGN_OR_RETURN(summary.lambda_max, solver.FindLambdaMax());
-  summary.span =
-      FindRidgeRange(solver.loss(), *folded, solver.null(), solver.curvature());
   return regression;
+}
+
+DataSummary Regression::Summary(Detail detail) const {
+  DataSummary summary = summary_;
+  if (detail == Detail::kForSelection) return summary;
+  const absl::StatusOr<Problem> problem = MakeProblem(spec_, summary);
+  if (!problem.ok()) return summary;
+  summary.span =
+      FindRidgeRange(*solver_, std::reduce(summary.fold_sizes.begin(),
+                                           summary.fold_sizes.end(), Index{0}));
+  if (detail == Detail::kWithLossModel)
+    summary.loss_model =
+        ModelLoss(*solver_, *problem, spec_.measure, loss_constant_);
+  return summary;
 }
 
 absl::Status Regression::CrossValidate(const ProximalNewton& whole,
@@ -165,12 +179,13 @@ absl::Status Regression::CrossValidate(const ProximalNewton& whole,
   BEZMAP_RETURN_IF_ERROR(solver_->SolveFolds(
       sample.task.weight, whole, kFoldSlack * sample.task.accuracy,
       sample.summary, [&](const Iterate& fold) {
-        sample.fold_losses[fold.split - 1] = loss.HeldOutError(fold, measure_);
-        if (IsStepwise(measure_))
+        sample.fold_losses[fold.split - 1] =
+            loss.HeldOutError(fold, spec_.measure);
+        if (IsStepwise(spec_.measure))
           deviances[fold.split - 1] =
               loss.HeldOutError(fold, Measure::kDeviance);
       }));
-  if (IsStepwise(measure_))
+  if (IsStepwise(spec_.measure))
     sample.cv_deviance = shares.dot(deviances) / shares.sum();
   return absl::OkStatus();
 }

@@ -32,7 +32,11 @@ class Regression {
   static absl::StatusOr<std::shared_ptr<const Regression>> Create(
       Dataset data, const RegressionSpec& spec);
 
-  const DataSummary& summary() const { return summary_; }
+  // How much a session is told about the data. Each includes those before it.
+  enum class Detail { kForSelection, kForMap, kWithLossModel };
+
+  // All but the first take some solves.
+  DataSummary Summary(Detail detail) const;
   // On all rows for 0, and otherwise without that fold, counted from 1.
   bool HasConstantTarget(int split) const { return constant_targets_[split]; }
 
@@ -47,7 +51,7 @@ class Regression {
   std::shared_ptr<const Solver> solver_;
   DataSummary summary_;
   std::vector<bool> constant_targets_;
-  Measure measure_ = Measure::kDeviance;
+  RegressionSpec spec_;
   double loss_constant_ = 0;  // Family::Constant.
 };
 

@@ -67,14 +67,16 @@ double FindLow(const Loss& loss, const Iterate& null, double curvature,
 
 }  // namespace
 
-RidgeRange FindRidgeRange(const Loss& loss, const FoldedData& data,
-                          const Iterate& null, double curvature) {
+RidgeRange FindRidgeRange(const Solver& solver, Index rows) {
+  const Loss& loss = solver.loss();
+  const Iterate& null = solver.null();
+  const double curvature = solver.curvature();
   if (null.gradient.isZero(0)) return {};
   RidgeRange span{kLows[0],
                   kHighOverSteepness * Steepness(loss, null, curvature)};
   const Index size = null.beta.size();
-  const bool wide = IsWide(data.rows(), size);
-  if (size * std::min(size, data.rows()) <= kMaxProbedValues)
+  const bool wide = IsWide(rows, size);
+  if (size * std::min(size, rows) <= kMaxProbedValues)
     span.low =
         FindLow(loss, null, curvature,
                 wide ? kLassoShare * null.gradient.cwiseAbs().maxCoeff() : 0);

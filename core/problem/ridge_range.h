@@ -1,16 +1,13 @@
 #ifndef BEZMAP_CORE_PROBLEM_RIDGE_RANGE_H_
 #define BEZMAP_CORE_PROBLEM_RIDGE_RANGE_H_
 
-#include "core/data/folded_data.h"
-#include "core/loss/loss.h"
 #include "core/problem/problem.h"
+#include "core/solver/solver.h"
 
 namespace bezmap {
 
-// Probes the loss on all rows for its RidgeRange. `null` is its evaluation at
-// zero, where its typical curvature is `curvature`.
-RidgeRange FindRidgeRange(const Loss& loss, const FoldedData& data,
-                          const Iterate& null, double curvature);
+// Probes the solver's loss on all of its `rows` for its RidgeRange.
+RidgeRange FindRidgeRange(const Solver& solver, Index rows);
 
 }  // namespace bezmap
 

@@ -10,6 +10,7 @@
 #include "core/bezier/basis.h"
 #include "core/data/coding.h"
 #include "core/data/folds.h"
+#include "core/problem/stand_in.h"
 
 namespace bezmap {
 namespace {
@@ -184,6 +185,17 @@ absl::StatusOr<Problem> MakeProblem(const RegressionSpec& spec,
       varies.sum() > 0)
     problem.coefficient_size *= std::exp(
         (varies * problem.penalties.units.array().log()).sum() / varies.sum());
+  if (summary.loss_model) {
+    BEZMAP_RETURN_IF_ERROR(CheckLossModel(*summary.loss_model,
+                                          problem.outputs(),
+                                          std::ssize(summary.fold_sizes)));
+    if (summary.loss_model->is_exact()) {
+      if (!spec.family->traits().least_squares ||
+          spec.measure == Measure::kAbsoluteError)
+        return Invalid("the moments of folds are for squared errors only");
+      problem.stand_in = std::make_shared<StandIn>(spec, summary);
+    }
+  }
   problem.data = std::move(summary);
   return CheckObjectives(std::move(problem));
 }

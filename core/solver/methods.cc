@@ -25,7 +25,6 @@ constexpr Index kRowsToReuseHessian = 25;
 
 constexpr Index kValuesWorthAThread = 5000;
 constexpr Index kFoldsPerThread = 5;
-constexpr Index kMostFoldsTogether = 12;
 
 // The largest systems worth factoring, for dense and for sparse data.
 constexpr Index kMaxFactored = 3000;

@@ -19,6 +19,9 @@ bool UsesCovariance(const FoldedData& data, const Family& family);
 bool UsesFloatSweeps(const FoldedData& data, const Family& family);
 bool UsesFloatSweeps(const Regularizer& regularizer);
 
+// More would save little, and take memory.
+inline constexpr int kMostFoldsTogether = 12;
+
 // How many folds advance together, on one thread.
 Index FoldsPerBatch(const FoldedData& data, const Family& family);
 

@@ -22,8 +22,7 @@ constexpr double kKinkDamping = 0.01;
 constexpr double kLeastBacktrackDamping = 1e-4;
 // Empirical: the relative residual at which to stop, for each unit of accuracy.
 constexpr double kResidualShare = 0.03;
-// An exact solve's relative error, and its residual over the gradient at zero.
-constexpr double kExactError = 1e-7;
+// An exact solve's residual, over the gradient at zero.
 constexpr double kExactResidual = 1e-10;
 // A Hessian is kept while each step leaves at most this share of the residual,
 // and its features hold this share of what is left.
@@ -38,9 +37,9 @@ constexpr double kSmallMove = 0.03;
 
 }  // namespace
 
-ProximalNewton::ProximalNewton(const Loss& loss, Regularizer regularizer,
-                               Iterate start, const Options& options,
-                               SolveSummary& summary)
+ProximalNewton::ProximalNewton(const SmoothFunction& loss,
+                               Regularizer regularizer, Iterate start,
+                               const Options& options, SolveSummary& summary)
     : loss_(loss),
       regularizer_(std::move(regularizer)),
       options_(options),

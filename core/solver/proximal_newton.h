@@ -25,6 +25,9 @@ class WideSolver;
 // rule holds on every face of the simplex.
 class ProximalNewton {
  public:
+  // An exact solve's relative error.
+  static constexpr double kExactError = 1e-7;
+
   struct Options {
     double step = 1;            // The inverse of the loss's typical curvature.
     double gradient_scale = 0;  // The norm of the gradient at zero.
@@ -33,8 +36,8 @@ class ProximalNewton {
   };
 
   // `loss` and `summary` must outlive it. The regularizer's weight must be set.
-  ProximalNewton(const Loss& loss, Regularizer regularizer, Iterate start,
-                 const Options& options, SolveSummary& summary);
+  ProximalNewton(const SmoothFunction& loss, Regularizer regularizer,
+                 Iterate start, const Options& options, SolveSummary& summary);
 
   // Gives solves of one accuracy a head start. `hint` is as in WideSolver.
   static void WarmStart(const WideSolver& solver,
@@ -83,7 +86,7 @@ class ProximalNewton {
   bool CanKeepHessian(const Vector& subgradient) const;
   void RenewHessian(double damping);
 
-  const Loss& loss_;
+  const SmoothFunction& loss_;
   Regularizer regularizer_;
   Options options_;
   SolveSummary& summary_;

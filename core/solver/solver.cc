@@ -11,8 +11,6 @@
 namespace bezmap {
 namespace {
 
-// Splits that are evaluated together. More would save little, and take memory.
-constexpr int kFoldBatch = 12;
 // These put lambda_max past rounding, and past the error of a solve.
 constexpr double kRoundingMargin = 1e-12;
 constexpr double kSolveMargin = 1e-5;
@@ -37,10 +35,10 @@ Solver::Solver(std::shared_ptr<const FoldedData> data, const Options& options) {
 
          {static_cast<int>(splits_.size()), Vector::Zero(rows.scales.size())}});
   }
-  for (size_t first = 0; first < splits_.size(); first += kFoldBatch) {
+  for (size_t first = 0; first < splits_.size(); first += kMostFoldsTogether) {
     std::vector<Iterate*> batch;
-    for (size_t t = first; t < std::min(first + kFoldBatch, splits_.size());
-         ++t)
+    for (size_t t = first;
+         t < std::min(first + kMostFoldsTogether, splits_.size()); ++t)
       batch.push_back(&splits_[t].null);
     loss_->Evaluate(batch);
     for (Iterate* null : batch) {
@@ -96,8 +94,7 @@ absl::StatusOr<std::vector<double>> Solver::FindLambdaMax() const {
 
 Regularizer Solver::RegularizerAt(const Vector& weight, int split) const {
   Regularizer regularizer(splits_[split].penalties);
-  regularizer.SetWeight(
-      weight[0] >= kLeastLossWeight ? weight : Vector::Unit(weight.size(), 0));
+  regularizer.SetWeight(weight);
   return regularizer;
 }
 
@@ -138,11 +135,14 @@ absl::StatusOr<ProximalNewton> Solver::SolveWhole(const Vector& weight,
                                                   const Vector& start,
                                                   double accuracy,
                                                   SolveSummary& summary) const {
-  const Vector& beta = start.size() == null().beta.size() ? start : null().beta;
+  const bool is_warm = start.size() == null().beta.size();
   ProximalNewton whole =
-      Start(weight, {0, beta, null().intercept}, accuracy, summary);
-  BEZMAP_RETURN_IF_ERROR(Run(weight, {&whole, 1}, {}));
-  return whole;
+      Start(weight, {0, is_warm ? start : null().beta, null().intercept},
+            accuracy, summary);
+  const absl::Status status = Run(weight, {&whole, 1}, {});
+  if (status.ok()) return whole;
+  // A wild guess can saturate the loss, where it has no curvature to go by.
+  return is_warm ? SolveWhole(weight, {}, accuracy, summary) : status;
 }
 
 absl::Status Solver::SolveFolds(

@@ -16,6 +16,11 @@ absl::StatusOr<std::string> ExportMapFile(Session& session) {
   *file.mutable_spec() = SpecOf(session.spec(), *state);
   if (file.spec().has_builtin())
     file.mutable_spec()->mutable_builtin()->clear_stays_with_workers();
+  // Files travel, and the moments of wide data all but give its rows away.
+  const Problem& problem = *session.spec().problem;
+  const bool is_tall = problem.rows() > static_cast<double>(problem.outputs());
+  if (!state->map->uses_loss_model() && !(problem.stand_in && is_tall))
+    DropLossModel(*file.mutable_spec());
   *file.mutable_status() = SummaryOf(session.spec(), *state);
   file.mutable_status()->set_samples(entry.ledger.samples());
   *file.mutable_status()->mutable_selected() = state->selected;

@@ -2,8 +2,10 @@
 
 #include <utility>
 
+#include "core/base/parallel.h"
 #include "core/base/status.h"
 #include "core/plan/selector.h"
+#include "core/problem/stand_in.h"
 #include "proto/answers.h"
 #include "proto/enums.h"
 #include "proto/questions.h"
@@ -12,13 +14,36 @@
 namespace bezmap {
 namespace {
 
+// By the problem's stand-in if it has one, and else by workers.
+absl::StatusOr<Samples> Solve(Session& session, const std::vector<Task>& tasks,
+                              const Caller& caller) {
+  const StandIn* stand_in = session.spec().problem->stand_in.get();
+  if (stand_in == nullptr) return SolveNow(session, tasks, caller);
+  // Between batches, a caller that has left is noticed.
+  constexpr Index kBatch = 32;
+  Samples samples;
+  for (Index first = 0; first < std::ssize(tasks); first += kBatch) {
+    BEZMAP_RETURN_IF_ERROR(caller.CheckWaiting());
+    std::vector<absl::StatusOr<Sample>> solved(
+        std::min(kBatch, std::ssize(tasks) - first));
+    ParallelFor(std::ssize(solved), 1, [&](Index i, Index /*end*/) {
+      solved[i] = stand_in->Solve(tasks[first + i], {});
+    });
+    for (absl::StatusOr<Sample>& sample : solved) {
+      BEZMAP_RETURN_IF_ERROR(sample.status());
+      samples.push_back(std::make_shared<Sample>(*std::move(sample)));
+    }
+  }
+  return samples;
+}
+
 absl::StatusOr<Samples> SolveExactly(Session& session,
                                      const MatrixView& weights,
                                      const Caller& caller) {
   std::vector<Task> tasks;
   tasks.reserve(weights.rows());
   for (Index i = 0; i < weights.rows(); ++i) tasks.push_back({weights.row(i)});
-  return SolveNow(session, tasks, caller);
+  return Solve(session, tasks, caller);
 }
 
 v1::QueryResponse Wrap(v1::Answer answer, const Session& session,
@@ -114,7 +139,7 @@ absl::StatusOr<v1::QueryResponse> Respond(Session& session,
   if (spec.problem->has_loss() && state->map->channels.validation) {
     selection = SettleSelection(*spec.problem, alpha,
                                 [&](const std::vector<Task>& tasks) {
-                                  return SolveNow(session, tasks, caller);
+                                  return Solve(session, tasks, caller);
                                 });
   }
   if (absl::IsFailedPrecondition(selection.status())) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/map/coder.h"
 #include "core/plan/planner.h"
 #include "proto/fields.h"
 #include "proto/records.h"

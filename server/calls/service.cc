@@ -73,6 +73,7 @@ absl::StatusOr<v1::Session> Describe(Session& session) {
   v1::Session message = Summarize(session.context(), entry);
   BEZMAP_ASSIGN_OR_RETURN(*message.mutable_status(), session.ReadStatus());
   *message.mutable_spec() = SpecOf(session.spec(), *session.state());
+  DropLossModel(*message.mutable_spec());
   Assign(session.spec().problem->objective_names, message.mutable_objectives());
   Assign(session.spec().problem->output_names, message.mutable_outputs());
   return message;
@@ -109,7 +110,10 @@ absl::Status AddDataSummary(Store& store, v1::SessionSpec& spec) {
   BEZMAP_ASSIGN_OR_RETURN(Dataset data, DecodeData(std::exchange(content, {})));
   BEZMAP_ASSIGN_OR_RETURN(const auto regression,
                           Regression::Create(std::move(data), options));
-  SetSummary(regression->summary(), *spec.mutable_builtin());
+  SetSummary(
+      regression->Summary(spec.skip_map() ? Regression::Detail::kForSelection
+                                          : Regression::Detail::kWithLossModel),
+      *spec.mutable_builtin());
   return absl::OkStatus();
 }
 

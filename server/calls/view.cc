@@ -17,6 +17,7 @@ namespace {
 // As service.proto promises.
 constexpr int kDefaultResolution = 101;
 constexpr int kMaxResolution = 200;
+constexpr int kMaxSolvedResolution = 41;
 // As many curves as a plot can tell apart.
 constexpr Index kLeadingOutputs = 12;
 // Drawn for each line of the grid. More would hide the map.
@@ -127,10 +128,12 @@ void Tabulate(const Map& map, const Plane& plane, const Picker& picker,
     }
   }
   Matrix values(count, picker.size());
-  ForEachAnswer(map, weights.topRows(count),
-                [&](Index row, const Answer& answer) {
-                  values.row(row) = picker.Pick(answer);
-                });
+  ForEachAnswer(
+      map, weights.topRows(count),
+      [&](Index row, const Answer& answer) {
+        values.row(row) = picker.Pick(answer);
+      },
+      SurveyReading(map, /*needs_folds=*/true));
   message.set_values(BytesOf<double>(values));
 }
 
@@ -148,13 +151,16 @@ absl::StatusOr<v1::View> Respond(Session& session,
                                  const Caller& caller) {
   const Problem& problem = *session.spec().problem;
   BEZMAP_ASSIGN_OR_RETURN(const Slice slice, ParseSlice(problem, request));
-  const int resolution =
+  int resolution =
       request.resolution() == 0 ? kDefaultResolution : request.resolution();
   if (resolution < 2 || resolution > kMaxResolution)
     return Invalid("resolution must be 2 to ", kMaxResolution);
   const std::shared_ptr<const State> state = session.state();
   BEZMAP_RETURN_IF_ERROR(CheckHasMap(session, *state));
   const Map& map = *state->map;
+  if (map.channels.gradient ||
+      (map.exact && SurveyReading(map, true) != Reading::kNone))
+    resolution = std::min(resolution, kMaxSolvedResolution);
 
   v1::View view;
   view.set_session(session.name());

@@ -69,6 +69,13 @@ def diabetes_map(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def map_without_model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("maps") / "plain.bezmap"
+    run(*TUNE_DIABETES, "--no-upload", "--out", path)
+    return path
+
+
+@pytest.fixture(scope="session")
 def pb():
     return service_pb2
 

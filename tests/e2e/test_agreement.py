@@ -57,7 +57,7 @@ def test_elastic_net_agrees_with_glmnet(name, tmp_path):
             assert model["alpha"] == pytest.approx(case["alpha"])
             ratio = model["lambda"] / case["lambda_1se"]
             assert 1 / case["step"] <= ratio <= case["step"]
-        assert not run_json(*select)["exact"]
+        assert run_json(*select)["exact"]
 
 
 def test_group_lasso_agrees_with_gglasso(tmp_path):

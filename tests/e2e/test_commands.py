@@ -129,8 +129,8 @@ def test_a_refused_tune_leaves_the_old_map(flags, cause, tmp_path):
         ([], "give one of"),
     ],
 )
-def test_a_bad_query_names_its_cause(flags, cause, diabetes_map):
-    assert cause in refusal("query", diabetes_map, *flags)
+def test_a_bad_query_names_its_cause(flags, cause, map_without_model):
+    assert cause in refusal("query", map_without_model, *flags)
 
 
 def test_exact_answers_refuse_other_data(diabetes_map, tmp_path):

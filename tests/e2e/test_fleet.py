@@ -108,7 +108,7 @@ def test_a_session_answers_as_its_file_does(fleet, diabetes_map, tmp_path):
     fleet.serve()
     assert run("query", *remote, *query) == run("query", diabetes_map, *query)
     assert run("predict", *remote, DIABETES) == run("predict", diabetes_map, DIABETES)
-    assert "needs a worker" in refusal("query", *remote, *query, "--exact")
+    assert run_csv("query", *remote, *query, "--exact")[0]["exact"] == "true"
     assert "differs in tolerance" in refusal(
         *TUNE_DIABETES, *remote, "--tolerance", 0.1
     )

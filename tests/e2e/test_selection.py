@@ -127,7 +127,7 @@ def test_a_tune_that_keeps_no_map_makes_none_and_says_so():
 
 def test_a_map_too_coarse_to_know_cv_mean_proposes_no_model(tmp_path):
     source = tmp_path / "map"
-    run(*TUNE_DIABETES, "--max-samples", 12, "--out", source)
+    run(*TUNE_DIABETES, "--max-samples", 12, "--no-upload", "--out", source)
     select = ("select", source, "--rule", "min", "--alpha", 0.5)
     assert "too coarse" in refusal(*select)
     assert run_json(*select, "--data", TUNE_DIABETES[1])["exact"]

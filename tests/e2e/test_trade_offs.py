@@ -50,17 +50,19 @@ def test_a_bad_question_names_its_cause(flags, cause, front):
 
 
 @pytest.mark.parametrize("most", [2, 5])
-def test_the_best_small_model_matches_a_grid_of_solves(most, diabetes_map, tmp_path):
+def test_the_best_small_model_matches_a_grid_of_solves(
+    most, map_without_model, tmp_path
+):
     l1, l2 = np.meshgrid(np.geomspace(0.01, 0.6, 300), [0, 0.01, 0.1])
     grid = np.column_stack([np.ones(l1.size), l1.ravel(), l2.ravel()])
     file = write_table(tmp_path / "grid.csv", grid / grid.sum(1, keepdims=True))
     rows = run_csv(
-        "query", diabetes_map, "--weights", file, "--exact", "--data", DIABETES
+        "query", map_without_model, "--weights", file, "--exact", "--data", DIABETES
     )
     best = columns(rows, "cv_mean")[columns(rows, "nonzero") <= most].min()
     question = (
         "select",
-        diabetes_map,
+        map_without_model,
         "--minimize",
         "cv_mean",
         "--where",

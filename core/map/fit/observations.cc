@@ -7,6 +7,7 @@
 
 #include "core/base/linear.h"
 #include "core/base/parallel.h"
+#include "core/map/coder.h"
 
 namespace bezmap {
 namespace {
@@ -15,43 +16,42 @@ struct Channel {
   bool Channels::* flag;  // Null for the solution.
   Index ChannelLayout::* end;
   std::function<bool(const Sample&)> present;
-  std::function<void(SolutionDecoder&, const Sample&, Eigen::Ref<Vector>)>
-      write;
+  std::function<void(Coder&, const Sample&, Eigen::Ref<Vector>)> write;
 };
 
 std::vector<Channel> ListChannels(const Problem& problem,
                                   const Channels& channels) {
   return {
-      {nullptr, &ChannelLayout::intercept, [](const Sample&) { return true; },
-       [](SolutionDecoder& decoder, const Sample& sample,
-          Eigen::Ref<Vector> out) { decoder.Encode(sample, out); }},
+      {nullptr, &ChannelLayout::gradient, [](const Sample&) { return true; },
+       [](Coder& coder, const Sample& sample, Eigen::Ref<Vector> out) {
+         coder.EncodeSolution(sample, out);
+       }},
+      {&Channels::gradient, &ChannelLayout::intercept,
+       [&](const Sample&) { return channels.gradient; },
+       [](Coder&, const Sample& sample, Eigen::Ref<Vector> out) {
+         out = sample.gradient;
+       }},
       {&Channels::intercept, &ChannelLayout::objectives,
        [](const Sample& sample) { return !std::isnan(sample.intercept); },
-       [](SolutionDecoder&, const Sample& sample, Eigen::Ref<Vector> out) {
+       [](Coder&, const Sample& sample, Eigen::Ref<Vector> out) {
          out[0] = sample.intercept;
        }},
       {&Channels::objectives, &ChannelLayout::freedom,
        [](const Sample& sample) { return sample.objectives.size() > 0; },
-       [](SolutionDecoder&, const Sample& sample, Eigen::Ref<Vector> out) {
-         out = sample.objectives;
+       [](Coder& coder, const Sample& sample, Eigen::Ref<Vector> out) {
+         coder.EncodeObjectives(sample, out);
        }},
       {&Channels::freedom, &ChannelLayout::validation,
        [&problem](const Sample& sample) {
          return problem.data && !std::isnan(sample.degrees_of_freedom);
        },
-       [&](SolutionDecoder& decoder, const Sample& sample,
-           Eigen::Ref<Vector> out) {
-         Vector solution = sample.solution;
-         const double trace =
-             decoder.Decode(sample.task.weight, solution)
-                 ? 0
-                 : decoder.UncorrelatedDegreesOfFreedom(
-                       sample.solution, channels.saturating_rows);
+       [](Coder& coder, const Sample& sample, Eigen::Ref<Vector> out) {
+         const double trace = coder.UncorrelatedDegreesOfFreedom(sample);
          out[0] = trace > 1e-9 ? sample.degrees_of_freedom / trace : 1;
        }},
-      {&Channels::validation, &ChannelLayout::width,
+      {&Channels::validation, &ChannelLayout::error,
        [](const Sample& sample) { return sample.fold_losses.size() > 0; },
-       [&](SolutionDecoder&, const Sample& sample, Eigen::Ref<Vector> out) {
+       [&](Coder&, const Sample& sample, Eigen::Ref<Vector> out) {
          const CrossValidation figures = Summarize(problem, sample.fold_losses);
          out << figures.mean, figures.se;
          const double mean = figures.mean + 1e-100;
@@ -72,10 +72,11 @@ double SpreadOf(Vector values, Scaling scaling) {
 }  // namespace
 
 Observations Observe(const Problem& problem, const Samples& samples,
-                     Index least) {
+                     Index least, const Coding& coding) {
   Observations observations;
+  observations.channels.gradient = coding.by_loss_model;
   observations.channels.thresholded =
-      problem.has_loss() &&
+      problem.has_loss() && !coding.by_loss_model &&
       std::ranges::all_of(samples, [](const auto& sample) {
         return sample->gradient.size() > 0;
       });
@@ -109,11 +110,12 @@ Observations Observe(const Problem& problem, const Samples& samples,
                         layout.*contents[b].back().end - block.first_column);
     ParallelFor(
         block.values.rows(), SliceRows(problem), [&](Index begin, Index end) {
-          SolutionDecoder decoder(problem, observations.channels.thresholded);
+          Coder coder(problem, observations.channels,
+                      coding.objective_model.get());
           for (Index at = 0; const Channel& channel : contents[b]) {
             const Index width = layout.*channel.end - block.first_column - at;
             for (Index row = begin; row < end; ++row)
-              channel.write(decoder, *samples[block.samples[row]],
+              channel.write(coder, *samples[block.samples[row]],
                             block.values.row(row).segment(at, width));
             at += width;
           }

@@ -1,10 +1,12 @@
 #ifndef BEZMAP_CORE_MAP_FIT_OBSERVATIONS_H_
 #define BEZMAP_CORE_MAP_FIT_OBSERVATIONS_H_
 
+#include <memory>
 #include <vector>
 
 #include "core/map/fit/options.h"
 #include "core/map/map.h"
+#include "core/map/objective_model.h"
 #include "core/problem/sample.h"
 
 namespace bezmap {
@@ -23,10 +25,16 @@ struct Observations {
   std::vector<Block> blocks;
 };
 
+// The model that a map's control points only correct, if any.
+struct Coding {
+  bool by_loss_model = false;
+  std::shared_ptr<const ObjectiveModel> objective_model;
+};
+
 // A channel is present if at least `least` samples have it. Solutions are
 // thresholded only if every sample has a gradient.
 Observations Observe(const Problem& problem, const Samples& samples,
-                     Index least);
+                     Index least, const Coding& coding = {});
 
 // What each output is multiplied by, to compare it with the others.
 Vector OutputImportance(const Problem& problem, const Samples& samples,

@@ -123,6 +123,34 @@ absl::StatusOr<MapFit> FitUnknownWeights(
   return fit;
 }
 
+// Spreads the held-out error as the samples' misses are spread.
+void ShareOutError(const MapOptions& options, MapFit& fit) {
+  Vector squares(fit.sample_misses.size());
+  std::ranges::transform(fit.sample_misses, squares.begin(), &Miss::square);
+  const auto known = squares.array().isFinite();
+  const double mean =
+      known.select(squares, 0).sum() / static_cast<double>(known.count());
+  const double whole = fit.held_out_square / fit.sample_square;
+  if (!(mean > 0) || !std::isfinite(whole)) return;
+  squares *= whole / mean;
+  Map& map = fit.map;
+  if (!map.mesh) {
+    // A level that varied would be extrapolated too.
+    AddErrorField(squares, options.fit, /*level_degree=*/0, fit);
+    return;
+  }
+  // The whole map's error counts as one more sample in each cell.
+  std::vector<double> sums(map.cell_errors.size(), whole);
+  std::vector<int> counts(sums.size(), 1);
+  for (Index i = 0; const Miss& miss : fit.sample_misses) {
+    const int cell = LocateWeights(map, miss.weight.transpose())[0];
+    sums[cell] += squares[i++];
+    ++counts[cell];
+  }
+  for (size_t c = 0; c < sums.size(); ++c)
+    map.cell_errors[c] = std::sqrt(sums[c] / counts[c]);
+}
+
 }  // namespace
 
 absl::StatusOr<MapFit> FitPairs(const std::shared_ptr<const Problem>& problem,
@@ -136,6 +164,7 @@ absl::StatusOr<MapFit> FitPairs(const std::shared_ptr<const Problem>& problem,
   fit.map.cell_errors.assign(
       fit.map.mesh ? fit.map.mesh->cells().size() : 1,
       square > 0 ? std::sqrt(square / fit.sample_square) : 0);
+  if (square > 0 && problem->weights_known) ShareOutError(options, fit);
   return fit;
 }
 

@@ -10,7 +10,8 @@ namespace bezmap {
 
 // Fits samples that no audit will check, as `options` say: one simplex or,
 // where the options leave it open and that predicts better, a mesh. The map's
-// errors are the held-out error, and it knows where it is far from any sample.
+// errors average the held-out error, and it knows where it is far from any
+// sample.
 absl::StatusOr<MapFit> FitPairs(const std::shared_ptr<const Problem>& problem,
                                 const Samples& samples,
                                 const MapOptions& options);

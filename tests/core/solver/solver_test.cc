@@ -385,7 +385,7 @@ TEST(DegreesOfFreedomTest, AnEstimateMovesByAboutOneWhenAFeatureEnters) {
 
 TEST(ProximalNewtonTest, ReportsASolveThatDoesNotConverge) {
   // Its gradient never vanishes, wherever it is asked for.
-  struct Mirage final : Loss {
+  struct Mirage final : SmoothFunction {
     std::shared_ptr<const Family> gaussian = MakeGaussian();
     const Family& family() const override { return *gaussian; }
     void Evaluate(std::span<Iterate* const> points) const override {
@@ -395,11 +395,6 @@ TEST(ProximalNewtonTest, ReportsASolveThatDoesNotConverge) {
                                        const std::vector<int>& /*features*/,
                                        double /*damping*/) const override {
       return MakeMatrixHessian(Matrix::Ones(1, 1));
-    }
-
-    double HeldOutError(const Iterate& /*point*/,
-                        Measure /*measure*/) const override {
-      return 0;
     }
   };
   const Penalties penalties =

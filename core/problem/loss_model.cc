@@ -1,0 +1,39 @@
+#include "core/problem/loss_model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/status.h"
+
+namespace bezmap {
+
+absl::Status CheckLossModel(const LossModel& model, Index features,
+                            Index folds) {
+  const auto has_shape = [](const auto& values, Index rows, Index columns) {
+    return values.rows() == rows && values.cols() == columns &&
+           (values.array().abs() < 1e150).all();
+  };
+  Index values = 0;
+  bool fits =
+      features <= LossModel::kMaxFeatures &&
+      (model.is_exact()
+           ? std::ssize(model.folds) == folds && model.expansions.empty()
+           : !model.expansions.empty() &&
+                 has_shape(model.null_gradient, features, 1));
+  for (const auto& [means, factor] : model.folds) {
+    fits = fits && has_shape(means, features + 1, 1) &&
+           has_shape(factor, factor.rows(), features + 1);
+    values += factor.size();
+  }
+  for (double before = kInfinity;
+       const auto& [loss, hessian, slopes] : model.expansions) {
+    fits = fits && std::isfinite(loss) && loss < before &&
+           has_shape(hessian, features, features) &&
+           has_shape(slopes, features, 1);
+    before = loss;
+  }
+  if (fits && values <= LossModel::kMaxFoldValues) return absl::OkStatus();
+  return Invalid("summary.loss_model does not fit the problem");
+}
+
+}  // namespace bezmap
