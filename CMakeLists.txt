@@ -23,6 +23,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # Some libraries add -pthread, and precompiled headers need all flags alike.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     -fno-math-errno -pthread)
+# The same objects go into the program and into Python's library.
+add_compile_options(-fPIC -fno-semantic-interposition)
 if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_compile_options(-Werror=thread-safety)
 endif()
@@ -54,6 +56,7 @@ endif()
 if(BEZMAP_PROGRAM)
   add_subdirectory(server)
   add_subdirectory(cli)
+  add_subdirectory(embedded)
   add_subdirectory(client/python)
   include(cmake/Install.cmake)
   add_custom_target(check_layers ${CMAKE_COMMAND} -P ${PROJECT_SOURCE_DIR}/cmake/CheckLayers.cmake)

@@ -26,10 +26,13 @@ add_library(bezmap_commands
   output/json.cc
   output/map_files.cc
   output/outputs.cc
+  output/predictions.cc
   output/print.cc
   output/solver_work.cc
+  output/summary.cc
   pairs.cc
   requests.cc
+  session_filter.cc
   session_handle.cc)
 target_link_libraries(bezmap_commands
   PUBLIC bezmap_client bezmap_server

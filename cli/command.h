@@ -52,6 +52,7 @@ std::unique_ptr<Command> MakePlan();
 std::unique_ptr<Command> MakePredict();
 std::unique_ptr<Command> MakeQuery();
 std::unique_ptr<Command> MakeRestore();
+std::unique_ptr<Command> MakeScore();
 std::unique_ptr<Command> MakeSelect();
 std::unique_ptr<Command> MakeServe();
 std::unique_ptr<Command> MakeSplit();

@@ -10,16 +10,18 @@ std::vector<std::string> Complete(std::span<const Flag> flags,
                                   const std::string& previous,
                                   const std::string& start) {
   static const std::map<std::string, std::string> kChoices = {
+      {"--class-weight", "balanced"},
       {"--design", "skeleton uniform sobol lattice elastic-net-grid"},
-      {"--family", "gaussian binomial poisson gamma huber"},
+      {"--family", "gaussian binomial poisson gamma huber multinomial cox"},
       {"--measure",
-       "deviance squared-error absolute-error misclassification auc"},
+       "deviance squared-error absolute-error misclassification auc c-index"},
       {"--method", "all-at-once inductive-skeleton"},
       {"--normalize", "none max std quantile"},
       {"--penalty",
        "elastic-net lasso ridge group-lasso group-ridge sparse-group-lasso "
        "fused-lasso smooth-lasso"},
-      {"--rule", "min 1se aicc"}};
+      {"--rule", "min 1se aicc"},
+      {"--ties", "breslow efron"}};
   std::vector<std::string> words;
   if (const auto found = kChoices.find(previous); found != kChoices.end()) {
     words = absl::StrSplit(found->second, ' ');

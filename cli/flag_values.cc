@@ -6,6 +6,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/status.h"
+#include "io/names.h"
 
 namespace bezmap {
 
@@ -14,6 +15,19 @@ std::vector<std::string> SplitList(const std::string& text) {
   std::vector<std::string> parts = absl::StrSplit(text, ',');
   for (std::string& part : parts) absl::StripAsciiWhitespace(&part);
   return parts;
+}
+
+absl::StatusOr<std::map<std::string, std::string>> ParseLabels(
+    const std::vector<std::string>& texts) {
+  std::map<std::string, std::string> labels;
+  for (const std::string& text : texts) {
+    const size_t sign = text.find('=');
+    if (sign == std::string::npos || !IsUtf8(text))
+      return Invalid("--label is '", text, "' but must be KEY=VALUE");
+    if (!labels.emplace(text.substr(0, sign), text.substr(sign + 1)).second)
+      return Invalid("--label gives '", text.substr(0, sign), "' twice");
+  }
+  return labels;
 }
 
 absl::StatusOr<int> ParseChoice(const google::protobuf::EnumDescriptor& choices,

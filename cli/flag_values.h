@@ -3,6 +3,7 @@
 
 #include <google/protobuf/descriptor.h>
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,10 @@ namespace bezmap {
 
 // The parts of "a, b", without their spaces.
 std::vector<std::string> SplitList(const std::string& text);
+
+// From texts of the form KEY=VALUE.
+absl::StatusOr<std::map<std::string, std::string>> ParseLabels(
+    const std::vector<std::string>& texts);
 
 // The enum value whose name is `prefix` and then `text`, as in "all-at-once".
 absl::StatusOr<int> ParseChoice(const google::protobuf::EnumDescriptor& choices,

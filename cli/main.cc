@@ -19,12 +19,13 @@ struct Entry {
   const char* summary;
 };
 
-constexpr std::array<Entry, 18> kCommands = {{
+constexpr std::array<Entry, 19> kCommands = {{
     {"tune", MakeTune, "Map a penalized regression and select its best models"},
     {"query", MakeQuery, "Print the model at any weights, as CSV"},
     {"select", MakeSelect,
      "Print the model that a rule picks, or that best meets a goal"},
     {"predict", MakePredict, "Print a model's predictions for new rows"},
+    {"score", MakeScore, "Measure how well a model predicts fresh rows"},
     {"fit", MakeFit,
      "Fit a map to solutions of your own, with or without weights"},
     {"plan", MakePlan,
@@ -32,15 +33,16 @@ constexpr std::array<Entry, 18> kCommands = {{
     {"split", MakeSplit, "Cut a simplex in two along an edge"},
     {"serve", MakeServe, "Run the server"},
     {"worker", MakeWorker, "Solve a server's tasks"},
-    {"status", MakeStatus, "List a server's sessions, or describe one"},
+    {"status", MakeStatus,
+     "List a server's sessions, or describe one or a map file"},
     {"submit", MakeSubmit,
      "Send weights and solutions of your own to a session"},
     {"export", MakeExport,
-     "Save a map, or a face of it, as a map file or as control points"},
+     "Save a model as SQL or ONNX, or a map as a file or as control points"},
     {"update", MakeUpdate, "Pause a session, resume it, or refine it further"},
     {"alias", MakeAlias,
      "Point a lasting name to a session, move it back, or list such names"},
-    {"delete", MakeDelete, "Delete a session, or one of its samples"},
+    {"delete", MakeDelete, "Delete sessions, or one sample"},
     {"backup", MakeBackup, "Copy a store to a file, while it is in use"},
     {"restore", MakeRestore, "Copy a backup to a new or empty store"},
     {"health", MakeHealth, "Succeed if the server answers"},

@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "cli/flag_values.h"
 #include "cli/output/map_files.h"
+#include "cli/output/print.h"
 #include "core/base/status.h"
 #include "core/map/columns.h"
 #include "io/number.h"
@@ -67,6 +68,28 @@ absl::StatusOr<v1::QueryRequest> WeightFlags::Request() const {
   if (lambda) request.set_lambda(*lambda);
   if (alpha) request.set_alpha(*alpha);
   return request;
+}
+
+std::vector<Flag> ModelFlags::Flags(std::vector<Flag> more) {
+  more.push_back({"--rule", &rule,
+                  "Use the model that min (the default), 1se or aicc picks"});
+  return at.Flags(std::move(more));
+}
+
+absl::StatusOr<v1::Answer> ModelFlags::Find(SessionHandle& handle) const {
+  if (at.weight.empty() && !at.lambda)
+    return SelectModel(handle, rule.empty() ? "min" : rule, at.alpha);
+  if (!rule.empty())
+    return Invalid("give --rule, or --weight or --lambda, not both");
+  BEZMAP_ASSIGN_OR_RETURN(v1::QueryRequest request, at.Request());
+  request.set_session(handle.name());
+  BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
+                          handle.api().Query(request, {}));
+  if (!response.answer().exact())
+    spdlog::warn(
+        "this model is read off the map, with an estimated error of {}",
+        Percent(response.answer().error()));
+  return response.answer();
 }
 
 absl::StatusOr<v1::Answer> SelectModel(SessionHandle& handle,

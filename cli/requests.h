@@ -31,6 +31,18 @@ struct WeightFlags {
   absl::StatusOr<v1::QueryRequest> Request() const;
 };
 
+// The flags that name one model: --rule, or those of a weight.
+struct ModelFlags {
+  std::string rule;
+  WeightFlags at;
+
+  bool given() const { return !rule.empty() || at.given(); }
+  std::vector<Flag> Flags(std::vector<Flag> more);
+
+  // Says on standard error if the model is not exact.
+  absl::StatusOr<v1::Answer> Find(SessionHandle& handle) const;
+};
+
 // Asks for the model that the rule of this name picks. Says so on standard
 // error if it is not exact.
 absl::StatusOr<v1::Answer> SelectModel(SessionHandle& handle,

@@ -1,6 +1,7 @@
 add_library(bezmap_client
   client.cc
   lease_keeper.cc
+  map_source.cc
   penalty_options.cc
   training_data.cc
   tuning.cc

@@ -27,20 +27,24 @@ class FeatureIndex {
     for (Index first = 0; const Input& input : inputs) {
       const Range run{std::exchange(first, first + input.width()),
                       input.width()};
+      widths_.push_back(run.size);
       if (input.levels.empty()) continue;
       names_.push_back(input.name);
       runs_.push_back(run);
     }
   }
 
-  // A value for each feature, or none if `text` is empty.
+  // A value for each feature, or none if none is given.
   absl::StatusOr<Vector> Parse(
-      const std::string& text, const char* heading, double unnamed,
+      const FeatureValues& given, const char* heading, double unnamed,
       const std::vector<std::string>& zeros = {}) const {
-    if (text.empty() && zeros.empty()) return Vector();
+    const std::string& text = given.text;
+    if (text.empty() && given.named.empty() && given.each.size() == 0 &&
+        zeros.empty())
+      return Vector();
     const NameIndex index(names_);
     const std::optional<Number> for_all = ParseNumber(text);
-    std::vector<Assignment> assignments;
+    std::vector<Assignment> assignments = given.named;
     if (absl::StrContains(text, '=')) {
       for (const absl::string_view part : absl::StrSplit(text, ',')) {
         const size_t sign = std::min(part.rfind('='), part.size());
@@ -58,6 +62,9 @@ class FeatureIndex {
 
     Vector values =
         Vector::Constant(count_, for_all ? for_all->value : unnamed);
+    if (given.each.size() > 0) {
+      BEZMAP_ASSIGN_OR_RETURN(values, Spread(given.each, heading));
+    }
     for (const auto& [line, name, cell] : assignments) {
       const std::string place = line.empty() ? "" : line + ": ";
       const std::optional<int> found = index.Find(name);
@@ -80,23 +87,53 @@ class FeatureIndex {
   }
 
  private:
+  absl::StatusOr<Vector> Spread(const Vector& each, const char* heading) const {
+    if (each.size() == 1) return Vector::Constant(count_, each[0]);
+    if (each.size() == count_) return each;
+    if (each.size() != std::ssize(widths_))
+      return Invalid("there are ", each.size(), " values of ", heading, " for ",
+                     widths_.size(), " columns");
+    Vector values(count_);
+    for (Index c = 0, first = 0; c < each.size(); first += widths_[c++])
+      values.segment(first, widths_[c]).setConstant(each[c]);
+    return values;
+  }
+
   Index count_;
+  std::vector<Index> widths_;  // Of each column.
   std::vector<std::string>
       names_;  // The features', and then the text columns'.
   std::vector<Range> runs_;
 };
 
 absl::StatusOr<Groups> FindGroups(const PenaltyOptions& options,
-                                  const std::vector<Input>& inputs) {
+                                  const std::vector<Input>& inputs,
+                                  const v1::BuiltinProblem& problem) {
+  const bool several_targets = !problem.recipe().targets().empty();
   // One group stands in for any number.
-  BEZMAP_ASSIGN_OR_RETURN(const std::vector<PenaltyTerm> terms,
-                          ParsePenalty(options.penalty, options.per_group, 1));
+  BEZMAP_ASSIGN_OR_RETURN(
+      const std::vector<PenaltyTerm> terms,
+      ParsePenalty(options.penalty, options.per_group, 1, several_targets));
   if (std::ranges::none_of(terms, &PenaltyTerm::needs_groups)) {
-    if (options.groups_path.empty()) return Groups();
+    if (options.groups_path.empty() && options.groups.empty()) return Groups();
     return Invalid("the penalty ", options.penalty, " has no use for --groups");
   }
   if (!options.groups_path.empty())
     return ReadGroups(options.groups_path, inputs);
+  if (std::vector<Assignment> given = options.groups; !given.empty()) {
+    if (given[0].feature.empty() && given.size() != inputs.size())
+      return Invalid("there are ", given.size(), " groups for ", inputs.size(),
+                     " columns");
+    for (size_t c = 0; c < given.size() && options.groups[0].feature.empty();
+         ++c)
+      given[c].feature = inputs[c].name;
+    return AssignGroups("--groups", given, inputs);
+  }
+  // Each feature is then a group, across the predictors.
+  if (!options.per_group &&
+      (several_targets ||
+       problem.family() == v1::BuiltinProblem::FAMILY_MULTINOMIAL))
+    return Groups();
   if (std::ranges::all_of(
           inputs, [](const Input& input) { return input.levels.empty(); })) {
     return Invalid("the penalty ", options.penalty,
@@ -115,11 +152,14 @@ absl::StatusOr<Groups> FindGroups(const PenaltyOptions& options,
 
 absl::StatusOr<v1::Penalties> DescribePenalties(
     const PenaltyOptions& options, const v1::BuiltinProblem& problem) {
-  BEZMAP_ASSIGN_OR_RETURN(const std::vector<Input> inputs, InputsOf(problem));
-  BEZMAP_ASSIGN_OR_RETURN(const Groups groups, FindGroups(options, inputs));
+  BEZMAP_ASSIGN_OR_RETURN(const Schema schema, SchemaOf(problem));
+  const std::vector<Input>& inputs = schema.inputs;
+  BEZMAP_ASSIGN_OR_RETURN(const Groups groups,
+                          FindGroups(options, inputs, problem));
   BEZMAP_ASSIGN_OR_RETURN(const std::vector<PenaltyTerm> terms,
                           ParsePenalty(options.penalty, options.per_group,
-                                       static_cast<int>(groups.names.size())));
+                                       static_cast<int>(groups.names.size()),
+                                       !schema.targets.empty()));
   v1::Penalties message;
   for (const PenaltyTerm& term : terms) *message.add_terms() = ToProto(term);
   Assign(groups.names, message.mutable_group_names());

@@ -6,21 +6,33 @@
 
 #include "absl/status/statusor.h"
 #include "bezmap/v1/spec.pb.h"
+#include "core/base/matrix.h"
+#include "io/groups.h"
 
 namespace bezmap {
+
+// A number for some features, in any one of these forms, or in none.
+struct FeatureValues {
+  // A number for every feature, "name=value,...", or a file of feature,value
+  // rows.
+  std::string text;
+  std::vector<Assignment> named;
+  // One for all, or one for each feature or each column.
+  Vector each;
+};
 
 // The penalties as users give them. A text column's name stands for all of its
 // features.
 struct PenaltyOptions {
   std::string penalty = "elastic-net";  // As ParsePenalty reads it.
   bool per_group = false;
-  // If empty, each column is a group.
+  // Without either, each column is a group. An assignment without a feature is
+  // for the column in its place.
   std::string groups_path;
-  // Each is empty, a number for every feature, "name=value,...", or a file of
-  // feature,value rows.
-  std::string factors;
-  std::string lower;
-  std::string upper;
+  std::vector<Assignment> groups;
+  FeatureValues factors;
+  FeatureValues lower;
+  FeatureValues upper;
   std::vector<std::string> unpenalized;
 };
 

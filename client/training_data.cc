@@ -1,116 +1,160 @@
 #include "client/training_data.h"
 
+#include <array>
+#include <filesystem>
 #include <utility>
-#include <vector>
 
 #include "core/base/status.h"
-#include "core/data/folds.h"
+#include "core/data/splits.h"
+#include "core/problem/regression.h"
 #include "io/data_file.h"
+#include "io/files.h"
+#include "io/names.h"
+#include "io/times.h"
 #include "proto/coding.h"
 #include "proto/data.h"
+#include "proto/digest.h"
 #include "proto/enums.h"
-#include "proto/fields.h"
 #include "proto/problem.h"
 
 namespace bezmap {
 namespace {
 
-absl::StatusOr<Schema> SchemaOf(const v1::BuiltinProblem& problem) {
-  BEZMAP_ASSIGN_OR_RETURN(std::vector<Input> inputs, InputsOf(problem));
-  // A custom problem's coding has no family, and no target to read.
-  const auto family = FromProto(problem.family());
-  const v1::DataRecipe& recipe = problem.recipe();
-  return Schema{recipe.target(),
-                recipe.fold_column(),
-                recipe.cv_group(),
-                recipe.weight_column(),
-                recipe.offset_column(),
-                recipe.drop_missing(),
-                family.ok() && (*family)->traits().has_classes,
-                std::move(inputs),
-                ListOf(problem.classes())};
-}
-
-void SetSchema(const Schema& schema, v1::BuiltinProblem& problem) {
-  v1::DataRecipe& recipe = *problem.mutable_recipe();
-  recipe.set_target(schema.target);
-  recipe.set_fold_column(schema.fold_column);
-  recipe.set_cv_group(schema.cv_group);
-  recipe.set_weight_column(schema.weight_column);
-  recipe.set_offset_column(schema.offset_column);
-  if (!schema.fold_column.empty()) recipe.clear_folds();
-  SetInputs(schema.inputs, problem);
-  Assign(schema.classes, problem.mutable_classes());
-}
-
-absl::Status CheckRows(const v1::BuiltinProblem& problem, const Family& family,
-                       const FileRows& file) {
-  const auto place = [&](Index row) {
-    return absl::StrCat("line ", file.lines[row]);
-  };
-  const Matrix& target = file.data.targets;
-  for (Index row = 0; row < target.cols(); ++row) {
-    if (const char* fault = family.FaultOfTarget(target(0, row))) {
-      return Invalid(place(row), ", column '", problem.recipe().target(),
-                     "': it is ", target(0, row), ", but ", fault);
-    }
-    if (file.data.weights.size() > 0 && file.data.weights[row] < 0) {
-      return Invalid(place(row), ", column '", problem.recipe().weight_column(),
-                     "': the weight ", file.data.weights[row], " is negative");
-    }
-  }
+absl::Status CheckRecipe(const v1::DataRecipe& recipe) {
+  const bool holds_out =
+      recipe.holdout_share() != 0 || !recipe.holdout_column().empty();
+  const std::array columns = {recipe.fold_column(), recipe.cv_group(),
+                              recipe.time_column(), recipe.holdout_column()};
+  if (std::ranges::count(columns, "") + 1 < std::ssize(columns))
+    return Invalid(
+        "give only one of --fold-column, --cv-group, --time-column and a "
+        "column for --holdout");
+  if (holds_out && !recipe.fold_column().empty())
+    return Invalid("give --fold-column or --holdout, not both");
+  if (recipe.repeats() < 0 || recipe.repeats() > kMaxFolds)
+    return Invalid("--repeats is ", recipe.repeats(), " but must be 1 to ",
+                   kMaxFolds);
+  if (recipe.repeats() > 1 && (holds_out || !recipe.fold_column().empty() ||
+                               !recipe.time_column().empty()))
+    return Invalid(
+        "--repeats is for random folds, so leave out --fold-column, "
+        "--time-column and --holdout");
   return absl::OkStatus();
 }
 
-absl::StatusOr<Dataset> Finish(FileRows file, const v1::BuiltinProblem& problem,
-                               uint64_t seed) {
-  BEZMAP_ASSIGN_OR_RETURN(const auto family, FromProto(problem.family()));
-  BEZMAP_ASSIGN_OR_RETURN(const Measure measure,
-                          kMeasures.FromProto(problem.measure()));
-  BEZMAP_RETURN_IF_ERROR(CheckRows(problem, *family, file));
-  Folding folding{.seed = seed, .stratified = family->traits().has_classes};
-  if (problem.recipe().fold_column().empty())
-    folding.folds = problem.recipe().folds();
-  BEZMAP_RETURN_IF_ERROR(DealFolds(file.units.of_row(), folding, file.data));
-  BEZMAP_RETURN_IF_ERROR(CheckDataset(file.data, *family, measure));
-  return std::move(file.data);
+absl::Status HoldOutByColumn(const v1::DataRecipe& recipe, FileRows& rows) {
+  Labels wanted;
+  wanted.Add(recipe.holdout_value());
+  const absl::StatusOr<int> held = wanted.MatchTexts(rows.units.texts())[0];
+  if (!held.ok())
+    return Invalid("the held-out value ", Quote(recipe.holdout_value()), " ",
+                   held.status().message());
+  rows.data.splits.resize(1, rows.data.rows());
+  std::ranges::transform(
+      rows.units.of_row(), rows.data.splits.data(),
+      [&](int text) { return text == *held ? Dataset::kHeldOut : 1; });
+  return absl::OkStatus();
+}
+
+absl::Status Split(const v1::DataRecipe& recipe, Folding folding,
+                   FileRows& rows) {
+  Dataset& data = rows.data;
+  if (recipe.fold_column().empty()) folding.folds = recipe.folds();
+  const bool has_units =
+      !recipe.fold_column().empty() || !recipe.cv_group().empty();
+  const std::vector<int> units =
+      has_units ? rows.units.of_row() : std::vector<int>();
+  Vector times;
+  if (!recipe.time_column().empty()) {
+    BEZMAP_ASSIGN_OR_RETURN(times, ParseTimes(rows.units, [&](Index row) {
+                              return rows.PlaceOf(row);
+                            }));
+  }
+  if (!recipe.holdout_column().empty())
+    BEZMAP_RETURN_IF_ERROR(HoldOutByColumn(recipe, rows));
+  if (recipe.holdout_share() != 0)
+    BEZMAP_RETURN_IF_ERROR(
+        HoldOut(recipe.holdout_share(), times, units, folding, data));
+  if (data.splits.rows() == 1) return CutSingleSplit(units, folding, data);
+  if (data.splits.rows() > 1) {
+    data.folds.assign(data.rows(), 0);
+    return absl::OkStatus();
+  }
+  if (times.size() > 0) return ChainForward(times, recipe.folds(), data);
+  return recipe.repeats() > 1
+             ? RepeatFolds(units, folding, recipe.repeats(), data)
+             : DealFolds(units, folding, data);
 }
 
 }  // namespace
 
-absl::StatusOr<Dataset> ReadTrainingData(const std::string& path,
-                                         const ColumnChoices& choices,
-                                         uint64_t seed,
-                                         v1::BuiltinProblem& problem) {
+absl::StatusOr<Schema> StartSchema(const v1::BuiltinProblem& problem,
+                                   ColumnChoices& choices) {
+  BEZMAP_RETURN_IF_ERROR(CheckRecipe(problem.recipe()));
   BEZMAP_ASSIGN_OR_RETURN(Schema schema, SchemaOf(problem));
-  BEZMAP_ASSIGN_OR_RETURN(
-      FileRows file, ReadDataFile(path, schema, Purpose::kNewProblem, choices));
-  SetSchema(schema, problem);
-  return At(Finish(std::move(file), problem, seed), path);
+  BEZMAP_ASSIGN_OR_RETURN(const auto family, FamilyOf(problem));
+  const Family::Traits& traits = family->traits();
+  if (problem.recipe().balanced() && !traits.has_classes)
+    return Invalid("--class-weight is for a target of classes");
+  if (!schema.positive.empty() && !traits.ranks_rows &&
+      traits.link != Family::Link::kLogit)
+    return Invalid("--positive is for the binomial and cox families");
+  if (traits.ranks_rows && schema.event_column.empty())
+    return Invalid("the cox family needs --event-column");
+  if (!traits.ranks_rows &&
+      !(schema.event_column + schema.strata_column).empty())
+    return Invalid("--event-column and --strata-column are for the cox family");
+  choices.no_reference = problem.no_intercept() && !traits.ranks_rows;
+  return schema;
+}
+
+absl::StatusOr<Dataset> FinishData(FileRows rows, const v1::SessionSpec& spec) {
+  const v1::BuiltinProblem& problem = spec.builtin();
+  BEZMAP_ASSIGN_OR_RETURN(const auto family, FamilyOf(problem));
+  BEZMAP_ASSIGN_OR_RETURN(const Measure measure,
+                          kMeasures.FromProto(problem.measure()));
+  BEZMAP_ASSIGN_OR_RETURN(const Schema schema, SchemaOf(problem));
+  BEZMAP_RETURN_IF_ERROR(CheckRows(rows, schema, *family));
+  BEZMAP_RETURN_IF_ERROR(Split(
+      problem.recipe(),
+      {.seed = spec.seed(), .stratum = family->traits().stratum()}, rows));
+  if (problem.recipe().balanced()) BalanceClasses(rows.data);
+  BEZMAP_RETURN_IF_ERROR(CheckDataset(rows.data, *family, measure));
+  return std::move(rows.data);
+}
+
+absl::StatusOr<Dataset> ReadTrainingData(const std::string& path,
+                                         ColumnChoices choices,
+                                         v1::SessionSpec& spec) {
+  BEZMAP_ASSIGN_OR_RETURN(Schema schema, StartSchema(spec.builtin(), choices));
+  BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadFile(path));
+  if (const std::string name = std::filesystem::path(path).filename();
+      IsUtf8(name))
+    spec.mutable_provenance()->set_file(name);
+  // Only a map or a server would keep it.
+  if (!spec.skip_map())
+    spec.mutable_provenance()->set_file_sha256(HexSha256({content}));
+  BEZMAP_ASSIGN_OR_RETURN(FileRows rows,
+                          ReadDataFile(path, std::move(content), schema,
+                                       Purpose::kNewProblem, choices));
+  SetSchema(schema, *spec.mutable_builtin());
+  return FinishData(std::move(rows), spec);
 }
 
 absl::StatusOr<Dataset> ReadSessionData(const std::string& path,
                                         const v1::SessionSpec& spec) {
-  const v1::BuiltinProblem& problem = spec.builtin();
-  BEZMAP_ASSIGN_OR_RETURN(Schema schema, SchemaOf(problem));
-  BEZMAP_ASSIGN_OR_RETURN(FileRows file,
-                          ReadDataFile(path, schema, Purpose::kTraining));
+  BEZMAP_ASSIGN_OR_RETURN(Schema schema, SchemaOf(spec.builtin()));
+  BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadFile(path));
   BEZMAP_ASSIGN_OR_RETURN(
-      Dataset data, At(Finish(std::move(file), problem, spec.seed()), path));
+      FileRows rows,
+      ReadDataFile(path, std::move(content), schema, Purpose::kTraining));
+  BEZMAP_ASSIGN_OR_RETURN(Dataset data, FinishData(std::move(rows), spec));
   if (DataVersion(data) != spec.data_version()) {
     return NotReady(path,
                     " is not the data that was tuned on: its values, their "
                     "order or its folds differ");
   }
   return data;
-}
-
-absl::StatusOr<Dataset> ReadNewRows(const std::string& path,
-                                    const v1::BuiltinProblem& problem) {
-  BEZMAP_ASSIGN_OR_RETURN(Schema schema, SchemaOf(problem));
-  BEZMAP_ASSIGN_OR_RETURN(FileRows file,
-                          ReadDataFile(path, schema, Purpose::kPrediction));
-  return std::move(file.data);
 }
 
 }  // namespace bezmap

@@ -34,22 +34,21 @@ void WarnOfConstantTarget(const Regression& regression, Index folds) {
 
 }  // namespace
 
-absl::StatusOr<Tuning> StartTuning(Api& api, const std::string& name,
-                                   const TuningOptions& options) {
+absl::StatusOr<TuningRequest> PrepareTuning(const std::string& name,
+                                            const TuningOptions& options,
+                                            Dataset data) {
   v1::CreateSessionRequest request;
   request.mutable_session()->set_name(name);
   v1::SessionSpec& spec = *request.mutable_session()->mutable_spec() =
       options.spec;
   v1::BuiltinProblem& problem = *spec.mutable_builtin();
-  BEZMAP_ASSIGN_OR_RETURN(Dataset data,
-                          ReadTrainingData(options.data_path, options.columns,
-                                           spec.seed(), problem));
+
   spec.set_data_version(DataVersion(data));
   BEZMAP_ASSIGN_OR_RETURN(*problem.mutable_penalties(),
                           DescribePenalties(options.penalties, problem));
   problem.set_stays_with_workers(!options.upload);
 
-  const std::string content = options.upload ? EncodeData(data) : "";
+  std::string content = options.upload ? EncodeData(data) : "";
   BEZMAP_ASSIGN_OR_RETURN(const RegressionSpec solving,
                           ParseRegression(problem));
   BEZMAP_ASSIGN_OR_RETURN(auto regression,
@@ -61,6 +60,18 @@ absl::StatusOr<Tuning> StartTuning(Api& api, const std::string& name,
              problem);
   WarnOfConstantTarget(*regression, problem.summary().fold_sizes_size());
 
+  return TuningRequest{std::move(request), std::move(content),
+                       std::move(regression)};
+}
+
+absl::StatusOr<Tuning> StartTuning(Api& api, const std::string& name,
+                                   const std::string& data_path,
+                                   TuningOptions options) {
+  BEZMAP_ASSIGN_OR_RETURN(
+      Dataset data, ReadTrainingData(data_path, options.columns, options.spec));
+  BEZMAP_ASSIGN_OR_RETURN(TuningRequest prepared,
+                          PrepareTuning(name, options, std::move(data)));
+  auto& [request, content, regression] = prepared;
   absl::StatusOr<v1::Session> session = api.CreateSession(request, {});
   if (options.upload && absl::IsFailedPrecondition(session.status())) {
     BEZMAP_RETURN_IF_ERROR(api.UploadData(content, {}).status());

@@ -12,9 +12,8 @@
 
 namespace bezmap {
 
-// A penalized regression on a file.
+// A penalized regression.
 struct TuningOptions {
-  std::string data_path;
   ColumnChoices columns;
   PenaltyOptions penalties;
   bool upload = true;
@@ -29,10 +28,23 @@ struct Tuning {
   std::shared_ptr<const Regression> regression;
 };
 
+// All that a server is sent.
+struct TuningRequest {
+  v1::CreateSessionRequest creation;
+  std::string upload;  // Empty if the data stays with the workers.
+  std::shared_ptr<const Regression> regression;
+};
+
+// `options` must have the spec that reading the data left.
+absl::StatusOr<TuningRequest> PrepareTuning(const std::string& name,
+                                            const TuningOptions& options,
+                                            Dataset data);
+
 // Reads the data, uploads it if the server lacks it, and creates the session
 // `name`, or finds it if it exists with the same spec.
 absl::StatusOr<Tuning> StartTuning(Api& api, const std::string& name,
-                                   const TuningOptions& options);
+                                   const std::string& data_path,
+                                   TuningOptions options);
 
 // Reports the session's status until it has finished, and returns the session.
 // A server may be away for ten minutes meanwhile. It fails if `name`, which may

@@ -45,5 +45,5 @@ set(CPACK_DEBIAN_LIBRARIES_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARIES_DESCRIPTION "The C++ libraries, their headers and the API's protos.")
 string(JOIN ", " CPACK_DEBIAN_LIBRARIES_PACKAGE_DEPENDS
   libabsl-dev libcsv-dev libeigen3-dev libgrpc++-dev libhwy-dev libprotobuf-dev libspdlog-dev
-  libssl-dev libunistring-dev libyaml-cpp-dev pkg-config protobuf-compiler-grpc)
+  libssl-dev libunistring-dev libyaml-cpp-dev pkg-config protobuf-compiler-grpc zlib1g-dev)
 include(CPack)

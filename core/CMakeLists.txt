@@ -23,8 +23,12 @@ add_library(bezmap_core
   data/folds.cc
   data/moments.cc
   data/sparse_features.cc
+  data/splits.cc
   loss/binomial.cc
+  loss/coupled.cc
+  loss/coupled_hessian.cc
   loss/covariance_loss.cc
+  loss/cox.cc
   loss/data_hessian.cc
   loss/data_loss.cc
   loss/family.cc
@@ -33,6 +37,7 @@ add_library(bezmap_core
   loss/hessian.cc
   loss/huber.cc
   loss/measure.cc
+  loss/multinomial.cc
   loss/poisson.cc
   map/chart.cc
   map/coder.cc
@@ -75,6 +80,7 @@ add_library(bezmap_core
   problem/draws.cc
   problem/loss_model.cc
   problem/loss_modelling.cc
+  problem/model.cc
   problem/problem.cc
   problem/regression.cc
   problem/residual_scale.cc

@@ -37,11 +37,11 @@ absl::StatusOr<TuneResult> Tune(Dataset data, TuneOptions options,
     for (Index j = 0; j < data.features(); ++j)
       spec.features.push_back(absl::StrCat("x", j));
   }
-  if (data.folds.empty())
-    BEZMAP_RETURN_IF_ERROR(DealFolds({},
-                                     {options.folds, options.settings.seed,
-                                      spec.family->traits().has_classes},
-                                     data));
+  if (data.folds.empty() && data.splits.rows() == 0)
+    BEZMAP_RETURN_IF_ERROR(DealFolds(
+        {},
+        {options.folds, options.settings.seed, spec.family->traits().stratum()},
+        data));
   BEZMAP_ASSIGN_OR_RETURN(const auto regression,
                           Regression::Create(std::move(data), spec));
   BEZMAP_ASSIGN_OR_RETURN(

@@ -5,17 +5,25 @@ add_library(bezmap_io
   control_points.cc
   csv.cc
   data_file.cc
+  exports/exports.cc
+  exports/onnx.cc
+  exports/sql.cc
   files.cc
+  frame.cc
   groups.cc
   header.cc
   labels.cc
   names.cc
   number.cc
+  source.cc
   svmlight.cc
   table.cc
   table_data.cc
+  times.cc
+  unpack.cc
   weights.cc)
 target_link_libraries(bezmap_io
   PUBLIC bezmap_core
-  PRIVATE spdlog::spdlog ${CSV_LIBRARY} ${UNISTRING_LIBRARY} ${YAML_CPP_LIBRARIES})
+  PRIVATE absl::cleanup absl::time protobuf::libprotobuf spdlog::spdlog ZLIB::ZLIB
+          ${CSV_LIBRARY} ${UNISTRING_LIBRARY} ${YAML_CPP_LIBRARIES})
 target_precompile_headers(bezmap_io PRIVATE ../core/base/matrix.h ../core/base/status.h)

@@ -15,6 +15,7 @@
 #include "core/base/status.h"
 #include "io/files.h"
 #include "io/number.h"
+#include "io/unpack.h"
 
 namespace bezmap {
 namespace {
@@ -221,16 +222,22 @@ size_t UsualWidth(std::span<const Record> records) {
 }
 
 absl::StatusOr<std::string> ReadText(const std::string& path) {
-  BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadFile(path));
+  BEZMAP_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
+  return ToText(path, std::move(bytes));
+}
+
+absl::StatusOr<std::string> ToText(const std::string& path, std::string bytes) {
+  BEZMAP_ASSIGN_OR_RETURN(std::string content,
+                          At(Unpack(std::move(bytes)), path));
   // Most files are ASCII, which needs no second look.
   const size_t ascii =
       std::ranges::find_if(
           content, [](char c) { return static_cast<signed char>(c) <= 0; }) -
       content.begin();
-  const auto* bytes = reinterpret_cast<const uint8_t*>(content.data());
-  const uint8_t* bad = u8_check(bytes + ascii, content.size() - ascii);
+  const auto* first = reinterpret_cast<const uint8_t*>(content.data());
+  const uint8_t* bad = u8_check(first + ascii, content.size() - ascii);
   const size_t good = std::min<size_t>(
-      bad != nullptr ? bad - bytes : content.size(), content.find('\0', ascii));
+      bad != nullptr ? bad - first : content.size(), content.find('\0', ascii));
   if (good < content.size()) {
     const CsvText text = Separate(std::move(content));
     Record last;

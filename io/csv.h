@@ -42,7 +42,11 @@ struct CsvText {
   char separator = ',';  // A space stands for any run of spaces.
 };
 
-// A UTF-8 file's text, without a byte order mark.
+// The text in a UTF-8 file's bytes, which may be gzipped, without a byte order
+// mark. For some other formats, InvalidArgument names the way in.
+absl::StatusOr<std::string> ToText(const std::string& path, std::string bytes);
+
+// The same for a file, or for "-".
 absl::StatusOr<std::string> ReadText(const std::string& path);
 
 // A line feed, unless the text has none.

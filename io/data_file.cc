@@ -1,6 +1,7 @@
 #include "io/data_file.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -8,24 +9,30 @@
 #include "io/files.h"
 #include "io/number.h"
 #include "io/svmlight.h"
+#include "io/table.h"
 #include "io/table_data.h"
 
 namespace bezmap {
 namespace {
 
-absl::StatusOr<FileRows> ReadRows(const std::string& path, Schema& schema,
-                                  Purpose purpose,
+absl::StatusOr<FileRows> ReadRows(const std::string& path, std::string bytes,
+                                  Schema& schema, Purpose purpose,
                                   const ColumnChoices& choices) {
-  BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadText(path));
+  BEZMAP_ASSIGN_OR_RETURN(std::string content, ToText(path, std::move(bytes)));
   if (IsSvmlight(content)) {
     if (!choices.categorical.empty())
       return Invalid("an svmlight file has no categorical columns");
+    if (!schema.event_column.empty() && purpose != Purpose::kPrediction)
+      return Invalid("an svmlight file has no column of events");
+    if (!choices.kept.empty() || schema.impute)
+      return Invalid(
+          "an svmlight file has no columns to keep, and no missing values");
     schema.target.clear();
     return At(ReadSvmlight(content, schema, purpose, choices.excluded), path);
   }
   ExpectedNames expected{schema.target};
   for (const Input& input : schema.inputs) {
-    if (purpose == Purpose::kPrediction) expected.inputs.push_back(input.name);
+    if (IsFresh(purpose)) expected.inputs.push_back(input.name);
   }
   BEZMAP_ASSIGN_OR_RETURN(const Table table,
                           Table::Parse(path, std::move(content), expected));
@@ -51,9 +58,11 @@ absl::Status CodeClasses(const std::string& path, Schema& schema,
                          Purpose purpose, PlaceOfRow place, FileRows& rows) {
   const std::vector<std::string> zero_and_one = {"0", "1"};
   const Vector values = ValuesOf(rows.classes);
+  const bool has_weights = rows.data.weights.size() > 0;
   const bool proportions = (values.array() >= 0 && values.array() <= 1).all();
   Matrix& target = rows.data.targets;
-  if (proportions && !schema.weight_column.empty() &&
+  if (proportions && has_weights && schema.positive.empty() &&
+      !schema.many_classes &&
       (purpose == Purpose::kNewProblem || schema.classes == zero_and_one)) {
     schema.classes = zero_and_one;
     target = values(rows.classes.of_row()).transpose();
@@ -65,18 +74,72 @@ absl::Status CodeClasses(const std::string& path, Schema& schema,
         place));
     BEZMAP_RETURN_IF_ERROR(rows.classes.CheckLength(0, place));
     schema.classes = rows.classes.Sorted();
-    if (schema.classes.size() != 2) {
-      return Invalid(path, ": a binomial target has two classes, and this has ",
-                     schema.classes.size(), ": ", ListSome(schema.classes),
-                     proportions && schema.classes.size() > 2
-                         ? "; proportions need their numbers of trials, in "
-                           "--weight-column"
-                         : "");
+    if (schema.many_classes && schema.classes.size() < 2)
+      return Invalid(path, ": the target has only one class");
+    if (!schema.many_classes && schema.classes.size() != 2) {
+      return Invalid(
+          path, ": a binomial target has two classes, and this has ",
+          schema.classes.size(), ": ", ListSome(schema.classes),
+          proportions && schema.classes.size() > 2
+              ? "; proportions need their numbers of trials, in "
+                "--weight-column"
+              : (schema.classes.size() > 2 ? "; use --family multinomial"
+                                           : ""));
+    }
+    if (!schema.positive.empty()) {
+      Labels given;
+      given.Add(schema.positive);
+      const absl::StatusOr<int> found = given.MatchTexts(schema.classes)[0];
+      if (!found.ok())
+        return Invalid("--positive ", Quote(schema.positive), " ",
+                       found.status().message());
+      std::swap(schema.classes[*found], schema.classes[1]);
     }
   }
   BEZMAP_ASSIGN_OR_RETURN(const std::vector<int> classes,
-                          rows.classes.Match(schema.classes, place));
+                          MatchRows(rows.classes, schema.classes, purpose,
+                                    /*averages=*/false, place, rows.faults));
   std::ranges::copy(classes, target.data());
+  return absl::OkStatus();
+}
+
+// The label of an event, where it is plain which that is.
+std::string FindEventLabel(const Labels& labels) {
+  // R's survival package has the last pair.
+  constexpr std::array<std::array<const char*, 2>, 6> kPairs = {
+      {{"0", "1"},
+       {"false", "true"},
+       {"no", "yes"},
+       {"censored", "event"},
+       {"alive", "dead"},
+       {"1", "2"}}};
+  for (const auto& [censored, event] : kPairs) {
+    if (std::ranges::all_of(labels.MatchTexts({censored, event}),
+                            [](const auto& match) { return match.ok(); }))
+      return event;
+  }
+  return "";
+}
+
+// Adds the events and the strata to the times.
+absl::Status CodeSurvival(Schema& schema, Purpose purpose, PlaceOfRow place,
+                          FileRows& rows) {
+  if (schema.positive.empty()) schema.positive = FindEventLabel(rows.classes);
+  if (schema.positive.empty())
+    return Invalid("the column '", schema.event_column, "' holds ",
+                   ListSome(rows.classes.Sorted()),
+                   "; say with --positive which is the event");
+  const std::string notice = rows.strata.Unify(Labels::Sameness::kValue, place);
+  if (purpose == Purpose::kNewProblem) Warn(notice);
+  BEZMAP_RETURN_IF_ERROR(rows.strata.CheckDistinct(place));
+  const std::vector<absl::StatusOr<int>> matches =
+      rows.classes.MatchTexts({schema.positive});
+  Matrix& targets = rows.data.targets;
+  targets.conservativeResize(3, Eigen::NoChange);
+  for (Index i = 0; i < targets.cols(); ++i) {
+    targets(1, i) = matches[rows.classes.of_row()[i]].ok() ? 1 : 0;
+    targets(2, i) = rows.strata.of_row().empty() ? 0 : rows.strata.of_row()[i];
+  }
   return absl::OkStatus();
 }
 
@@ -89,34 +152,101 @@ absl::Status CheckUnits(const Schema& schema, const ColumnChoices& choices,
     return Invalid(
         units.Describe(static_cast<int>(mark - texts.begin()), place),
         " is scikit-learn's mark for a row that is never held out, but every "
-        "row needs a fold; number the folds from 0 or 1");
+        "row needs a fold; number the folds from 0 or 1, or use --holdout");
   }
   const absl::Status distinct = units.CheckDistinct(place);
-  if (distinct.ok() ||
-      NameIndex(choices.categorical).Find(schema.fold_column + schema.cv_group))
+  if (distinct.ok() || !schema.time_column.empty() ||
+      NameIndex(choices.categorical).Find(units.column()))
     return absl::OkStatus();
   return Invalid(distinct.message(),
                  "; spell them alike, or name the column in --categorical too");
 }
 
-}  // namespace
-
-absl::StatusOr<FileRows> ReadDataFile(const std::string& path, Schema& schema,
-                                      Purpose purpose,
-                                      const ColumnChoices& choices) {
-  BEZMAP_ASSIGN_OR_RETURN(FileRows rows,
-                          ReadRows(path, schema, purpose, choices));
-  const auto place = [&](Index row) {
-    return absl::StrCat(path, ", line ", rows.lines[row]);
-  };
+absl::StatusOr<FileRows> CodeRoles(const std::string& path, FileRows rows,
+                                   Schema& schema, Purpose purpose,
+                                   const ColumnChoices& choices) {
+  const auto place = [&](Index row) { return rows.PlaceOf(row); };
   if (schema.has_classes && purpose != Purpose::kPrediction)
     BEZMAP_RETURN_IF_ERROR(CodeClasses(path, schema, purpose, place, rows));
+  if (!schema.event_column.empty() && purpose != Purpose::kPrediction)
+    BEZMAP_RETURN_IF_ERROR(CodeSurvival(schema, purpose, place, rows));
   const std::string notice = rows.units.Unify(Labels::Sameness::kValue, place);
   if (purpose == Purpose::kNewProblem) {
     Warn(notice);
     BEZMAP_RETURN_IF_ERROR(CheckUnits(schema, choices, rows.units, place));
   }
   return rows;
+}
+
+}  // namespace
+
+absl::StatusOr<FileRows> ReadDataFile(const std::string& path,
+                                      std::string content, Schema& schema,
+                                      Purpose purpose,
+                                      const ColumnChoices& choices) {
+  BEZMAP_ASSIGN_OR_RETURN(FileRows rows, ReadRows(path, std::move(content),
+                                                  schema, purpose, choices));
+  rows.place = path + ", line ";
+  return CodeRoles(path, std::move(rows), schema, purpose, choices);
+}
+
+absl::StatusOr<FileRows> ReadFrame(const Frame& frame, SparseColumns sparse,
+                                   Index rows, Schema& schema, Purpose purpose,
+                                   const ColumnChoices& choices) {
+  const bool is_sparse = sparse.count() > 0;
+  if (is_sparse &&
+      (!IsWellFormed(sparse, rows) || schema.impute || schema.drop_missing ||
+       sparse.count() != std::ssize(schema.inputs) ||
+       std::ranges::any_of(schema.inputs, [](const Input& input) {
+         return !input.levels.empty();
+       })))
+    return Invalid(
+        "a sparse matrix needs a column for each of ", schema.inputs.size(),
+        " numeric features, with rows in order and no missing values");
+  std::vector<Input> inputs =
+      is_sparse ? std::exchange(schema.inputs, {}) : std::vector<Input>();
+  FileRows read{.data = {.targets = Matrix::Zero(1, rows)}};
+  if (!is_sparse || purpose != Purpose::kPrediction ||
+      !schema.offset_column.empty()) {
+    BEZMAP_ASSIGN_OR_RETURN(read,
+                            ReadTableData(frame, schema, purpose, choices));
+  }
+  if (is_sparse) {
+    if (read.data.rows() != rows)
+      return Invalid("the matrix has ", rows, " rows, and the other columns ",
+                     read.data.rows());
+    schema.inputs = std::move(inputs);
+    read.data.sparse = std::move(sparse);
+  }
+  read.place = "row ";
+  return CodeRoles(frame.path(), std::move(read), schema, purpose, choices);
+}
+
+absl::Status CheckRows(const FileRows& rows, const Schema& schema,
+                       const Family& family) {
+  const Dataset& data = rows.data;
+  for (Index row = 0; row < data.rows(); ++row) {
+    if (const char* fault = family.FaultOfTarget(0, data.targets(0, row)))
+      return Invalid(rows.PlaceOf(row), ", column '", schema.target,
+                     "': it is ", data.targets(0, row), ", but ", fault);
+    if (data.weights.size() > 0 && data.weights[row] < 0)
+      return Invalid(rows.PlaceOf(row), ", column '", schema.weight_column,
+                     "': the weight ", data.weights[row], " is negative");
+  }
+  return absl::OkStatus();
+}
+
+void SetFaultsAside(FileRows& rows) {
+  Dataset& data = rows.data;
+  if (rows.faults.empty()) return;
+  if (data.weights.size() == 0) data.weights.setOnes(data.rows());
+  for (const auto& [row, why] : rows.faults) {
+    data.weights[row] = 0;
+    if (data.dense.rows() > 0) data.dense.col(row).setZero();
+    if (data.offsets.size() > 0) data.offsets[row] = 0;
+    // Every family takes it.
+    data.targets.col(row).setOnes();
+  }
 }
 
 }  // namespace bezmap

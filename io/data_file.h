@@ -4,15 +4,33 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "core/loss/family.h"
+#include "io/frame.h"
 #include "io/schema.h"
 
 namespace bezmap {
 
-// Reads a regression's data from a table or an svmlight file. The target is
-// zeros for kPrediction.
-absl::StatusOr<FileRows> ReadDataFile(const std::string& path, Schema& schema,
+// These read a regression's data. The target is zeros for kPrediction.
+
+// From a table or an svmlight file, whose bytes are `content`.
+absl::StatusOr<FileRows> ReadDataFile(const std::string& path,
+                                      std::string content, Schema& schema,
                                       Purpose purpose,
                                       const ColumnChoices& choices = {});
+
+// From a frame. With `sparse` features, the frame has only the other roles, and
+// the schema's inputs must be set.
+absl::StatusOr<FileRows> ReadFrame(const Frame& frame, SparseColumns sparse,
+                                   Index rows, Schema& schema, Purpose purpose,
+                                   const ColumnChoices& choices = {});
+
+// InvalidArgument names a target that does not suit the family, or a negative
+// weight.
+absl::Status CheckRows(const FileRows& rows, const Schema& schema,
+                       const Family& family);
+
+// Gives the rows that have faults no weight, and values that do no harm.
+void SetFaultsAside(FileRows& rows);
 
 }  // namespace bezmap
 

@@ -28,7 +28,8 @@ using File = std::unique_ptr<std::FILE, Closer>;
 }  // namespace
 
 absl::StatusOr<std::string> ReadFile(const std::string& path) {
-  const File file(std::fopen(path.c_str(), "rbe"));
+  const File file(path == "-" ? fdopen(dup(STDIN_FILENO), "rb")
+                              : std::fopen(path.c_str(), "rbe"));
   if (!file) return absl::ErrnoToStatus(errno, "cannot read " + path);
   std::error_code not_regular;
   const size_t size = std::filesystem::file_size(path, not_regular);

@@ -8,7 +8,7 @@
 
 namespace bezmap {
 
-// The whole of a file or a pipe.
+// The whole of a file or a pipe. "-" is standard input.
 absl::StatusOr<std::string> ReadFile(const std::string& path);
 
 // A file of certificates or a key. Nothing, for an empty path.

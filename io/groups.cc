@@ -12,6 +12,12 @@
 namespace bezmap {
 namespace {
 
+NameIndex IndexOf(const std::vector<Input>& inputs) {
+  std::vector<std::string> names(inputs.size());
+  std::ranges::transform(inputs, names.begin(), &Input::name);
+  return NameIndex(names);
+}
+
 absl::StatusOr<std::vector<Assignment>> ListAssignments(
     const std::string& path, std::span<const Record> records,
     const NameIndex& features, const std::string& heading) {
@@ -85,11 +91,15 @@ absl::StatusOr<std::vector<Assignment>> ReadAssignments(
 
 absl::StatusOr<Groups> ReadGroups(const std::string& path,
                                   const std::vector<Input>& inputs) {
-  std::vector<std::string> names(inputs.size());
-  std::ranges::transform(inputs, names.begin(), &Input::name);
-  const NameIndex index(names);
   BEZMAP_ASSIGN_OR_RETURN(const std::vector<Assignment> assignments,
-                          ReadAssignments(path, index, "group"));
+                          ReadAssignments(path, IndexOf(inputs), "group"));
+  return AssignGroups(path, assignments, inputs);
+}
+
+absl::StatusOr<Groups> AssignGroups(const std::string& source,
+                                    const std::vector<Assignment>& assignments,
+                                    const std::vector<Input>& inputs) {
+  const NameIndex index = IndexOf(inputs);
 
   Labels labels("group");
   for (const Assignment& assignment : assignments) labels.Add(assignment.value);
@@ -115,10 +125,10 @@ absl::StatusOr<Groups> ReadGroups(const std::string& path,
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (of_input[i] < 0) {
       if (inputs[i].levels.empty())
-        return Invalid(path, " gives no group for the feature '", names[i],
-                       "'");
+        return Invalid(source, " gives no group for the feature '",
+                       inputs[i].name, "'");
       of_input[i] = static_cast<int>(groups.names.size());
-      groups.names.push_back(names[i]);
+      groups.names.push_back(inputs[i].name);
     }
     groups.of_feature.insert(groups.of_feature.end(), inputs[i].width(),
                              of_input[i]);

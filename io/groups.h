@@ -33,6 +33,11 @@ struct Groups {
 absl::StatusOr<Groups> ReadGroups(const std::string& path,
                                   const std::vector<Input>& inputs);
 
+// The same from what such a file says. `source` names it in messages.
+absl::StatusOr<Groups> AssignGroups(const std::string& source,
+                                    const std::vector<Assignment>& assignments,
+                                    const std::vector<Input>& inputs);
+
 }  // namespace bezmap
 
 #endif  // BEZMAP_IO_GROUPS_H_

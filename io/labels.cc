@@ -66,7 +66,7 @@ std::string Labels::Unify(Sameness sameness, PlaceOfRow place) {
   const auto padded = std::ranges::count_if(
       texts_, [](const std::string& text) { return Trim(text) != text; });
   const bool keep_spaces = notice.empty() && 2 * padded <= std::ssize(texts_);
-  Labels unified(column_);
+  Labels unified(column_, were_numbers_);
   for (size_t text = 0; text < texts_.size(); ++text) {
     const int key = keys.of_row_[text];
     if (key < std::ssize(unified.texts_)) continue;
@@ -113,39 +113,45 @@ std::vector<std::string> Labels::Sorted() const {
   return sorted;
 }
 
-absl::StatusOr<std::vector<int>> Labels::Match(
-    const std::vector<std::string>& levels, PlaceOfRow place,
-    bool were_numbers) const {
+std::vector<absl::StatusOr<int>> Labels::MatchTexts(
+    const std::vector<std::string>& levels) const {
   std::vector<std::string> values(levels.size());
   std::ranges::transform(levels, values.begin(), ByValue);
   const NameIndex by_name(levels);
   const NameIndex by_value(values);
-  std::vector<int> level_of_text;
-  for (int text = 0; const std::string& label : texts_) {
+  std::unordered_map<std::string, std::vector<std::string>> alike;
+  const std::string known = ListSome(levels);
+  const auto match = [&](const std::string& label) -> absl::StatusOr<int> {
     std::optional<int> level;
-    if (!were_numbers) level = by_name.Find(label);
+    if (!were_numbers_) level = by_name.Find(label);
     if (!level) level = by_value.Find(ByValue(label));
     // A missing value must not pass for a level that resembles it, such as Na.
     if (IsMissing(Trim(label)) &&
-        (!level || Trim(levels[*level]) != Trim(label))) {
-      return Invalid(Describe(text, place), " is a missing value");
-    }
-    if (!level) {
-      std::vector<std::string> alike = levels;
-      std::erase_if(alike, [&](const std::string& other) {
-        return LikenessKey(other) != LikenessKey(label);
-      });
-      return Invalid(
-          Describe(text, place),
-          alike.size() > 1
-              ? " could be any of the levels " + ListSome(alike)
-              : " was not in the training data, which has " + ListSome(levels));
-    }
-    level_of_text.push_back(*level);
-    ++text;
-  }
+        (!level || Trim(levels[*level]) != Trim(label)))
+      return Invalid("is a missing value");
+    if (level) return *level;
+    for (size_t i = alike.empty() ? 0 : levels.size(); i < levels.size(); ++i)
+      alike[LikenessKey(levels[i])].push_back(levels[i]);
+    const auto found = alike.find(LikenessKey(label));
+    if (found != alike.end() && found->second.size() > 1)
+      return Invalid("could be any of the levels ", ListSome(found->second));
+    return NotFound("was not in the training data, which has ", known);
+  };
+  std::vector<absl::StatusOr<int>> matches(texts_.size());
+  std::ranges::transform(texts_, matches.begin(), match);
+  return matches;
+}
+
+absl::StatusOr<std::vector<int>> Labels::Match(
+    const std::vector<std::string>& levels, PlaceOfRow place) const {
+  const std::vector<absl::StatusOr<int>> matches = MatchTexts(levels);
   std::vector<int> matched = of_row_;
-  for (int& entry : matched) entry = level_of_text[entry];
+  for (int& entry : matched) {
+    if (!matches[entry].ok())
+      return Invalid(Describe(entry, place), " ",
+                     matches[entry].status().message());
+    entry = *matches[entry];
+  }
   return matched;
 }
 

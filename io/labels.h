@@ -1,6 +1,7 @@
 #ifndef BEZMAP_IO_LABELS_H_
 #define BEZMAP_IO_LABELS_H_
 
+#include <array>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -20,7 +21,13 @@ using PlaceOfRow = absl::FunctionRef<std::string(Index)>;
 // A column of labels, as they were typed.
 class Labels {
  public:
-  explicit Labels(std::string column = "") : column_(std::move(column)) {}
+  Labels() = default;
+  // Labels that were numbers have lost their spelling, and match by value
+  // alone.
+  explicit Labels(std::string column, bool were_numbers = false)
+      : column_(std::move(column)), were_numbers_(were_numbers) {}
+
+  const std::string& column() const { return column_; }
 
   void Add(const std::string& text);
 
@@ -53,15 +60,20 @@ class Labels {
   // Numbers by value, and then text in any letter case.
   std::vector<std::string> Sorted() const;
 
-  // Each row's position among `levels`: the one that is spelled alike or else,
-  // if there is just one, that NameIndex finds or that is the same number.
-  // Labels that were numbers have lost their spelling, and go by value alone.
+  // Each text's position among `levels`: the one that is spelled alike or else,
+  // if there is just one, that NameIndex finds or that is the same number. A
+  // failure ends a sentence about the text, and is NotFound if nothing is like
+  // it.
+  std::vector<absl::StatusOr<int>> MatchTexts(
+      const std::vector<std::string>& levels) const;
+
+  // The same for each row, or the first failure.
   absl::StatusOr<std::vector<int>> Match(const std::vector<std::string>& levels,
-                                         PlaceOfRow place,
-                                         bool were_numbers = false) const;
+                                         PlaceOfRow place) const;
 
  private:
   std::string column_;
+  bool were_numbers_ = false;
   std::vector<std::string> texts_;
   std::vector<int> of_row_;
   std::unordered_map<std::string, int> positions_;
@@ -69,6 +81,10 @@ class Labels {
 
 // Whether this is empty, or one of the usual marks of a missing value.
 bool IsMissing(const std::string& text);
+
+// The commonest of those, for code that must list them.
+inline constexpr std::array kMissingMarks = {"",    "NA",   "N/A",  "NaN",
+                                             "nan", "null", "NULL", "?"};
 
 }  // namespace bezmap
 

@@ -2,6 +2,7 @@
 
 #include <unicase.h>
 #include <uninorm.h>
+#include <unistr.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -33,6 +34,11 @@ std::string KeyOf(const std::string& name, size_t way) {
 }
 
 }  // namespace
+
+bool IsUtf8(const std::string& text) {
+  return u8_check(reinterpret_cast<const uint8_t*>(text.data()), text.size()) ==
+         nullptr;
+}
 
 std::string Normalize(const std::string& text) {
   std::string normal =

@@ -9,6 +9,8 @@
 
 namespace bezmap {
 
+bool IsUtf8(const std::string& text);
+
 // The same text, without spaces around it and in Unicode's form NFC.
 std::string Normalize(const std::string& text);
 

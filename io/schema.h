@@ -7,23 +7,11 @@
 
 #include "core/data/coding.h"
 #include "core/data/dataset.h"
+#include "core/data/schema.h"
 #include "io/labels.h"
+#include "io/source.h"
 
 namespace bezmap {
-
-// What a regression makes of a file's columns. A role that no column has is
-// empty.
-struct Schema {
-  std::string target;
-  std::string fold_column;
-  std::string cv_group;
-  std::string weight_column;
-  std::string offset_column;
-  bool drop_missing = false;
-  bool has_classes = false;
-  std::vector<Input> inputs;
-  std::vector<std::string> classes;
-};
 
 // What users say about the columns of a new problem's file, by name.
 struct ColumnChoices {
@@ -32,22 +20,43 @@ struct ColumnChoices {
   std::vector<std::string> categorical;
   // Columns of more than two levels get no reference level.
   bool all_levels = false;
+  // Nor do those of two, since there is no intercept to stand for one.
+  bool no_reference = false;
+  // No column is left out for its name.
+  bool keep_ids = false;
+  // For kPrediction: columns to hand on as they are.
+  std::vector<std::string> kept;
 };
 
 // What a file is read for.
 enum class Purpose {
   kNewProblem,  // Finds the inputs and classes, and respells the roles' names.
   kTraining,    // With the schema's inputs and classes.
-  kPrediction,  // The same, with no target, weights or units.
+  // These two take no units, and leave a row that they cannot read as a fault.
+  kScoring,     // With the target, and the weights if they are there.
+  kPrediction,  // With neither.
 };
 
 // The rows of a file of any kind.
 struct FileRows {
   Dataset data;    // Without folds.
-  Labels classes;  // A binomial target.
-  Labels units;    // The fold column or the cv group, if there is one.
+  Labels classes;  // A target of classes, or the column of events.
+  Labels units;    // The column of folds, groups, times or the held-out set.
+  std::string
+      place;  // What comes before a row's line, to name it in a message.
   std::vector<int64_t> lines;
+  RowFaults faults;
+  std::vector<Labels> kept;
+  Labels strata;
+
+  std::string PlaceOf(Index row) const {
+    return place + std::to_string(lines[row]);
+  }
 };
+
+inline bool IsFresh(Purpose purpose) {
+  return purpose == Purpose::kScoring || purpose == Purpose::kPrediction;
+}
 
 }  // namespace bezmap
 

@@ -57,8 +57,10 @@ class Reader {
   Reader(const Schema& schema, Purpose purpose)
       : labelled_(purpose != Purpose::kPrediction),
         has_classes_(schema.has_classes),
-        wants_units_(labelled_ &&
-                     !(schema.cv_group + schema.fold_column).empty()) {}
+        wants_units_(!IsFresh(purpose) &&
+                     !(schema.cv_group + schema.fold_column +
+                       schema.time_column + schema.holdout_column)
+                          .empty()) {}
 
   absl::Status ReadRow(const Words& words, int64_t line) {
     const bool has_label = !absl::StrContains(words[0], ':');
@@ -163,6 +165,7 @@ class Reader {
                                                        std::ssize(targets_))},
                   std::move(classes_),
                   std::move(units_),
+                  "",
                   std::move(lines_)};
     SparseColumns& sparse = rows.data.sparse;
     sparse.starts.resize(inputs.size() + 1);
@@ -191,7 +194,8 @@ class Reader {
 };
 
 absl::Status CheckRoles(const Schema& schema) {
-  for (const std::string& name : {schema.cv_group, schema.fold_column}) {
+  for (const std::string& name : {schema.cv_group, schema.fold_column,
+                                  schema.time_column, schema.holdout_column}) {
     if (!name.empty() && !absl::EqualsIgnoreCase(name, "qid")) {
       return NotFound("an svmlight file has no column '", name,
                       "', but may have qid");

@@ -7,6 +7,7 @@
 
 #include "core/base/parallel.h"
 #include "core/base/status.h"
+#include "core/data/coding.h"
 #include "io/files.h"
 #include "io/number.h"
 
@@ -32,6 +33,7 @@ struct Chunk {
   std::vector<std::string> labels;
   std::vector<int64_t> lines;
   int64_t dropped = 0;
+  std::vector<std::pair<Index, LineNote>> faulty_rows;
   std::optional<LineNote> fault;
   std::optional<LineNote> first_dropped;
   std::optional<LineNote> first_like_rows;
@@ -56,9 +58,7 @@ std::vector<Chunk> CutIntoChunks(absl::string_view body) {
 }
 
 std::string Describe(const Header& header, const Record& record, int column) {
-  const std::string& cell = record.cells[column];
-  return absl::StrCat(", column '", header.names[column],
-                      "': ", cell.empty() ? "an empty cell" : Quote(cell));
+  return DescribeCell(header.names[column], record.cells[column]);
 }
 
 // Two stray quotes, such as ditto marks, make one well-formed cell of all that
@@ -78,24 +78,7 @@ struct RowReader {
   const MissingPolicy& missing;
 
   bool IsMissingAt(const Record& record, int column) const {
-    const std::string& cell = record.cells[column];
-    return IsMissing(cell) &&
-           (cell.empty() || std::ranges::count(missing.literal, column) == 0);
-  }
-
-  std::string Explain(const Record& record, int column) const {
-    const std::string& cell = record.cells[column];
-    const bool feature = std::ranges::count(missing.features, column) > 0;
-    if (!IsMissing(cell))
-      return absl::StrCat(ExplainNonNumber(cell),
-                          feature ? kAdviceForText : "");
-    if (!feature) return "is a missing value; fill it in or remove the row";
-    return absl::StrCat(
-        "is a missing value; ",
-        !cell.empty() && std::ranges::count(labelled, column) > 0
-            ? "to keep it as a level, name the column in --categorical; or "
-            : "",
-        "fill it in, name the column in --exclude, or give --drop-missing");
+    return missing.IsMissingAt(record.cells[column], column);
   }
 
   // False at a fault.
@@ -104,9 +87,17 @@ struct RowReader {
       chunk.fault = {line, absl::StrCat(parts...)};
       return false;
     };
-    const auto refuse = [&](int column) {
-      return fail(record.line, Describe(header, record, column), " ",
-                  Explain(record, column));
+    // Whether the row goes on without this cell.
+    const auto pass = [&](int column, bool is_label) {
+      if (missing.Of(column).imputed && IsMissingAt(record, column))
+        return true;
+      const std::string why =
+          absl::StrCat(Describe(header, record, column), " ",
+                       missing.Explain(record.cells[column], column, is_label));
+      if (!missing.keep_faults) return fail(record.line, why);
+      chunk.faulty_rows.push_back(
+          {std::ssize(chunk.lines), {record.line, why}});
+      return true;
     };
     if (record.stray_quote > 0) return fail(record.stray_quote, kStrayQuote);
     const size_t width = header.names.size();
@@ -126,7 +117,8 @@ struct RowReader {
     for (const std::vector<int>* columns : {&numeric, &labelled}) {
       if (!missing.drop_rows) break;
       for (const int column : *columns) {
-        if (!IsMissingAt(record, column)) continue;
+        if (!IsMissingAt(record, column) || missing.Of(column).imputed)
+          continue;
         if (chunk.dropped++ == 0)
           chunk.first_dropped = {record.line, Describe(header, record, column)};
         return true;
@@ -134,14 +126,18 @@ struct RowReader {
     }
     for (const int column : numeric) {
       const std::optional<Number> number = ParseNumber(record.cells[column]);
-      if (!number) return refuse(column);
-      chunk.numbers.push_back(number->value);
+      if (!number && !pass(column, /*is_label=*/false)) return false;
+      chunk.numbers.push_back(number ? number->value : kUndefined);
+      if (!number) continue;
       auto& first = chunk.first_with_mark[static_cast<size_t>(number->mark)];
       if (!first) first = {record.line, Describe(header, record, column)};
     }
-    for (const int column : labelled) {
-      if (IsMissingAt(record, column)) return refuse(column);
-      chunk.labels.push_back(record.Untrimmed(column));
+    for (size_t left = labelled.size(); const int column : labelled) {
+      const bool absent =
+          left-- > missing.verbatim && IsMissingAt(record, column);
+      if (absent && !pass(column, /*is_label=*/true)) return false;
+      chunk.labels.push_back(absent ? Input::kMissingLevel
+                                    : record.Untrimmed(column));
     }
     chunk.lines.push_back(record.line);
     return true;
@@ -207,18 +203,6 @@ absl::StatusOr<Table> Table::OpenNumbers(const std::string& path, int skip) {
   return Table(path, std::move(text), *std::move(header));
 }
 
-absl::StatusOr<int> Table::Find(const std::string& name) const {
-  if (const std::optional<int> column = names_.Find(name)) return *column;
-  const std::vector<std::string>& all = header_.names;
-  if (!header_.present) {
-    return NotFound(path_, " has no column '", name,
-                    "': it has no header row, so its columns are named 1 to ",
-                    all.size());
-  }
-  return NotFound(path_, " has no column '", name, "'; its columns are ",
-                  ListSome(all));
-}
-
 absl::StatusOr<std::vector<int>> Table::DataColumns() const {
   std::vector<int> columns;
   std::vector<size_t> unnamed;
@@ -260,9 +244,14 @@ std::vector<bool> Table::BeginsWithText() const {
   return is_text;
 }
 
-absl::StatusOr<Columns> Table::Read(const std::vector<int>& numeric,
-                                    const std::vector<int>& labelled,
-                                    const MissingPolicy& missing) const {
+std::string Table::Place(int64_t line) const {
+  return absl::StrCat(path_, ", line ", line);
+}
+
+absl::StatusOr<Columns> Table::ReadRows(const std::vector<int>& numeric,
+                                        const std::vector<int>& labelled,
+                                        const MissingPolicy& missing,
+                                        Drops& drops) const {
   std::vector<Chunk> chunks = CutIntoChunks(body());
   const RowReader reader{header_, text_.separator, numeric, labelled, missing};
   ParallelFor(std::ssize(chunks), 1, [&](Index i, Index /*end*/) {
@@ -276,11 +265,9 @@ absl::StatusOr<Columns> Table::Read(const std::vector<int>& numeric,
   for (const int column : labelled)
     columns.labels.emplace_back(header_.names[column]);
   std::array<std::string, 4> first_with_mark;
-  std::string first_dropped;
   std::string first_like_rows;
   std::vector<Index> first_rows;
   int64_t lines = header_.lines;
-  int64_t dropped = 0;
   for (const Chunk& chunk : chunks) {
     const auto keep_first = [&](const std::optional<LineNote>& note,
                                 std::string& place) {
@@ -292,30 +279,26 @@ absl::StatusOr<Columns> Table::Read(const std::vector<int>& numeric,
                      chunk.fault->text);
     for (size_t m = 0; m < first_with_mark.size(); ++m)
       keep_first(chunk.first_with_mark[m], first_with_mark[m]);
-    keep_first(chunk.first_dropped, first_dropped);
+    keep_first(chunk.first_dropped, drops.first);
     keep_first(chunk.first_like_rows, first_like_rows);
     first_rows.push_back(std::ssize(columns.lines));
+    for (const auto& [row, note] : chunk.faulty_rows)
+      columns.faults.emplace(first_rows.back() + row,
+                             Place(lines + note.line) + note.text);
     for (const int64_t line : chunk.lines)
       columns.lines.push_back(lines + line);
     for (size_t i = 0; i < chunk.labels.size(); ++i)
       columns.labels[i % labelled.size()].Add(chunk.labels[i]);
     lines += chunk.line_count;
-    dropped += chunk.dropped;
+    drops.count += chunk.dropped;
   }
   BEZMAP_RETURN_IF_ERROR(At(CheckMarks(first_with_mark), path_));
-  if (columns.lines.empty())
-    return Invalid(path_, " has no rows of data",
-                   dropped > 0 ? " without a missing value" : "");
+
   if (!first_like_rows.empty()) {
     Warn(absl::StrCat(path_, ", ", first_like_rows,
                       " is one cell in quotes, but its lines look like rows"));
   }
-  if (dropped > 0 && missing.report_drops) {
-    Warn(absl::StrCat(dropped, " of ", dropped + std::ssize(columns.lines),
-                      " rows have a missing value, and are left out; the first "
-                      "is ",
-                      first_dropped));
-  }
+
   columns.numbers.resize(std::ssize(numeric), std::ssize(columns.lines));
   if (numeric.empty()) return columns;
   ParallelFor(std::ssize(chunks), 1, [&](Index i, Index /*end*/) {

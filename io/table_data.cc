@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "core/base/status.h"
 #include "io/files.h"
 #include "io/number.h"
@@ -24,14 +26,16 @@ constexpr size_t kMaxQuantityPrefix = 4;
 
 // Where the columns that are not inputs are.
 struct Roles {
-  std::optional<int> target;
+  std::vector<int> targets;
+  std::optional<int> event;
+  std::optional<int> stratum;
   std::optional<int> unit;
   std::optional<int> weight;
   std::optional<int> offset;
   std::set<int> all;
 };
 
-absl::StatusOr<Roles> FindRoles(const Table& table, Schema& schema,
+absl::StatusOr<Roles> FindRoles(const Source& table, Schema& schema,
                                 Purpose purpose) {
   Roles roles;
   const auto find = [&](std::string& name,
@@ -45,14 +49,32 @@ absl::StatusOr<Roles> FindRoles(const Table& table, Schema& schema,
   };
   BEZMAP_RETURN_IF_ERROR(find(schema.offset_column, roles.offset));
   if (purpose == Purpose::kPrediction) return roles;
-  if (schema.target.empty()) {
+  if (schema.target.empty() && schema.targets.empty()) {
     return Invalid("give the column to predict with --target; ", table.path(),
                    " has ", ListSome(table.header().names));
   }
-  BEZMAP_RETURN_IF_ERROR(find(schema.target, roles.target));
-  BEZMAP_RETURN_IF_ERROR(find(schema.fold_column, roles.unit));
-  BEZMAP_RETURN_IF_ERROR(find(schema.cv_group, roles.unit));
-  BEZMAP_RETURN_IF_ERROR(find(schema.weight_column, roles.weight));
+  // A name may hold a comma itself.
+  if (absl::StrContains(schema.target, ',') &&
+      !table.names().Find(schema.target))
+    schema.targets = absl::StrSplit(std::exchange(schema.target, ""), ',');
+  if (!schema.targets.empty() &&
+      (schema.has_classes || !schema.event_column.empty()))
+    return Invalid("several targets need the gaussian family");
+  for (std::string& name : schema.targets.empty() ? std::span(&schema.target, 1)
+                                                  : std::span(schema.targets)) {
+    std::optional<int> column;
+    BEZMAP_RETURN_IF_ERROR(find(name, column));
+    if (!column) return Invalid("the list of targets has an empty name");
+    roles.targets.push_back(*column);
+  }
+  BEZMAP_RETURN_IF_ERROR(find(schema.event_column, roles.event));
+  BEZMAP_RETURN_IF_ERROR(find(schema.strata_column, roles.stratum));
+  if (purpose != Purpose::kScoring || table.names().Find(schema.weight_column))
+    BEZMAP_RETURN_IF_ERROR(find(schema.weight_column, roles.weight));
+  if (purpose == Purpose::kScoring) return roles;
+  for (std::string* name : {&schema.fold_column, &schema.cv_group,
+                            &schema.time_column, &schema.holdout_column})
+    BEZMAP_RETURN_IF_ERROR(find(*name, roles.unit));
   return roles;
 }
 
@@ -83,7 +105,7 @@ bool LooksNumeric(const std::vector<std::string>& texts) {
 }
 
 // Fails if the column may not be meant as categories.
-absl::Status CheckIsText(const Table& table, const std::string& name,
+absl::Status CheckIsText(const Source& table, const std::string& name,
                          const Labels& labels, PlaceOfRow place) {
   const std::vector<std::string>& texts = labels.texts();
   if (LooksNumeric(texts)) {
@@ -104,7 +126,7 @@ absl::Status CheckIsText(const Table& table, const std::string& name,
 }
 
 // For a target that begins with text, where the family needs numbers.
-absl::Status RefuseTextTarget(const Table& table, int target) {
+absl::Status RefuseTextTarget(const Source& table, int target) {
   absl::Status fault = table.Read({target}).status();
   absl::StatusOr<Columns> columns = table.Read({}, {target}, {true});
   if (!columns.ok() || LooksNumeric(columns->labels[0].texts())) return fault;
@@ -112,9 +134,9 @@ absl::Status RefuseTextTarget(const Table& table, int target) {
   labels.Unify(Labels::Sameness::kText, [](Index /*row*/) { return ""; });
   if (labels.texts().size() == 2)
     return Invalid(fault.message(), "; for two classes, use --family binomial");
-  return Invalid(fault.message(), "; a target is numbers or two classes, and ",
-                 "this has ", labels.texts().size(), ": ",
-                 ListSome(labels.Sorted()));
+  return Invalid(fault.message(), "; for its ", labels.texts().size(),
+                 " classes (", ListSome(labels.Sorted()),
+                 "), use --family multinomial");
 }
 
 // An input, and where it is.
@@ -126,7 +148,8 @@ struct InputColumn {
 };
 
 // R quotes a factor and no column of numbers.
-void WarnOfFactors(const Table& table, const std::vector<InputColumn>& inputs) {
+void WarnOfFactors(const Source& table,
+                   const std::vector<InputColumn>& inputs) {
   const std::vector<Record> head = table.Head(kRowsForQuotes);
   const auto has_bare_number = [](const Record& row) {
     for (size_t c = 0; c < row.cells.size(); ++c) {
@@ -155,7 +178,7 @@ void WarnOfFactors(const Table& table, const std::vector<InputColumn>& inputs) {
                    ListSome(names)));
 }
 
-absl::StatusOr<std::set<int>> FindAll(const Table& table,
+absl::StatusOr<std::set<int>> FindAll(const Source& table,
                                       const std::vector<std::string>& names) {
   std::set<int> columns;
   for (const std::string& name : names) {
@@ -166,7 +189,7 @@ absl::StatusOr<std::set<int>> FindAll(const Table& table,
 }
 
 absl::StatusOr<std::vector<InputColumn>> GuessInputs(
-    const Table& table, const Roles& roles, const Schema& schema,
+    const Source& table, const Roles& roles, const Schema& schema,
     const ColumnChoices& choices) {
   BEZMAP_ASSIGN_OR_RETURN(const std::vector<int> columns, table.DataColumns());
   BEZMAP_ASSIGN_OR_RETURN(const std::set<int> excluded,
@@ -174,21 +197,21 @@ absl::StatusOr<std::vector<InputColumn>> GuessInputs(
   BEZMAP_ASSIGN_OR_RETURN(const std::set<int> categorical,
                           FindAll(table, choices.categorical));
   const std::vector<bool> begins_with_text = table.BeginsWithText();
-  if (roles.target && !schema.has_classes && begins_with_text[*roles.target])
-    return RefuseTextTarget(table, *roles.target);
+  if (!schema.has_classes && begins_with_text[roles.targets[0]])
+    return RefuseTextTarget(table, roles.targets[0]);
   std::vector<InputColumn> inputs;
   for (const int column : columns) {
     const std::string& name = table.header().names[column];
     if (roles.all.contains(column) || excluded.contains(column)) continue;
     if (name.size() > Input::kMaxNameBytes) {
-      return Invalid(table.path(), ", line ", table.header().lines, ", column ",
-                     column + 1, ": the name ", Quote(name), " has ",
-                     name.size(), " bytes, and the limit is ",
-                     Input::kMaxNameBytes);
+      return Invalid(table.Place(table.header().lines), ", column ", column + 1,
+                     ": the name ", Quote(name), " has ", name.size(),
+                     " bytes, and the limit is ", Input::kMaxNameBytes);
     }
     if (categorical.contains(column)) {
-      inputs.push_back({column, true, false, !schema.drop_missing});
-    } else if (IsNamedAsId(name)) {
+      inputs.push_back(
+          {column, true, false, !schema.drop_missing && !schema.impute});
+    } else if (!choices.keep_ids && IsNamedAsId(name)) {
       Warn(absl::StrCat("the column '", name,
                         "' is left out as an ID; to use it, rename it or name "
                         "it in --categorical"));
@@ -200,7 +223,7 @@ absl::StatusOr<std::vector<InputColumn>> GuessInputs(
   return inputs;
 }
 
-absl::StatusOr<std::vector<InputColumn>> FindInputs(const Table& table,
+absl::StatusOr<std::vector<InputColumn>> FindInputs(const Source& table,
                                                     const Schema& schema) {
   std::vector<InputColumn> inputs;
   for (const Input& input : schema.inputs) {
@@ -214,7 +237,7 @@ absl::StatusOr<std::vector<InputColumn>> FindInputs(const Table& table,
 }
 
 // The levels of a new problem's text column.
-absl::StatusOr<std::vector<std::string>> FindLevels(const Table& table,
+absl::StatusOr<std::vector<std::string>> FindLevels(const Source& table,
                                                     const InputColumn& input,
                                                     Labels& labels,
                                                     PlaceOfRow place) {
@@ -232,15 +255,19 @@ absl::StatusOr<std::vector<std::string>> FindLevels(const Table& table,
          " is read as a level; --drop-missing would leave such rows out");
   }
   BEZMAP_RETURN_IF_ERROR(labels.CheckLength(name.size() + 1, place));
-  return labels.Sorted();
+  std::vector<std::string> levels = labels.Sorted();
+  std::ranges::stable_partition(levels, [](const std::string& level) {
+    return level != Input::kMissingLevel;
+  });
+  return levels;
 }
 
-}  // namespace
-
+// New rows' columns may be numbered from 0, as pandas does it, and the model's
+// from 1: going by name would shift them all by one.
 absl::Status CheckNumbering(const NameIndex& columns, const std::string& target,
                             const std::vector<Input>& inputs) {
   const bool numbered =
-      inputs[0].name == "1" &&
+      !inputs.empty() && inputs[0].name == "1" &&
       (target.empty() || (ParseNumber(target) && !columns.Find(target)));
   if (!numbered || !columns.Find("0")) return absl::OkStatus();
   return Invalid(
@@ -248,7 +275,28 @@ absl::Status CheckNumbering(const NameIndex& columns, const std::string& target,
       "from 1; renumber them, or leave that one out");
 }
 
-absl::StatusOr<FileRows> ReadTableData(const Table& table, Schema& schema,
+}  // namespace
+
+absl::StatusOr<std::vector<int>> MatchRows(
+    const Labels& labels, const std::vector<std::string>& levels,
+    Purpose purpose, bool averages, PlaceOfRow place, RowFaults& faults) {
+  if (!IsFresh(purpose)) return labels.Match(levels, place);
+  const std::vector<absl::StatusOr<int>> matches = labels.MatchTexts(levels);
+  std::vector<int> matched = labels.of_row();
+  for (Index row = 0; int& entry : matched) {
+    const absl::Status& status = matches[entry].status();
+    if (!status.ok() && !(averages && absl::IsNotFound(status)))
+      faults.emplace(row, absl::StrCat(place(row),
+                                       DescribeCell(labels.column(),
+                                                    labels.texts()[entry]),
+                                       " ", status.message()));
+    entry = matches[entry].value_or(-1);
+    ++row;
+  }
+  return matched;
+}
+
+absl::StatusOr<FileRows> ReadTableData(const Source& table, Schema& schema,
                                        Purpose purpose,
                                        const ColumnChoices& choices) {
   const bool is_new = purpose == Purpose::kNewProblem;
@@ -263,19 +311,27 @@ absl::StatusOr<FileRows> ReadTableData(const Table& table, Schema& schema,
                                  : FindInputs(table, schema));
   std::vector<int> numeric;
   std::vector<int> labelled;
-  MissingPolicy missing{schema.drop_missing && purpose != Purpose::kPrediction,
-                        is_new};
+  MissingPolicy missing{.drop_rows = schema.drop_missing && !IsFresh(purpose),
+                        .report_drops = is_new,
+                        .keep_faults = IsFresh(purpose),
+                        .verbatim = choices.kept.size()};
+  missing.columns.resize(table.header().names.size());
   for (const InputColumn& input : inputs) {
     (input.is_text ? labelled : numeric).push_back(input.column);
-    if (input.has_na_level) missing.literal.push_back(input.column);
-    if (is_new) missing.features.push_back(input.column);
+    missing.columns[input.column] = {input.has_na_level, is_new, schema.impute};
   }
   const Index numeric_inputs = std::ssize(numeric);
-  if (roles.target)
-    (schema.has_classes ? labelled : numeric).push_back(*roles.target);
-  if (roles.unit) labelled.push_back(*roles.unit);
+  for (const int target : roles.targets)
+    (schema.has_classes ? labelled : numeric).push_back(target);
+  for (const std::optional<int>& column :
+       {roles.event, roles.stratum, roles.unit}) {
+    if (column) labelled.push_back(*column);
+  }
   if (roles.weight) numeric.push_back(*roles.weight);
   if (roles.offset) numeric.push_back(*roles.offset);
+  for (const std::string& name : choices.kept) {
+    BEZMAP_ASSIGN_OR_RETURN(labelled.emplace_back(), table.Find(name));
+  }
   BEZMAP_ASSIGN_OR_RETURN(Columns columns,
                           table.Read(numeric, labelled, missing));
 
@@ -284,16 +340,20 @@ absl::StatusOr<FileRows> ReadTableData(const Table& table, Schema& schema,
   if (roles.offset) rows.data.offsets = columns.numbers.row(--row);
   if (roles.weight) rows.data.weights = columns.numbers.row(--row);
   rows.data.targets.setZero(1, columns.numbers.cols());
-  if (row > numeric_inputs) rows.data.targets = columns.numbers.row(--row);
+  if (row > numeric_inputs)
+    rows.data.targets =
+        columns.numbers.middleRows(numeric_inputs, row - numeric_inputs);
   columns.numbers.conservativeResize(numeric_inputs, Eigen::NoChange);
-  auto extra = columns.labels.rbegin();
+  rows.faults = std::move(columns.faults);
+  auto extra = columns.labels.rbegin() + std::ssize(choices.kept);
+  std::move(extra.base(), columns.labels.end(), std::back_inserter(rows.kept));
   if (roles.unit) rows.units = std::move(*extra++);
-  if (roles.target && schema.has_classes) rows.classes = std::move(*extra);
+  if (roles.stratum) rows.strata = std::move(*extra++);
+  if (roles.event || (!roles.targets.empty() && schema.has_classes))
+    rows.classes = std::move(*extra);
   rows.lines = std::move(columns.lines);
 
-  const auto place = [&](Index i) {
-    return absl::StrCat(table.path(), ", line ", rows.lines[i]);
-  };
+  const auto place = [&](Index i) { return table.Place(rows.lines[i]); };
   if (is_new) schema.inputs.assign(inputs.size(), {});
   std::vector<std::vector<int>> levels;
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -305,14 +365,19 @@ absl::StatusOr<FileRows> ReadTableData(const Table& table, Schema& schema,
       BEZMAP_ASSIGN_OR_RETURN(input.levels,
                               FindLevels(table, inputs[i], labels, place));
       // Of two levels, either is as good a reference: only a sign changes.
-      input.all_levels = choices.all_levels && input.levels.size() > 2;
+      input.all_levels = choices.no_reference ||
+                         (choices.all_levels && input.levels.size() > 2);
     }
     BEZMAP_ASSIGN_OR_RETURN(levels.emplace_back(),
-                            labels.Match(input.levels, place));
+                            MatchRows(labels, input.levels, purpose,
+                                      schema.impute, place, rows.faults));
   }
   BEZMAP_ASSIGN_OR_RETURN(
       rows.data.dense,
       EncodeInputs(schema.inputs, std::move(columns.numbers), levels));
+  if (schema.impute && is_new)
+    schema.fills = MeansOfKnown(rows.data.dense, rows.data.weights);
+  if (schema.impute) FillIn(schema.fills, rows.data.dense);
   return rows;
 }
 

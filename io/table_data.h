@@ -3,20 +3,21 @@
 
 #include "absl/status/statusor.h"
 #include "io/schema.h"
-#include "io/table.h"
+#include "io/source.h"
 
 namespace bezmap {
 
 // For a new problem, every column is an input but for those that the schema or
 // `choices` name, a row index, and any that is named as an ID.
-absl::StatusOr<FileRows> ReadTableData(const Table& table, Schema& schema,
+absl::StatusOr<FileRows> ReadTableData(const Source& table, Schema& schema,
                                        Purpose purpose,
                                        const ColumnChoices& choices);
 
-// InvalidArgument if new rows' columns are numbered from 0, as pandas does it,
-// and the model's from 1: going by name would shift them all by one.
-absl::Status CheckNumbering(const NameIndex& columns, const std::string& target,
-                            const std::vector<Input>& inputs);
+// Each row's position among `levels`. For fresh rows, a label that has none is
+// at -1 and its row gets a fault, unless it is unseen and `averages`.
+absl::StatusOr<std::vector<int>> MatchRows(
+    const Labels& labels, const std::vector<std::string>& levels,
+    Purpose purpose, bool averages, PlaceOfRow place, RowFaults& faults);
 
 }  // namespace bezmap
 

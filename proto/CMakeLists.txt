@@ -4,7 +4,7 @@ file(MAKE_DIRECTORY ${generated_dir})
 set(protos)
 set(generated ${generated_dir}/bezmap/v1/service.grpc.pb.cc
               ${generated_dir}/bezmap/v1/service.grpc.pb.h)
-foreach(name map records service session spec view)
+foreach(name local map records service session spec view)
   list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/bezmap/v1/${name}.proto)
   list(APPEND generated ${generated_dir}/bezmap/v1/${name}.pb.cc
                         ${generated_dir}/bezmap/v1/${name}.pb.h)
@@ -39,6 +39,7 @@ add_library(bezmap_proto
   digest.cc
   map_file.cc
   models.cc
+  prediction.cc
   problem.cc
   questions.cc
   records.cc

@@ -45,7 +45,7 @@ v1::Answer ToProto(const Answer& answer) {
   Assign(answer.objectives, message.mutable_objectives());
   if (!std::isnan(answer.lambda)) message.set_lambda(answer.lambda);
   if (!std::isnan(answer.alpha)) message.set_alpha(answer.alpha);
-  if (!std::isnan(answer.intercept)) message.set_intercept(answer.intercept);
+  SetIntercepts(answer.intercepts, message);
   if (!std::isnan(answer.cv_mean)) message.set_cv_mean(answer.cv_mean);
   if (!std::isnan(answer.cv_se)) message.set_cv_se(answer.cv_se);
   if (!std::isnan(answer.aicc)) message.set_aicc(answer.aicc);
@@ -63,7 +63,7 @@ Answer FromProto(const v1::Answer& message) {
   return {.weight = ViewOf(message.weight()),
           .lambda = figure(message.has_lambda(), message.lambda()),
           .alpha = figure(message.has_alpha(), message.alpha()),
-          .intercept = figure(message.has_intercept(), message.intercept()),
+          .intercepts = InterceptsOf(message),
           .solution = ViewOf(message.solution()),
           .objectives = ViewOf(message.objectives()),
           .cv_mean = figure(message.has_cv_mean(), message.cv_mean()),

@@ -9,12 +9,15 @@
 #include "bezmap/v1/service.pb.h"
 
 // These apply X(Method, Response) to calls of service.proto.
-#define BEZMAP_FOR_EACH_QUERY(X)        \
-  X(Query, v1::QueryResponse)           \
-  X(BatchQuery, v1::BatchQueryResponse) \
-  X(FindTradeOff, v1::QueryResponse)    \
-  X(SelectModel, v1::QueryResponse)     \
-  X(Predict, v1::PredictResponse)       \
+#define BEZMAP_FOR_EACH_QUERY(X)              \
+  X(Query, v1::QueryResponse)                 \
+  X(BatchQuery, v1::BatchQueryResponse)       \
+  X(FindTradeOff, v1::QueryResponse)          \
+  X(SelectModel, v1::QueryResponse)           \
+  X(Predict, v1::PredictResponse)             \
+  X(Score, v1::ScoreResponse)                 \
+  X(ExportModel, v1::ExportModelResponse)     \
+  X(CrossValidate, v1::CrossValidateResponse) \
   X(GetView, v1::View)
 
 #define BEZMAP_FOR_EACH_UNARY_CALL(X)         \

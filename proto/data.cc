@@ -17,7 +17,7 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr double kMaxUploadBytes = 0x1p33;
 
-// Layout 1 has only the first three.
+// Layout 1 has only the first three, and layout 2 the first six.
 struct Header {
   double layout;
   double rows;
@@ -25,10 +25,13 @@ struct Header {
   double sparse_entries = -1;
   double has_weights = 0;
   double has_offsets = 0;
+  double splits = 0;
+  double targets = 1;
 
   bool is_sparse() const { return sparse_entries >= 0; }
   size_t bytes() const {
-    return layout == 1 ? 3 * sizeof(double) : sizeof(Header);
+    return layout < 3 ? 3 * static_cast<size_t>(layout) * sizeof(double)
+                      : sizeof(Header);
   }
 };
 
@@ -40,13 +43,18 @@ absl::string_view BytesOf(const auto& doubles) {
 template <typename Consume>
 std::string WithParts(const Dataset& data, Consume consume) {
   const bool sparse = data.sparse.count() > 0;
+  double layout =
+      sparse || data.weights.size() + data.offsets.size() > 0 ? 2 : 1;
+  if (data.splits.rows() > 0 || data.targets.rows() > 1) layout = 3;
   const Header header = {
-      sparse || data.weights.size() + data.offsets.size() > 0 ? 2.0 : 1.0,
+      layout,
       static_cast<double>(data.rows()),
       static_cast<double>(data.features()),
       sparse ? static_cast<double>(data.sparse.values.size()) : -1,
       data.weights.size() > 0 ? 1.0 : 0.0,
-      data.offsets.size() > 0 ? 1.0 : 0.0};
+      data.offsets.size() > 0 ? 1.0 : 0.0,
+      static_cast<double>(data.splits.rows()),
+      static_cast<double>(data.targets.rows())};
   const auto doubles = [](std::span<const int> list) {
     return std::vector<double>(list.begin(), list.end());
   };
@@ -55,7 +63,7 @@ std::string WithParts(const Dataset& data, Consume consume) {
       BytesOf(doubles(std::span(data.sparse.starts).subspan(1))),
       BytesOf(doubles(data.sparse.rows)), BytesOf(data.sparse.values),
       BytesOf(data.dense), BytesOf(data.targets), BytesOf(doubles(data.folds)),
-      BytesOf(data.weights), BytesOf(data.offsets));
+      BytesOf(data.weights), BytesOf(data.offsets), BytesOf(data.splits));
 }
 
 bool IsCount(double value, double limit = 2e9) {
@@ -66,14 +74,15 @@ absl::StatusOr<Header> ReadHeader(absl::string_view content,
                                   bool whole = true) {
   Header header{};
   content.copy(reinterpret_cast<char*>(&header.layout), sizeof(double));
-  if (header.layout != 1 && header.layout != 2) {
-    return Invalid("the data does not begin with format version 1 or 2");
+  if (header.layout != 1 && header.layout != 2 && header.layout != 3) {
+    return Invalid("the data does not begin with format version 1, 2 or 3");
   }
   content.copy(reinterpret_cast<char*>(&header), header.bytes());
-  const auto [layout, rows, features, entries, weights, offsets] = header;
+  const auto [layout, rows, features, entries, weights, offsets, splits,
+              targets] = header;
   const double numbers =
       (header.is_sparse() ? features + 2 * entries : rows * features) +
-      rows * (2 + weights + offsets);
+      rows * (1 + targets + weights + offsets + splits);
   const double missing = static_cast<double>(header.bytes()) +
                          numbers * sizeof(double) -
                          static_cast<double>(content.size());
@@ -81,7 +90,8 @@ absl::StatusOr<Header> ReadHeader(absl::string_view content,
     return Invalid("the data is larger than 8 GiB; leave it with the workers");
   }
   if (!IsCount(rows) || !IsCount(features) || !IsCount(entries + 1) ||
-      !IsCount(weights, 2) || !IsCount(offsets, 2) || rows == 0 ||
+      !IsCount(weights, 2) || !IsCount(offsets, 2) ||
+      !IsCount(splits, kMaxFolds + 1) || !IsCount(targets - 1) || rows == 0 ||
       missing < 0 || (whole && missing > 0)) {
     return Invalid("the data has ", content.size(), " bytes, which is not ",
                    rows, " rows of ", features, " features");
@@ -104,7 +114,12 @@ absl::Status CheckEncodedData(absl::string_view content) {
 }
 
 absl::Status CheckEncodedStart(absl::string_view content) {
-  return content.size() < sizeof(Header)
+  Header header{};
+  content.copy(reinterpret_cast<char*>(&header.layout), sizeof(double));
+  const size_t needed = header.layout == 1 || header.layout == 2
+                            ? header.bytes()
+                            : sizeof(Header);
+  return content.size() < needed
              ? absl::OkStatus()
              : ReadHeader(content, /*whole=*/false).status();
 }
@@ -141,7 +156,7 @@ absl::StatusOr<Dataset> DecodeData(absl::string_view content) {
   data.dense.resize(
       header.is_sparse() ? 0 : static_cast<Index>(header.features), rows);
   take(data.dense);
-  data.targets.resize(1, rows);
+  data.targets.resize(static_cast<Index>(header.targets), rows);
   take(data.targets);
   BEZMAP_RETURN_IF_ERROR(
       take_counts(header.rows, kMaxFolds, "fold", data.folds));
@@ -149,6 +164,9 @@ absl::StatusOr<Dataset> DecodeData(absl::string_view content) {
   take(data.weights);
   data.offsets.resize(header.has_offsets > 0 ? rows : 0);
   take(data.offsets);
+  data.splits.resize(static_cast<Index>(header.splits),
+                     header.splits > 0 ? rows : 0);
+  take(data.splits);
   return data;
 }
 

@@ -58,7 +58,8 @@ inline const EnumTable<Measure, v1::BuiltinProblem::Measure> kMeasures = {
      {Measure::kAbsoluteError, v1::BuiltinProblem::MEASURE_ABSOLUTE_ERROR},
      {Measure::kMisclassification,
       v1::BuiltinProblem::MEASURE_MISCLASSIFICATION},
-     {Measure::kAuc, v1::BuiltinProblem::MEASURE_AUC}}};
+     {Measure::kAuc, v1::BuiltinProblem::MEASURE_AUC},
+     {Measure::kConcordance, v1::BuiltinProblem::MEASURE_C_INDEX}}};
 
 inline const EnumTable<Role, v1::Role> kRoles = {
     {{Role::kUnrequested, v1::ROLE_UNREQUESTED},

@@ -21,6 +21,22 @@ inline Eigen::Map<const Matrix> RowsOf(const Doubles& field, Index width) {
   return {field.data(), field.size() / width, width};
 }
 
+// An Answer or a Sample has one intercept, or several, or none.
+template <typename Message>
+Vector InterceptsOf(const Message& message) {
+  return message.has_intercept() ? Vector::Constant(1, message.intercept())
+                                 : Vector(ViewOf(message.intercepts()));
+}
+
+template <typename Message>
+void SetIntercepts(const Vector& intercepts, Message& message) {
+  if (intercepts.size() == 1) {
+    message.set_intercept(intercepts[0]);
+  } else {
+    message.mutable_intercepts()->Assign(intercepts.begin(), intercepts.end());
+  }
+}
+
 template <typename Field>
 auto ListOf(const Field& field) {
   return std::vector(field.begin(), field.end());

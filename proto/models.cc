@@ -41,18 +41,20 @@ v1::LossModel ToProto(const LossModel& model) {
 }
 
 std::shared_ptr<const LossModel> FromProto(const v1::LossModel& message,
-                                           Index features) {
+                                           Index features, Index predictors) {
+  const Index size = std::max<Index>(features * predictors, 1);
   LossModel model{.null_gradient = ViewOf(message.null_gradient())};
   for (const v1::LossModel::Fold& fold : message.folds()) {
-    const bool whole = fold.factor_size() % (features + 1) == 0;
+    const bool whole = fold.factor_size() % (features + predictors) == 0;
     model.folds.push_back(
         {ViewOf(fold.means()),
-         whole ? Matrix(RowsOf(fold.factor(), features + 1)) : Matrix()});
+         whole ? Matrix(RowsOf(fold.factor(), features + predictors))
+               : Matrix()});
   }
   for (const v1::LossModel::Expansion& expansion : message.expansions())
     model.expansions.push_back({expansion.loss(),
-                                SymmetricOf(expansion.hessian(), features),
-                                ViewOf(expansion.intercept_slopes())});
+                                SymmetricOf(expansion.hessian(), size),
+                                RowsOf(expansion.intercept_slopes(), size)});
   return std::make_shared<LossModel>(std::move(model));
 }
 

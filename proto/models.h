@@ -17,7 +17,7 @@ v1::LossModel ToProto(const LossModel& model);
 
 // The result is yet to pass CheckLossModel.
 std::shared_ptr<const LossModel> FromProto(const v1::LossModel& message,
-                                           Index features);
+                                           Index features, Index predictors);
 
 v1::Map::ObjectiveModel ToProto(const ObjectiveModel& model);
 

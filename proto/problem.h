@@ -19,10 +19,13 @@ absl::StatusOr<RegressionSpec> ParseRegression(
 // Sets the fields that come from the data.
 void SetSummary(const DataSummary& summary, v1::BuiltinProblem& problem);
 
+// The classes or targets, if each has a linear predictor of its own.
+std::vector<std::string> PredictorsOf(const v1::BuiltinProblem& problem);
+
 v1::PenaltyTerm ToProto(const PenaltyTerm& term);
 
-absl::StatusOr<std::shared_ptr<const Family>> FromProto(
-    v1::BuiltinProblem::Family family);
+absl::StatusOr<std::shared_ptr<const Family>> FamilyOf(
+    const v1::BuiltinProblem& problem);
 
 }  // namespace bezmap
 

@@ -56,7 +56,7 @@ Sample FromProto(const v1::Sample& message, Task task) {
           ViewOf(message.gradient()),
           ViewOf(message.objectives()),
           ViewOf(message.fold_losses()),
-          message.has_intercept() ? message.intercept() : kUndefined,
+          InterceptsOf(message),
           message.has_freedom() ? message.freedom() : kUndefined,
           message.has_residual() ? message.residual() : kUndefined,
           message.has_cv_deviance() ? message.cv_deviance() : kUndefined,
@@ -71,7 +71,7 @@ v1::Sample ToProto(const Sample& sample, const std::string& id) {
   Assign(sample.gradient, message.mutable_gradient());
   Assign(sample.objectives, message.mutable_objectives());
   Assign(sample.fold_losses, message.mutable_fold_losses());
-  if (!std::isnan(sample.intercept)) message.set_intercept(sample.intercept);
+  SetIntercepts(sample.intercepts, message);
   if (!std::isnan(sample.degrees_of_freedom))
     message.set_freedom(sample.degrees_of_freedom);
   if (!std::isnan(sample.residual)) message.set_residual(sample.residual);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 #include <string>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "core/bezier/basis.h"
 #include "core/data/dataset.h"
 #include "google/protobuf/util/message_differencer.h"
+#include "proto/coding.h"
 #include "proto/enums.h"
 #include "proto/fields.h"
 #include "proto/problem.h"
@@ -33,6 +35,26 @@ absl::StatusOr<MapOptions> ParseOptions(const Fit& fit, Index outputs) {
        .frozen = ListOf(fit.frozen())},
       fit.one_simplex(),
       scaling};
+}
+
+// A ledger repeats the labels, and is written with every lease.
+absl::Status CheckProvenance(const v1::Provenance& provenance) {
+  constexpr int kMaxLabels = 32;
+  constexpr size_t kMaxKeyBytes = 64;
+  constexpr size_t kMaxTextBytes = 256;
+  const bool fit =
+      std::ranges::all_of(provenance.labels(), [&](const auto& label) {
+        return !label.first.empty() && label.first.size() <= kMaxKeyBytes &&
+               label.second.size() <= kMaxTextBytes;
+      });
+  if (!fit || provenance.labels_size() > kMaxLabels)
+    return Invalid("there may be ", kMaxLabels, " labels, with keys of 1 to ",
+                   kMaxKeyBytes, " bytes and values of up to ", kMaxTextBytes);
+  if (std::max({provenance.file().size(), provenance.file_sha256().size(),
+                provenance.version().size()}) > kMaxTextBytes)
+    return Invalid("a text of provenance is longer than ", kMaxTextBytes,
+                   " bytes");
+  return absl::OkStatus();
 }
 
 // Fills in the method and the design of `fit` too.
@@ -72,6 +94,7 @@ absl::StatusOr<Spec> ParseSpec(v1::SessionSpec message) {
   if (message.has_builtin() && message.data_version().empty()) {
     return Invalid("a built-in problem needs a data_version");
   }
+  BEZMAP_RETURN_IF_ERROR(CheckProvenance(message.provenance()));
   Settings settings{.seed = message.seed(), .skip_map = message.skip_map()};
   std::optional<int> budget;
   if (message.has_tolerance()) settings.tolerance = message.tolerance();
@@ -90,14 +113,14 @@ absl::StatusOr<Spec> ParseSpec(v1::SessionSpec message) {
               std::move(settings)};
 }
 
-absl::StatusOr<v1::BuiltinProblem> CodingOf(const Spec& spec) {
+absl::StatusOr<Schema> SchemaOf(const Spec& spec) {
   if (!spec.problem->has_loss())
     return Invalid("this map is not of a regression, so it predicts nothing");
-  v1::BuiltinProblem coding = spec.message.builtin();
-  *coding.mutable_features() = spec.message.has_builtin()
-                                   ? coding.features()
-                                   : spec.message.custom().outputs();
-  return coding;
+  if (spec.message.has_builtin()) return SchemaOf(spec.message.builtin());
+  Schema schema;
+  for (const std::string& name : spec.problem->output_names)
+    schema.inputs.push_back({name});
+  return schema;
 }
 
 void DropLossModel(v1::SessionSpec& spec) {
@@ -116,6 +139,12 @@ std::string Differences(const v1::SessionSpec& a, const v1::SessionSpec& b) {
       names.emplace_back(field->name());
     }
   }
+  const auto labels_of = [](const v1::SessionSpec& spec) {
+    return std::map<std::string, std::string>(
+        spec.provenance().labels().begin(), spec.provenance().labels().end());
+  };
+  std::erase(names, "provenance");
+  if (labels_of(a) != labels_of(b)) names.emplace_back("labels");
   return absl::StrJoin(names, ", ");
 }
 

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "bezmap/v1/spec.pb.h"
+#include "core/data/schema.h"
 #include "core/plan/settings.h"
 #include "core/problem/problem.h"
 
@@ -23,7 +24,7 @@ absl::StatusOr<Spec> ParseSpec(v1::SessionSpec message);
 
 // How a regression's columns become its features, whether it is built in or
 // not.
-absl::StatusOr<v1::BuiltinProblem> CodingOf(const Spec& spec);
+absl::StatusOr<Schema> SchemaOf(const Spec& spec);
 
 // Leaves out the model of the loss, if it has one.
 void DropLossModel(v1::SessionSpec& spec);

@@ -42,6 +42,7 @@ target_link_libraries(bezmap_service
   PRIVATE bezmap_io absl::cleanup OpenSSL::Crypto PkgConfig::postgres PkgConfig::prometheus
           PkgConfig::xxhash SQLite::SQLite3)
 bezmap_share_precompiled_headers(bezmap_service)
+set_source_files_properties(calls/service.cc PROPERTIES COMPILE_DEFINITIONS BEZMAP_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(page)
 

@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "cli/command.h"
+#include "cli/session_filter.h"
 #include "cli/session_handle.h"
 #include "core/base/status.h"
 
@@ -24,7 +25,8 @@ class Alias final : public Command {
         {{"name", &name_, "The alias; without it, all are listed"},
          {"--session", &remote_.session,
           "Point it to this session, once that has converged"},
-         {"--force", &force_, "Do not wait for it to converge"},
+         {"--force", &force_,
+          "Do not wait for it to converge, or mind that it needs more columns"},
          {"--back", &back_, "Point it to the session that it had before"},
          {"--delete", &delete_, "Delete the alias, and no session"}});
   }
@@ -56,16 +58,11 @@ class Alias final : public Command {
 
  private:
   absl::StatusOr<std::vector<v1::Alias>> List(Api& api) const {
-    std::vector<v1::Alias> aliases;
-    v1::ListAliasesRequest request;
-    for (bool more = true; more; more = !request.page_token().empty()) {
-      BEZMAP_ASSIGN_OR_RETURN(const v1::ListAliasesResponse page,
-                              api.ListAliases(request, {}));
-      for (const v1::Alias& alias : page.aliases()) {
-        if (name_.empty() || alias.name() == name_) aliases.push_back(alias);
-      }
-      request.set_page_token(page.next_page_token());
-    }
+    BEZMAP_ASSIGN_OR_RETURN(std::vector<v1::Alias> aliases,
+                            ListAllAliases(api));
+    std::erase_if(aliases, [&](const v1::Alias& alias) {
+      return !name_.empty() && alias.name() != name_;
+    });
     if (aliases.empty() && !name_.empty())
       return NotFound("there is no alias '", name_, "'");
     return aliases;

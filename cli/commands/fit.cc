@@ -5,6 +5,7 @@
 #include "cli/output/map_files.h"
 #include "cli/output/outputs.h"
 #include "cli/output/print.h"
+#include "cli/output/summary.h"
 #include "cli/pairs.h"
 #include "cli/requests.h"
 #include "cli/session_handle.h"

@@ -1,70 +1,125 @@
+// The commands predict and score.
+#include <iostream>
+
 #include "cli/command.h"
-#include "cli/output/print.h"
+#include "cli/flag_values.h"
+#include "cli/output/json.h"
+#include "cli/output/predictions.h"
 #include "cli/requests.h"
 #include "cli/session_handle.h"
-#include "client/training_data.h"
 #include "core/base/status.h"
-#include "proto/fields.h"
-#include "spdlog/spdlog.h"
+#include "io/data_file.h"
+#include "io/files.h"
+#include "proto/prediction.h"
 
 namespace bezmap {
 namespace {
 
-class Predict final : public Command {
+// Reads fresh rows for one of a map's models. Those that cannot be read are
+// named, and fail the command once it has dealt with the others.
+class RowCommand : public Command {
  public:
-  std::vector<Flag> Flags() override {
-    return remote_.Optional(at_.Flags({
-        {"map", &map_, "A map file, unless --session is given"},
-        {"data", &data_,
-         "A CSV file with the features, in any order, or an svmlight file"},
-        {"--rule", &rule_,
-         "Use the model that min (the default), 1se or aicc picks"},
-    }));
-  }
-
-  absl::Status Run() override {
+  absl::Status Run() final {
     // With a server, the one positional argument is the data.
     if (!remote_.session.empty() && data_.empty()) std::swap(map_, data_);
-    if (data_.empty()) return Invalid("give the file of rows to predict");
-    if (!rule_.empty() && at_.given())
-      return Invalid("give --rule, or --weight or --lambda, not both");
+    if (data_.empty()) return Invalid("give the file of rows");
     BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
                             SessionHandle::OpenMap(map_, remote_));
-    const Problem& problem = *handle->spec().problem;
-    BEZMAP_ASSIGN_OR_RETURN(const v1::BuiltinProblem coding,
-                            CodingOf(handle->spec()));
-    BEZMAP_ASSIGN_OR_RETURN(const v1::Answer model, Model(*handle));
-    BEZMAP_ASSIGN_OR_RETURN(const Dataset rows, ReadNewRows(data_, coding));
-    PrintPredictions(problem.family->Means(LinearPredictors(
-                         rows, model.intercept(), ViewOf(model.solution()))),
-                     ListOf(coding.classes()));
-    return absl::OkStatus();
+    BEZMAP_RETURN_IF_ERROR(SchemaOf(handle->spec()).status());
+    BEZMAP_ASSIGN_OR_RETURN(const v1::Answer answer, model_.Find(*handle));
+    BEZMAP_ASSIGN_OR_RETURN(Model model, ModelOf(handle->spec(), answer));
+    BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadFile(data_));
+    BEZMAP_ASSIGN_OR_RETURN(
+        FileRows rows, ReadDataFile(data_, std::move(content), model.schema,
+                                    purpose_, {.kept = SplitList(kept_)}));
+    SetFaultsAside(rows);
+    NameFaults(rows.faults);
+    BEZMAP_RETURN_IF_ERROR(Print(handle->spec(), model, rows));
+    if (rows.faults.empty()) return absl::OkStatus();
+    return Invalid(rows.faults.size(), " of ", rows.data.rows(),
+                   purpose_ == Purpose::kScoring ? " rows are left out"
+                                                 : " rows are left empty",
+                   model.schema.impute ? ""
+                                       : "; a model tuned with --impute takes "
+                                         "missing cells and new levels");
   }
+
+ protected:
+  explicit RowCommand(Purpose purpose) : purpose_(purpose) {}
+
+  std::vector<Flag> FlagsWith(Flag own) {
+    return remote_.Optional(
+        model_.Flags({{"map", &map_, "A map file, unless --session is given"},
+                      {"data", &data_,
+                       "A CSV file with the model's columns, in any order, or "
+                       "an svmlight file"},
+                      own}));
+  }
+
+  virtual absl::Status Print(const Spec& spec, const Model& model,
+                             const FileRows& rows) const = 0;
+
+  std::string kept_;
 
  private:
-  absl::StatusOr<v1::Answer> Model(SessionHandle& handle) const {
-    if (!at_.given())
-      return SelectModel(handle, rule_.empty() ? "min" : rule_, {});
-    BEZMAP_ASSIGN_OR_RETURN(v1::QueryRequest request, at_.Request());
-    request.set_session(handle.name());
-    BEZMAP_ASSIGN_OR_RETURN(const v1::QueryResponse response,
-                            handle.api().Query(request, {}));
-    if (!response.answer().exact())
-      spdlog::warn(
-          "this model is read off the map, with an estimated error of {}",
-          Percent(response.answer().error()));
-    return response.answer();
+  static void NameFaults(const RowFaults& faults) {
+    constexpr int kMaxNamed = 100;
+    for (int named = 0; const auto& [row, why] : faults) {
+      if (named++ == kMaxNamed) break;
+      Warn(why);
+    }
   }
 
+  Purpose purpose_;
   RemoteFlags remote_;
   std::string map_;
   std::string data_;
-  std::string rule_;
-  WeightFlags at_;
+  ModelFlags model_;
+};
+
+class Predict final : public RowCommand {
+ public:
+  Predict() : RowCommand(Purpose::kPrediction) {}
+
+  std::vector<Flag> Flags() override {
+    return FlagsWith(
+        {"--keep", &kept_, "Columns to print before the predictions, as a,b"});
+  }
+
+ private:
+  absl::Status Print(const Spec& /*spec*/, const Model& model,
+                     const FileRows& rows) const override {
+    PrintPredictions(model, rows);
+    return absl::OkStatus();
+  }
+};
+
+class ScoreCommand final : public RowCommand {
+ public:
+  ScoreCommand() : RowCommand(Purpose::kScoring) {}
+
+  std::vector<Flag> Flags() override {
+    return FlagsWith({"--json", &json_, "Print the measures as JSON"});
+  }
+
+ private:
+  absl::Status Print(const Spec& spec, const Model& model,
+                     const FileRows& rows) const override {
+    BEZMAP_RETURN_IF_ERROR(CheckRows(rows, model.schema, *model.family));
+    BEZMAP_ASSIGN_OR_RETURN(const v1::ScoreResponse scores,
+                            ScoreRows(spec, model, rows.data));
+    json_ ? PrintJson(scores) : PrintScores(scores);
+    return absl::OkStatus();
+  }
+
+  bool json_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<Command> MakePredict() { return std::make_unique<Predict>(); }
+std::unique_ptr<Command> MakeScore() {
+  return std::make_unique<ScoreCommand>();
+}
 
 }  // namespace bezmap

@@ -35,7 +35,7 @@ class Query final : public Command {
     BEZMAP_ASSIGN_OR_RETURN(const Matrix weights, WeightsOnFace(problem));
     if (!data_.empty()) BEZMAP_RETURN_IF_ERROR(handle->StartWorkers(data_));
     bool first = true;
-    const absl::Status status =
+    absl::Status status =
         QueryInBatches(*handle, problem, weights, exact_,
                        [&](const v1::BatchQueryResponse& table) {
                          if (std::exchange(first, false)) PrintCsvHeader(table);

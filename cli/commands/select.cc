@@ -5,12 +5,15 @@
 #include "cli/flag_values.h"
 #include "cli/output/json.h"
 #include "cli/output/map_files.h"
+#include "cli/output/predictions.h"
 #include "cli/output/print.h"
+#include "cli/output/summary.h"
 #include "cli/requests.h"
 #include "cli/session_handle.h"
 #include "core/base/status.h"
 #include "io/number.h"
 #include "proto/fields.h"
+#include "proto/prediction.h"
 
 namespace bezmap {
 namespace {
@@ -89,10 +92,12 @@ class Select final : public Command {
         {"--face", &face_, "Give weight to these objectives only, as a,b"},
         {"--data", &data_, "The training data, to settle a new choice exactly"},
         {"--json", &json_, "Print the model as JSON"},
+        {"--csv", &csv_, "Print its coefficients as a table"},
     });
   }
 
   absl::Status Run() override {
+    if (json_ && csv_) return Invalid("give --json or --csv, not both");
     const bool by_rule =
         minimize_.empty() && maximize_.empty() && nearest_.empty();
     if (by_rule ? !bounds_.empty() || !face_.empty()
@@ -109,6 +114,12 @@ class Select final : public Command {
         const v1::Answer model,
         by_rule ? SelectModel(*handle, rule_, alpha_) : FindTradeOff(*handle));
     const Problem& problem = *handle->spec().problem;
+    if (csv_) {
+      BEZMAP_ASSIGN_OR_RETURN(const Model table,
+                              ModelOf(handle->spec(), model));
+      PrintCoefficients(table, problem.data ? problem.data->scales : Vector());
+      return absl::OkStatus();
+    }
     json_ ? PrintJson(model, problem.output_names)
           : PrintModel(rule_, model, problem);
     return absl::OkStatus();
@@ -142,6 +153,7 @@ class Select final : public Command {
   std::string face_;
   std::string data_;
   bool json_ = false;
+  bool csv_ = false;
 };
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include "cli/command.h"
 #include "cli/output/json.h"
 #include "cli/output/print.h"
+#include "cli/output/summary.h"
+#include "cli/session_filter.h"
 #include "cli/session_handle.h"
 #include "client/client.h"
 #include "io/csv.h"
@@ -16,18 +18,24 @@
 namespace bezmap {
 namespace {
 
-absl::Status ListSessions(Api& api, bool json) {
-  std::vector<v1::Session> sessions;
-  BEZMAP_RETURN_IF_ERROR(ForEachSession(
-      api, {},
-      [&](const v1::Session& session) { sessions.push_back(session); }));
+absl::Status ListSessions(Api& api, const SessionFilter& filter, bool json) {
+  BEZMAP_ASSIGN_OR_RETURN(const std::vector<v1::Session> sessions,
+                          filter.Find(api));
   if (json) {
     PrintJson(sessions);
     return absl::OkStatus();
   }
-  if (sessions.empty()) std::cout << "There are no sessions.\n";
+  BEZMAP_ASSIGN_OR_RETURN(const std::vector<v1::Alias> aliases,
+                          ListAllAliases(api));
+  if (sessions.empty())
+    std::cout << "There are no " << (filter.given() ? "such " : "")
+              << "sessions.\n";
   for (const v1::Session& session : sessions) {
-    std::cout << DescribeProgress(session);
+    std::cout << DescribeProgress(session) << DescribeLabels(session.labels());
+    for (const v1::Alias& alias : aliases) {
+      if (alias.previous() == session.name())
+        std::cout << "; the way back for the alias " << alias.name();
+    }
     if (!session.paused() && !session.status().notice().empty())
       std::cout << "; " << session.status().notice();
     std::cout << '\n';
@@ -74,24 +82,43 @@ class Status final : public Command {
   std::vector<Flag> Flags() override {
     return remote_.Required(
         Flag::Need::kOptional,
-        {{"--json", &json_, "Print JSON"},
-         {"--samples", &samples_, "Print the session's samples as CSV"}});
+        filter_.Flags(
+            {{"map", &map_, "A map file to describe"},
+             {"--json", &json_, "Print JSON"},
+             {"--samples", &samples_, "Print the session's samples as CSV"}}));
   }
 
   absl::Status Run() override {
     if (samples_ && (json_ || remote_.session.empty())) {
       return Invalid("--samples needs --session, and does not go with --json");
     }
+    if (filter_.given() && !(remote_.session + map_).empty())
+      return Invalid("--label and --older-than are for the list of sessions");
+    if (!map_.empty()) {
+      BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
+                              SessionHandle::OpenMap(map_, remote_));
+      BEZMAP_ASSIGN_OR_RETURN(v1::Session session,
+                              handle->api().FindSession(handle->name()));
+      session.clear_create_time();
+      return Describe(session);
+    }
     BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<Api> api, remote_.Connect());
-    if (remote_.session.empty()) return ListSessions(*api, json_);
+    if (remote_.session.empty()) return ListSessions(*api, filter_, json_);
     BEZMAP_ASSIGN_OR_RETURN(const v1::Session session,
                             api->FindSession(remote_.session));
     if (samples_) return ListSamples(*api, remote_.session, session);
-    json_ ? PrintJson(session) : PrintSummary(session);
-    return absl::OkStatus();
+    return Describe(session);
   }
 
  private:
+  absl::Status Describe(const v1::Session& session) const {
+    json_ ? PrintJson(session) : PrintSummary(session);
+    if (!json_) PrintProvenance(session.spec().provenance());
+    return absl::OkStatus();
+  }
+
+  std::string map_;
+  SessionFilter filter_;
   RemoteFlags remote_;
   bool json_ = false;
   bool samples_ = false;

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/output/print.h"
+#include "cli/output/summary.h"
 #include "cli/pairs.h"
 #include "cli/session_handle.h"
 #include "core/base/status.h"

@@ -10,12 +10,14 @@
 #include "cli/output/outputs.h"
 #include "cli/output/print.h"
 #include "cli/output/solver_work.h"
+#include "cli/output/summary.h"
 #include "cli/session_handle.h"
 #include "client/tuning.h"
 #include "core/base/parallel.h"
 #include "core/base/status.h"
 #include "core/data/folds.h"
 #include "io/control_points.h"
+#include "io/number.h"
 #include "spdlog/spdlog.h"
 
 namespace bezmap {
@@ -38,11 +40,20 @@ class TuneCommand final : public Command {
  public:
   std::vector<Flag> Flags() override {
     return remote_.Optional({
-        {"data", &options_.data_path, "A CSV or svmlight file", kRequired},
+        {"data", &data_path_,
+         "A CSV or svmlight file, gzipped or not, or - for standard input",
+         kRequired},
         {"--target", recipe().mutable_target(),
-         "The CSV file's column to predict"},
+         "The CSV file's column to predict, or several as a,b,c"},
         {"--family", &family_,
-         "The loss: gaussian, binomial, poisson, gamma or huber"},
+         "The loss: gaussian, binomial, multinomial, poisson, gamma, huber or "
+         "cox"},
+        {"--event-column", recipe().mutable_event_column(),
+         "For cox, whether each row's time ended in the event"},
+        {"--strata-column", recipe().mutable_strata_column(),
+         "For cox, rows that differ in this have separate baselines"},
+        {"--ties", &ties_,
+         "For cox, the rule for tied times: breslow or efron"},
         {"--huber-delta", &huber_delta_,
          "Where the huber loss turns linear, if not estimated"},
         {"--weight-column", recipe().mutable_weight_column(),
@@ -53,6 +64,12 @@ class TuneCommand final : public Command {
         {"--exclude", &excluded_, "Columns to leave out, as a,b"},
         {"--drop-missing", &drop_missing_,
          "Leave out rows with a missing value, such as NA"},
+        {"--impute", &impute_,
+         "Fill in missing numbers, and make a level of missing text"},
+        {"--positive", recipe().mutable_positive(),
+         "The class whose odds are modelled, or the label of an event"},
+        {"--class-weight", &class_weight_, "How classes are weighed: balanced"},
+        {"--no-intercept", &no_intercept_, "Fit no intercept"},
         {"--categorical", &categorical_,
          "Columns to read as text, whatever they look like"},
         {"--all-levels", &options_.columns.all_levels,
@@ -65,15 +82,15 @@ class TuneCommand final : public Command {
          "A file of feature,group rows"},
         {"--per-group", &options_.penalties.per_group,
          "Give each group its own weight"},
-        {"--penalty-factors", &options_.penalties.factors,
+        {"--penalty-factors", &options_.penalties.factors.text,
          "As name=value,... or a file of feature,factor rows"},
         {"--unpenalized", &unpenalized_, "Features with a factor of 0, as a,b"},
-        {"--lower", &options_.penalties.lower,
+        {"--lower", &options_.penalties.lower.text,
          "Bounds on coefficients: one number, name=value,... or a file"},
-        {"--upper", &options_.penalties.upper, "Likewise"},
+        {"--upper", &options_.penalties.upper.text, "Likewise"},
         {"--measure", &measure_,
          "What cross-validation scores: deviance, squared-error, "
-         "absolute-error, misclassification or auc"},
+         "absolute-error, misclassification, auc or c-index"},
         {"--alpha", &alpha_, "Select among models with this alpha only"},
         {"--folds", &folds_,
          "The number of cross-validation folds (default 10)"},
@@ -81,6 +98,11 @@ class TuneCommand final : public Command {
          "The column that gives each row's fold"},
         {"--cv-group", recipe().mutable_cv_group(),
          "Keep rows that share this column's value in one fold"},
+        {"--repeats", &repeats_, "Deal the folds this many times"},
+        {"--time-column", recipe().mutable_time_column(),
+         "Validate on later rows than are trained on, by this column"},
+        {"--holdout", &holdout_,
+         "Validate on one held-out set: a share of the rows, or COLUMN=VALUE"},
         {"--no-standardize", &raw_,
          "Penalize coefficients in the data's own units"},
         {"--tolerance", &tolerance_,
@@ -88,6 +110,8 @@ class TuneCommand final : public Command {
         {"--max-samples", &max_samples_,
          "The most weights to solve for the map (default 5000)"},
         {"--seed", &seed_, "Fixes the folds and the audits"},
+        {"--label", &labels_,
+         "KEY=VALUE to record with the session; may be repeated"},
         {"--out", &outputs_.map, "Save the map to this .bezmap file"},
         outputs_.ReportFlag(),
         {"--json", &json_, "Print the result as JSON"},
@@ -107,7 +131,8 @@ class TuneCommand final : public Command {
     BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
                             SessionHandle::Open(remote_));
     BEZMAP_ASSIGN_OR_RETURN(
-        Tuning tuning, StartTuning(handle->api(), handle->name(), options_));
+        Tuning tuning,
+        StartTuning(handle->api(), handle->name(), data_path_, options_));
     handle->Pin(tuning.session);
     if (handle->is_local()) handle->StartWorkers(tuning.regression);
     tuning.regression.reset();
@@ -117,7 +142,7 @@ class TuneCommand final : public Command {
       return absl::AbortedError(session.status().notice());
     }
     // The result is shown even if the map cannot be saved.
-    absl::Status saved = outputs_.Save(*handle, options_.data_path);
+    absl::Status saved = outputs_.Save(*handle, data_path_);
     json_ ? PrintJson(session) : PrintSummary(session);
     if (verbose_) saved.Update(PrintSolverWork(handle->api(), handle->name()));
     return saved;
@@ -134,16 +159,40 @@ class TuneCommand final : public Command {
       return Invalid(
           "--fold-column fixes the folds, so leave out --folds and --cv-group");
     }
-    BEZMAP_RETURN_IF_ERROR(
-        outputs_.Check({options_.data_path, options_.penalties.groups_path,
-                        options_.penalties.factors, options_.penalties.lower,
-                        options_.penalties.upper}));
+    BEZMAP_RETURN_IF_ERROR(outputs_.Check(
+        {data_path_, options_.penalties.groups_path,
+         options_.penalties.factors.text, options_.penalties.lower.text,
+         options_.penalties.upper.text}));
     if (!IsControlPointFile(outputs_.map)) return absl::OkStatus();
     return Invalid(
         "control points cannot hold a map of many cells exactly; save a "
         ".bezmap file, and "
         "`bezmap export --degree D` will write the nearest simplex and report "
         "its error");
+  }
+
+  absl::Status CompleteRecipe() {
+    recipe().set_drop_missing(drop_missing_);
+    recipe().set_impute(impute_);
+    recipe().set_folds(folds_.value_or(kDefaultFolds));
+    if (repeats_ < 1) return Invalid("--repeats must be at least 1");
+    if (repeats_ > 1) recipe().set_repeats(repeats_);
+    recipe().set_balanced(absl::EqualsIgnoreCase(class_weight_, "balanced"));
+    if (!class_weight_.empty() && !recipe().balanced())
+      return Invalid(
+          "--class-weight takes only balanced; other weights go in "
+          "--weight-column");
+    if (holdout_.empty()) return absl::OkStatus();
+    if (const size_t sign = holdout_.find('=');
+        sign != std::string::npos && sign > 0) {
+      recipe().set_holdout_column(holdout_.substr(0, sign));
+      recipe().set_holdout_value(holdout_.substr(sign + 1));
+      return absl::OkStatus();
+    }
+    recipe().set_holdout_share(ParseNumber(holdout_).value_or(Number()).value);
+    if (recipe().holdout_share() > 0) return absl::OkStatus();
+    return Invalid("--holdout is '", holdout_,
+                   "' but must be a share, such as 0.2, or COLUMN=VALUE");
   }
 
   absl::Status CompleteOptions() {
@@ -164,8 +213,15 @@ class TuneCommand final : public Command {
     if (huber_delta_ == 0.0) return Invalid("--huber-delta must be positive");
     problem.set_huber_delta(huber_delta_.value_or(0));
     problem.set_standardize(!raw_);
-    recipe().set_drop_missing(drop_missing_);
-    recipe().set_folds(folds_.value_or(kDefaultFolds));
+    problem.set_no_intercept(no_intercept_);
+    problem.set_efron(absl::EqualsIgnoreCase(ties_, "efron"));
+    if (!problem.efron() && !absl::EqualsIgnoreCase(ties_, "breslow"))
+      return Invalid("--ties is '", ties_, "' but must be breslow or efron");
+    BEZMAP_RETURN_IF_ERROR(CompleteRecipe());
+    BEZMAP_ASSIGN_OR_RETURN(const auto labels, ParseLabels(labels_));
+    options_.spec.mutable_provenance()->mutable_labels()->insert(labels.begin(),
+                                                                 labels.end());
+
     options_.columns.excluded = SplitList(excluded_);
     options_.columns.categorical = SplitList(categorical_);
     options_.penalties.unpenalized = SplitList(unpenalized_);
@@ -217,6 +273,14 @@ class TuneCommand final : public Command {
   Outputs outputs_;
   std::optional<int> folds_;
   std::optional<double> alpha_;
+  std::string data_path_;
+  std::string class_weight_;
+  std::string holdout_;
+  std::string ties_ = "breslow";
+  std::vector<std::string> labels_;
+  int repeats_ = 1;
+  bool impute_ = false;
+  bool no_intercept_ = false;
   bool drop_missing_ = false;
   bool raw_ = false;
   bool json_ = false;

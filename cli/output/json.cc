@@ -2,8 +2,10 @@
 
 #include <iomanip>
 #include <iostream>
+#include <map>
 
 #include "cli/output/print.h"
+#include "google/protobuf/util/time_util.h"
 #include "nlohmann/json.hpp"
 #include "proto/answers.h"
 #include "proto/fields.h"
@@ -29,6 +31,8 @@ Json ToJson(const v1::Answer& model, const std::vector<std::string>& outputs) {
           {"lambda", IfDefined(model.has_lambda(), model.lambda())},
           {"alpha", IfDefined(model.has_alpha(), model.alpha())},
           {"intercept", IfDefined(model.has_intercept(), model.intercept())},
+          {"intercepts",
+           IfDefined(!model.intercepts().empty(), ListOf(model.intercepts()))},
           {"coefficients", std::move(coefficients)},
           {"objectives", ListOf(model.objectives())},
           {"cv_mean", IfDefined(model.has_cv_mean(), model.cv_mean())},
@@ -40,9 +44,31 @@ Json ToJson(const v1::Answer& model, const std::vector<std::string>& outputs) {
           {"far", model.far()}};
 }
 
+using google::protobuf::util::TimeUtil;
+
+Json LabelsJson(const google::protobuf::Map<std::string, std::string>& labels) {
+  return std::map<std::string, std::string>(labels.begin(), labels.end());
+}
+
+Json ProvenanceJson(const v1::Provenance& provenance) {
+  const auto text = [](const std::string& value) {
+    return IfDefined(!value.empty(), value);
+  };
+  return {
+      {"create_time", IfDefined(provenance.has_create_time(),
+                                TimeUtil::ToString(provenance.create_time()))},
+      {"version", text(provenance.version())},
+      {"file", text(provenance.file())},
+      {"file_sha256", text(provenance.file_sha256())},
+      {"labels", LabelsJson(provenance.labels())}};
+}
+
 Json ProgressJson(const v1::Session& session) {
   const v1::SessionStatus& status = session.status();
   return {{"session", session.name()},
+          {"create_time", IfDefined(session.has_create_time(),
+                                    TimeUtil::ToString(session.create_time()))},
+          {"labels", LabelsJson(session.labels())},
           {"paused", session.paused()},
           {"phase", NameOf(status.phase())},
           {"stop_reason",
@@ -69,8 +95,15 @@ void PrintJson(const v1::Session& session) {
   const v1::BuiltinProblem& problem = session.spec().builtin();
   json["classes"] =
       IfDefined(!problem.classes().empty(), ListOf(problem.classes()));
+  json["targets"] = IfDefined(!problem.recipe().targets().empty(),
+                              ListOf(problem.recipe().targets()));
   json["huber_delta"] =
       IfDefined(problem.huber_delta() > 0, problem.huber_delta());
+  json["rows"] =
+      IfDefined(problem.summary().rows() > 0, problem.summary().rows());
+  json["null_cv_mean"] = IfDefined(problem.summary().has_null_cv_mean(),
+                                   problem.summary().null_cv_mean());
+  json["provenance"] = ProvenanceJson(session.spec().provenance());
   json["objectives"] = ListOf(session.objectives());
   const std::vector<std::string> outputs = ListOf(session.outputs());
   for (const Rule rule : kRules) {
@@ -78,6 +111,18 @@ void PrintJson(const v1::Session& session) {
     json["selected"][RuleName(rule)] =
         model != nullptr ? ToJson(*model, outputs) : Json();
   }
+  Print(json);
+}
+
+void PrintJson(const v1::ScoreResponse& scores) {
+  Json json = {{"rows", scores.rows()}};
+  Json null;
+  for (const v1::ScoreResponse::Measure& measure : scores.measures()) {
+    json[measure.name()] = IfDefined(measure.has_value(), measure.value());
+    null[measure.name()] =
+        IfDefined(measure.has_null_value(), measure.null_value());
+  }
+  json["null"] = std::move(null);
   Print(json);
 }
 

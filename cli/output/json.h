@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "bezmap/v1/service.pb.h"
 #include "bezmap/v1/session.pb.h"
 #include "core/bezier/risk.h"
 
@@ -13,6 +14,7 @@ namespace bezmap {
 
 void PrintJson(const v1::Session& session);
 void PrintJson(const RiskPlan& plan);
+void PrintJson(const v1::ScoreResponse& scores);
 void PrintJson(const std::vector<v1::Session>& sessions);
 void PrintJson(const v1::Answer& model,
                const std::vector<std::string>& outputs);

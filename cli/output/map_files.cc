@@ -19,40 +19,6 @@
 #include "spdlog/spdlog.h"
 
 namespace bezmap {
-namespace {
-
-std::vector<std::string> Numbered(Index count) {
-  std::vector<std::string> names(count);
-  for (Index i = 0; i < count; ++i) names[i] = std::to_string(i + 1);
-  return names;
-}
-
-// Control points alone say nothing of their error, so it may be undefined.
-std::string MapFileOf(const NamedSimplex& named) {
-  v1::MapFile file;
-  Assign(named.objectives,
-         file.mutable_spec()->mutable_custom()->mutable_objectives());
-  Assign(named.outputs,
-         file.mutable_spec()->mutable_custom()->mutable_outputs());
-  file.mutable_status()->set_map_version(1);
-  const BezierSimplex net = named.error_field
-                                ? Join(named.simplex, *named.error_field)
-                                : named.simplex;
-  file.mutable_map()->set_degree(net.basis.degree());
-  file.mutable_map()->set_has_error(named.error_field.has_value());
-  Assign(net.control_points, file.mutable_map()->mutable_control_points());
-  file.mutable_map()->add_cell_errors(kUndefined);
-  return EncodeMapFile(file);
-}
-
-}  // namespace
-
-absl::StatusOr<std::string> LoadMap(const std::string& path) {
-  if (!IsControlPointFile(path)) return ReadFile(path);
-  BEZMAP_ASSIGN_OR_RETURN(const BezierSimplex simplex, ReadControlPoints(path));
-  return MapFileOf({simplex, Numbered(simplex.basis.vertices()),
-                    Numbered(simplex.control_points.cols())});
-}
 
 absl::Status CheckOutput(const std::string& path,
                          const std::vector<std::string>& inputs) {
@@ -85,9 +51,13 @@ absl::Status CheckMapOutput(const std::string& path,
       IsControlPointFile(path)) {
     return absl::OkStatus();
   }
-  return Invalid("cannot write a map as ", extension,
-                 "; name the file .bezmap or, for control points, .csv, .tsv, "
-                 ".json or .yml");
+  return Invalid(
+      "cannot write a map as ", extension,
+      "; name the file .bezmap or, for control points, .csv, .tsv, "
+      ".json or .yml",
+      extension == ".onnx" || extension == ".sql"
+          ? "; `bezmap export MAP --rule R` then writes one of its models so"
+          : "");
 }
 
 absl::StatusOr<NamedSimplex> Flatten(const std::string& map_file,
@@ -110,7 +80,11 @@ absl::StatusOr<NamedSimplex> Flatten(const std::string& map_file,
     spdlog::warn("the map's own error there is about {}",
                  Percent(one.map_error));
   std::vector<std::string> outputs = spec.problem->output_names;
-  if (map->channels.intercept) outputs.insert(outputs.begin(), "(intercept)");
+  std::vector<std::string> intercepts = spec.problem->predictor_names;
+  for (std::string& name : intercepts) name.insert(0, "(intercept).");
+  if (map->channels.intercept && intercepts.empty())
+    intercepts = {"(intercept)"};
+  outputs.insert(outputs.begin(), intercepts.begin(), intercepts.end());
   return NamedSimplex{std::move(one.simplex), std::move(objectives),
                       std::move(outputs), std::move(one.error_field)};
 }

@@ -6,14 +6,12 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/map_source.h"
 #include "core/map/one_simplex.h"
 
 // Maps on disk, as map files or as PyTorch-BSF's control points.
 
 namespace bezmap {
-
-// The bytes of a map file, from a file of either kind.
-absl::StatusOr<std::string> LoadMap(const std::string& path);
 
 // Fails if `path` cannot be written, or is one of the `inputs`.
 absl::Status CheckOutput(const std::string& path,
@@ -27,14 +25,6 @@ absl::Status CheckMapOutput(const std::string& path,
 struct Flattening {
   std::string face;  // Objectives, separated by commas; all, if empty.
   std::optional<int> degree;
-};
-
-// A plain simplex, with the names of its vertices and outputs.
-struct NamedSimplex {
-  BezierSimplex simplex;
-  std::vector<std::string> objectives;
-  std::vector<std::string> outputs;
-  std::optional<BezierSimplex> error_field;  // As in OneSimplex.
 };
 
 // Says on standard error how far an approximation is from the map.

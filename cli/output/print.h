@@ -16,10 +16,6 @@ void PrintCsvHeader(const v1::BatchQueryResponse& table);
 void PrintCsvRows(const v1::BatchQueryResponse& table, Index first,
                   Index count);
 
-// As CSV. With two classes, `expected` holds the second's probabilities.
-void PrintPredictions(const Vector& expected,
-                      const std::vector<std::string>& classes);
-
 // "0.25%" for 0.0025.
 std::string Percent(double fraction);
 
@@ -31,12 +27,9 @@ std::string DescribeProgress(const v1::SessionStatus& status);
 // The same, after its name.
 std::string DescribeProgress(const v1::Session& session);
 
-// A session's outcome and selected models, for people.
-void PrintSummary(const v1::Session& session);
-
-// One model, for people.
-void PrintModel(const std::string& title, const v1::Answer& model,
-                const Problem& problem);
+// Such as " [a=1 b=2]", or nothing.
+std::string DescribeLabels(
+    const google::protobuf::Map<std::string, std::string>& labels);
 
 // "refining" for PHASE_REFINING, and likewise for a stop reason.
 std::string NameOf(v1::Phase phase);

@@ -13,5 +13,6 @@ add_custom_target(bezmap_python_sources
 add_custom_target(bezmap_python
   COMMAND ${CMAKE_COMMAND} -E make_directory bezmap/bin
   COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:bezmap> bezmap/bin/bezmap
+  COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:bezmap_embedded> bezmap/libbezmap.so
   WORKING_DIRECTORY ${stage})
-add_dependencies(bezmap_python bezmap bezmap_python_sources)
+add_dependencies(bezmap_python bezmap bezmap_embedded bezmap_python_sources)

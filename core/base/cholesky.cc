@@ -91,4 +91,27 @@ void Cholesky::Remove(Index position) {
   }
 }
 
+Matrix FactorSemidefinite(const Matrix& covariance, Index most_rank) {
+  // What is left of a variance after this share of it is rounding.
+  constexpr double kRounding = 1e-14;
+  const Vector variances = covariance.diagonal();
+  Vector left = variances;
+  Matrix factor(most_rank, variances.size());
+  Index rank = 0;
+  for (Index pivot = 0; rank < most_rank; ++rank) {
+    if ((variances.array() > 0)
+            .select(left.array() / variances.array(), 0)
+            .maxCoeff(&pivot) <= kRounding)
+      break;
+    const Vector row =
+        (covariance.row(pivot).transpose() -
+         SumRows(factor.topRows(rank), factor.col(pivot).head(rank))) /
+        std::sqrt(left[pivot]);
+    factor.row(rank) = row;
+    left -= row.cwiseAbs2();
+    left[pivot] = 0;
+  }
+  return factor.topRows(rank);
+}
+
 }  // namespace bezmap

@@ -33,6 +33,10 @@ class Cholesky {
   Index size_ = 0;
 };
 
+// F with F' F = covariance, by Cholesky's method with pivoting, which ends at
+// the rank. The column of a zero variance is exactly zero.
+Matrix FactorSemidefinite(const Matrix& covariance, Index most_rank);
+
 }  // namespace bezmap
 
 #endif  // BEZMAP_CORE_BASE_CHOLESKY_H_

@@ -1,5 +1,6 @@
 #include "core/base/parallel.h"
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -56,11 +57,26 @@ struct Loop {
   }
 };
 
+// Never destroyed, since other threads may outlive main.
+std::atomic<Eigen::ThreadPool*> pool = nullptr;
+
+// A child of fork has none of its parent's threads.
+void ForgetThreads() {
+  pool = nullptr;
+  claimed_cores = own_claims;
+}
+
 Eigen::ThreadPool& Pool() {
-  // Never destroyed, since other threads may outlive main.
-  static auto* const kPool =
-      new Eigen::ThreadPool(CoreCount() - 1, /*allow_spinning=*/false);
-  return *kPool;
+  [[maybe_unused]] static const int kRegistered =
+      pthread_atfork(nullptr, nullptr, ForgetThreads);
+  if (pool == nullptr) {
+    auto fresh = std::make_unique<Eigen::ThreadPool>(CoreCount() - 1,
+                                                     /*allow_spinning=*/false);
+    if (Eigen::ThreadPool* none = nullptr;
+        pool.compare_exchange_strong(none, fresh.get()))
+      return *fresh.release();
+  }
+  return *pool;
 }
 
 }  // namespace

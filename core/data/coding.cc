@@ -42,11 +42,38 @@ absl::StatusOr<Matrix> EncodeInputs(
     }
     for (Index row = 0; const int level : *text++) {
       const Index indicator = level - input.reference_levels();
+      if (level < 0)
+        encoded.col(row).segment(first, input.width()).setConstant(kUndefined);
       if (indicator >= 0) encoded(first + indicator, row) = 1;
       ++row;
     }
   }
   return encoded;
+}
+
+Vector MeansOfKnown(const Matrix& features, const Vector& weights) {
+  Vector means(features.rows());
+  for (Index j = 0; j < means.size(); ++j) {
+    const Eigen::ArrayXd values = features.row(j);
+    Eigen::ArrayXd known = values.isFinite().cast<double>();
+    if (weights.size() > 0) known *= weights.array();
+    // Measuring from one of the values keeps a constant's mean exact.
+    Index first = 0;
+    means[j] = known.maxCoeff(&first) > 0
+                   ? values[first] +
+                         (known > 0)
+                                 .select(known * (values - values[first]), 0)
+                                 .sum() /
+                             known.sum()
+                   : 0;
+  }
+  return means;
+}
+
+void FillIn(const Vector& fills, Matrix& features) {
+  for (Index j = 0; j < features.rows(); ++j)
+    features.row(j) =
+        features.row(j).array().isNaN().select(fills[j], features.row(j));
 }
 
 }  // namespace bezmap

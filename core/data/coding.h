@@ -17,6 +17,9 @@ struct Input {
   // The longest name of a feature, a class or a group that a problem takes.
   static constexpr size_t kMaxNameBytes = 256;
 
+  // With imputation, the level that stands for a missing text. It comes last.
+  static constexpr const char* kMissingLevel = "(missing)";
+
   std::string name;
   std::vector<std::string> levels;  // Empty for a column of numbers.
   // Otherwise the first of several levels is the reference and has no feature,
@@ -35,10 +38,16 @@ struct Input {
 
 // A row for each feature. The inputs take their values in turn from the rows of
 // `numbers`, and from `levels`, which has each observation's position among a
-// text column's levels.
+// text column's levels. What is unknown is NaN, and there -1.
 absl::StatusOr<Matrix> EncodeInputs(
     const std::vector<Input>& inputs, Matrix numbers,
     const std::vector<std::vector<int>>& levels);
+
+// Each feature's weighted mean over the observations where it is known, or 0.
+Vector MeansOfKnown(const Matrix& features, const Vector& weights);
+
+// Puts each feature's fill in place of what is unknown.
+void FillIn(const Vector& fills, Matrix& features);
 
 }  // namespace bezmap
 

@@ -18,6 +18,8 @@ struct SparseColumns {
   Index count() const { return std::ssize(starts) - 1; }
 };
 
+bool IsWellFormed(const SparseColumns& sparse, Index rows);
+
 // Training data in the user's units. Matrices have a column per observation.
 struct Dataset {
   // A row for each feature. It has none if the features are `sparse`.
@@ -30,6 +32,11 @@ struct Dataset {
   Vector weights;
   Vector offsets;
   SparseColumns sparse;
+  // In place of `folds`, a row for each split: how often each observation is
+  // trained on, or kHeldOut.
+  Matrix splits;
+
+  static constexpr double kHeldOut = -1;
 
   Index features() const { return dense.rows() + sparse.count(); }
   Index rows() const { return targets.cols(); }
@@ -46,9 +53,12 @@ inline bool IsWide(Index rows, Index features) { return rows <= 2 * features; }
 // values are finite.
 absl::Status CheckValues(const Dataset& data);
 
-// X * coefficients + intercept, plus any offsets.
-Vector LinearPredictors(const Dataset& data, double intercept,
-                        const VectorView& coefficients);
+// Row k is X times row k of `coefficients`, plus intercept k and any offsets.
+Matrix LinearPredictors(const Dataset& data, const Vector& intercepts,
+                        const Matrix& coefficients);
+
+// Scales the weights so that all classes weigh the same.
+void BalanceClasses(Dataset& data);
 
 }  // namespace bezmap
 

@@ -10,14 +10,14 @@ namespace {
 
 class DenseFeatures final : public Features {
  public:
-  DenseFeatures(Matrix columns, const std::vector<int>& order)
+  DenseFeatures(Matrix columns, const std::vector<int>& order, bool shifted)
       : columns_(std::move(columns)) {
     origin_.resize(columns_.rows());
     ParallelFor(columns_.rows(), 1 + 100000 / rows(),
                 [&](Index begin, Index end) {
                   for (Index j = begin; j < end; ++j) {
                     const Vector copy = columns_.row(j);
-                    origin_[j] = OriginOf(copy);
+                    origin_[j] = shifted ? OriginOf(copy) : 0;
                     for (Index i = 0; i < rows(); ++i)
                       columns_(j, i) = copy[order[i]] - origin_[j];
                   }
@@ -74,9 +74,10 @@ double OriginOf(const VectorView& values) {
                     std::max(first, last));
 }
 
-std::unique_ptr<const Features> MakeDenseFeatures(
-    Matrix columns, const std::vector<int>& order) {
-  return std::make_unique<DenseFeatures>(std::move(columns), order);
+std::unique_ptr<const Features> MakeDenseFeatures(Matrix columns,
+                                                  const std::vector<int>& order,
+                                                  bool shifted) {
+  return std::make_unique<DenseFeatures>(std::move(columns), order, shifted);
 }
 
 }  // namespace bezmap

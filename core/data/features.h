@@ -54,10 +54,12 @@ class Features {
 };
 
 // These put observation order[i] in place i. `columns` is Dataset::dense.
-std::unique_ptr<const Features> MakeDenseFeatures(
-    Matrix columns, const std::vector<int>& order);
+// Unless `shifted`, every origin is zero.
+std::unique_ptr<const Features> MakeDenseFeatures(Matrix columns,
+                                                  const std::vector<int>& order,
+                                                  bool shifted);
 std::unique_ptr<const Features> MakeSparseFeatures(
-    SparseColumns columns, const std::vector<int>& order);
+    SparseColumns columns, const std::vector<int>& order, bool shifted);
 
 // A median of three of the values, which one extreme value cannot move.
 double OriginOf(const VectorView& values);

@@ -38,16 +38,22 @@ absl::StatusOr<std::vector<int>> AssignFolds(const std::vector<int>& units,
         " for ", folds, " folds; lower --folds");
   }
   std::vector<int> rare_rows(unit_sizes.size());
+  std::vector<double> class_of_unit(unit_sizes.size());
+  const bool many = classes.size() > 0 && classes.maxCoeff() > 1;
   const bool ones_are_rare =
       2 * classes.sum() <= static_cast<double>(classes.size());
   for (Index i = 0; i < classes.size(); ++i) {
-    if (ones_are_rare ? classes[i] > 0 : classes[i] < 1) ++rare_rows[units[i]];
+    if (many) {
+      class_of_unit[units[i]] = classes[i];
+    } else if (ones_are_rare ? classes[i] > 0 : classes[i] < 1) {
+      ++rare_rows[units[i]];
+    }
   }
   std::vector<int> order =
       Random(seed).Permutation(static_cast<int>(unit_sizes.size()));
   // Large units go first, so that the small ones can even the folds out.
   std::ranges::stable_sort(order, std::greater(), [&](int unit) {
-    return std::pair(rare_rows[unit], unit_sizes[unit]);
+    return std::tuple(rare_rows[unit], unit_sizes[unit], class_of_unit[unit]);
   });
   std::vector<std::pair<int, int>> loads(folds);  // Rare rows, and all rows.
   std::vector<int> fold_of_unit(order.size());
@@ -78,8 +84,9 @@ absl::Status DealFolds(const std::vector<int>& units, const Folding& folding,
     dealt.push_back(unit);
   }
   if (folding.folds) {
-    const Vector classes =
-        folding.stratified ? Vector(data.target()(rows)) : Vector();
+    const Vector classes = folding.stratum
+                               ? Vector(data.targets(*folding.stratum, rows))
+                               : Vector();
     BEZMAP_ASSIGN_OR_RETURN(
         dealt, AssignFolds(dealt, *folding.folds, folding.seed, classes));
   }

@@ -19,7 +19,8 @@ absl::Status CheckFoldCount(Index folds);
 
 // Deals observations into `folds` folds of nearly equal size, shuffled by the
 // seed. units[i], numbered from 0, is observation i's unit; a unit stays whole.
-// With a binomial target as `classes`, the rarer class is spread evenly too.
+// With a binomial target as `classes`, the rarer class is spread evenly too,
+// and with the numbers of more classes, each of them.
 absl::StatusOr<std::vector<int>> AssignFolds(const std::vector<int>& units,
                                              int folds, uint64_t seed,
                                              const Vector& classes = {});
@@ -28,7 +29,7 @@ struct Folding {
   // If unset, each unit is a fold.
   std::optional<int> folds;
   uint64_t seed = 0;
-  bool stratified = false;  // By the target's classes.
+  std::optional<int> stratum;  // The target that holds the classes, if any.
 };
 
 // Sets the data's folds. Without `units`, each row is one. Rows of no weight

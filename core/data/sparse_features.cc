@@ -8,7 +8,8 @@ namespace {
 
 class SparseFeatures final : public Features {
  public:
-  SparseFeatures(SparseColumns columns, const std::vector<int>& order)
+  SparseFeatures(SparseColumns columns, const std::vector<int>& order,
+                 bool shifted)
       : rows_(std::ssize(order)), columns_(std::move(columns)) {
     std::vector<int> place(order.size());
     for (int i = 0; i < rows_; ++i) place[order[i]] = i;
@@ -22,7 +23,7 @@ class SparseFeatures final : public Features {
       std::ranges::sort(entries);
       int at = columns_.starts[j];
       // Only a column with no gaps can be far from zero, or be shifted.
-      if (std::ssize(entries) == rows_) {
+      if (shifted && std::ssize(entries) == rows_) {
         origin_[j] =
             OriginOf(Eigen::Map<const Vector>(&columns_.values[at], rows_));
       }
@@ -143,8 +144,8 @@ class SparseFeatures final : public Features {
 }  // namespace
 
 std::unique_ptr<const Features> MakeSparseFeatures(
-    SparseColumns columns, const std::vector<int>& order) {
-  return std::make_unique<SparseFeatures>(std::move(columns), order);
+    SparseColumns columns, const std::vector<int>& order, bool shifted) {
+  return std::make_unique<SparseFeatures>(std::move(columns), order, shifted);
 }
 
 }  // namespace bezmap

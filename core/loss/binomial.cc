@@ -14,7 +14,7 @@ class Binomial final : public Family {
       : Family(
             {.name = "binomial", .link = Link::kLogit, .has_classes = true}) {}
 
-  const char* FaultOfTarget(double target) const override {
+  const char* FaultOfTarget(int /*index*/, double target) const override {
     return target < 0 || target > 1 ? "a binomial target is from 0 to 1"
                                     : nullptr;
   }
@@ -55,10 +55,10 @@ class Binomial final : public Family {
     curvatures.array() *= odds.array() * curvatures.array() * weights.array();
   }
 
-  // As in glmnet, so that one confident miss does not outweigh a fold.
-  double ScoredLimit() const override {
-    constexpr double kLeastProbability = 1e-5;
-    return std::log(1 / kLeastProbability - 1);
+  double HeldOutValue(const VectorView& targets, const VectorView& weights,
+                      const VectorView& predictors) const override {
+    const double limit = std::log(1 / kLeastProbability - 1);
+    return Value(targets, weights, predictors.cwiseMax(-limit).cwiseMin(limit));
   }
 };
 

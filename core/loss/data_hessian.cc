@@ -19,29 +19,12 @@ namespace {
 // Rows or features that are gathered at a time, to stay in the cache.
 constexpr Index kChunk = 256;
 
-// By Sherman and Morrison, each rank-one term adds w w' to the inverse of D.
-// This is w.
-Vector InverseRankOneTerm(const Curvature& curvature,
-                          const Curvature::RankOneTerm& term) {
-  return term.direction.cwiseQuotient(curvature.diagonal(term.positions)) /
-         std::sqrt(term.slack);
-}
-
-Vector DivideBy(const Curvature& curvature, const Vector& vector) {
-  Vector result = vector.cwiseQuotient(curvature.diagonal);
-  for (const Curvature::RankOneTerm& term : curvature.rank_one_terms) {
-    const Vector inverse = InverseRankOneTerm(curvature, term);
-    result(term.positions) += inverse.dot(vector(term.positions)) * inverse;
-  }
-  return result;
-}
-
 // An image is the rows' curvatures times their uncentred predictors, and then
 // the weighted mean of those predictors, so sparse columns stay sparse.
 class DataHessian final : public Hessian {
  public:
   DataHessian(const Features& features, const std::vector<int>& chosen,
-              const FoldedData::Split& split, Vector curvatures)
+              const FoldedData::Split& split, bool centred, Vector curvatures)
       : features_(features),
         chosen_(chosen),
         held_(split.held),
@@ -55,7 +38,7 @@ class DataHessian final : public Hessian {
     diagonal_.resize(means_.size());
     for (Index j = 0; j < size(); ++j) {
       const auto [sum, squares] = features.Sums(chosen[j], curvatures_.data());
-      means_[j] = sum / total_;
+      means_[j] = centred ? sum / total_ : 0;
       diagonal_[j] =
           std::max(squares - sum * means_[j], 0.0) * scaling_[j] * scaling_[j];
     }
@@ -84,12 +67,12 @@ class DataHessian final : public Hessian {
     const std::optional<Cholesky> factor = FactorRowSystem(curvature);
     if (!factor) return std::nullopt;
 
-    const Vector divided = DivideBy(curvature, right);
+    const Vector divided = curvature.Divide(right);
     const Vector by_row =
         factor->Solve(RowsOf(ImageOf(curvature.Expand(divided, size()))));
     return curvature.Expand(
-        divided - DivideBy(curvature, ProductEntries(ImageOfRows(by_row),
-                                                     curvature.support)),
+        divided - curvature.Divide(
+                      ProductEntries(ImageOfRows(by_row), curvature.support)),
         size());
   }
 
@@ -274,7 +257,7 @@ class DataHessian final : public Hessian {
     Matrix bent(curvature.rank_one_terms.size(), training_rows());
     for (Index b = 0;
          const Curvature::RankOneTerm& term : curvature.rank_one_terms) {
-      const Vector inverse = InverseRankOneTerm(curvature, term);
+      const Vector inverse = curvature.InverseOf(term);
       Vector image = ImageOfZero();
       for (Index i = 0; i < inverse.size(); ++i) {
         Move(curvature.support[term.positions[i]], inverse[i], image);
@@ -301,11 +284,11 @@ class DataHessian final : public Hessian {
 
 }  // namespace
 
-std::unique_ptr<Hessian> MakeDataHessian(const Features& features,
+std::unique_ptr<Hessian> MakeDataHessian(const FoldedData& data,
                                          const std::vector<int>& chosen,
-                                         const FoldedData::Split& split,
-                                         Vector curvatures) {
-  return std::make_unique<DataHessian>(features, chosen, split,
+                                         int split, Vector curvatures) {
+  return std::make_unique<DataHessian>(*data.features, chosen,
+                                       data.splits[split], data.has_intercept,
                                        std::move(curvatures));
 }
 

@@ -12,12 +12,11 @@
 namespace bezmap {
 
 // Z' diag(curvatures) Z, where Z holds the `chosen` features, divided by the
-// split's scales and centred under those curvatures. It works
-// from `features`, which must outlive it.
-std::unique_ptr<Hessian> MakeDataHessian(const Features& features,
+// split's scales and, with an intercept, centred under those curvatures. It
+// works from `data`, which must outlive it.
+std::unique_ptr<Hessian> MakeDataHessian(const FoldedData& data,
                                          const std::vector<int>& chosen,
-                                         const FoldedData::Split& split,
-                                         Vector curvatures);
+                                         int split, Vector curvatures);
 
 }  // namespace bezmap
 

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
+#include "core/loss/coupled.h"
 #include "core/loss/data_hessian.h"
 #include "core/loss/loss.h"
 
@@ -29,45 +31,64 @@ class DataLoss final : public Loss {
   const Family& family() const override { return *family_; }
 
   void Evaluate(std::span<Iterate* const> points) const override {
+    const Index count = family_->traits().predictors;
     Matrix rows = CombineCentred(*data_, points);
-    for (Index k = 0; k < rows.rows(); ++k)
-      rows.row(k) = FitIntercept(rows.row(k), *points[k]);
+    for (Index first = 0; Iterate * point : points) {
+      if (point->intercepts.size() == 0) point->intercepts.setZero(count);
+      Eigen::Map<Vector> own(rows.row(first).data(), count * data_->rows());
+      own = family_->traits().is_coupled()
+                ? FitCoupledIntercepts(*data_, *family_, own, *point)
+                : FitIntercept(own, *point);
+      first += count;
+    }
     const Matrix products = data_->features->Correlate(rows);
-    for (Index k = 0; k < rows.rows(); ++k) {
-      const FoldedData::Split& split = SplitOf(*points[k]);
-      points[k]->gradient =
-          (products.row(k).transpose() - rows.row(k).sum() * split.means)
-              .cwiseProduct(split.inverse_scales);
+    for (Index first = 0; Iterate * point : points) {
+      point->gradient =
+          InCoefficients(*point, products.middleRows(first, count),
+                         rows.middleRows(first, count));
+      first += count;
     }
   }
 
   std::unique_ptr<Hessian> HessianAt(const Iterate& point,
                                      const std::vector<int>& features,
                                      double damping) const override {
-    const FoldedData::Split& split = SplitOf(point);
-
+    if (family_->traits().is_coupled())
+      return MakeCoupledHessian(*data_, *family_, point, features, damping);
     return MakeDataHessian(
-        *data_->features, features, split,
+        *data_, features, point.split,
         point.row_curvatures +
             std::max(damping, kLeastDamping) * data_->RowWeights(point.split));
   }
 
   double HeldOutError(const Iterate& point, Measure measure) const override {
-    const Range held = SplitOf(point).held;
-    return Score(measure, *family_, data_->target_scale,
-                 data_->target.segment(held.begin, held.size),
-                 data_->PredictHeld(point.split, point.intercept, point.beta),
-                 data_->weights.segment(held.begin, held.size));
+    const std::vector<int>& rows = SplitOf(point).scored;
+    if (measure == Measure::kDeviance && family_->traits().ranks_rows)
+      return AddedDeviance(point);
+    return Score(
+        measure, *family_, data_->target_scale, data_->TargetsOf(rows),
+        data_->Predict(point.split, rows, point.intercepts, point.beta),
+        Vector(data_->weights(rows)));
   }
 
-  Vector InterceptSlopes(const Iterate& point) const override {
-    const FoldedData::Split& split = SplitOf(point);
-    const Vector shares =
-        point.row_curvatures + kLeastDamping * data_->RowWeights(point.split);
-    return (data_->features->Correlate(shares.transpose() / shares.sum())
-                .transpose() -
-            split.means)
-        .cwiseProduct(split.inverse_scales);
+  Matrix InterceptSlopes(const Iterate& point) const override {
+    Matrix slopes = Loss::InterceptSlopes(point);
+    if (!data_->has_intercept || family_->traits().ranks_rows) return slopes;
+    Matrix pulls =
+        (point.row_curvatures +
+         kLeastDamping *
+             data_->RowWeights(point.split).replicate(slopes.rows(), 1))
+            .transpose();
+    pulls /= pulls.sum();
+    if (family_->traits().is_coupled())
+      pulls = PullsOnIntercepts(*data_, *family_, point);
+    for (Index k = 0; k < slopes.rows(); ++k) {
+      const Matrix rows =
+          pulls.row(k).reshaped<Eigen::RowMajor>(slopes.rows(), data_->rows());
+      slopes.row(k) =
+          InCoefficients(point, data_->features->Correlate(rows), rows);
+    }
+    return slopes;
   }
 
   Moments MomentsOfFold(int split) const override {
@@ -83,7 +104,7 @@ class DataLoss final : public Loss {
       for (int j = 0; j < columns.rows(); ++j)
         data_->features->Copy(j, {begin, size}, columns.row(j).data());
       moments.Merge(Moments::Crossed(
-          columns, data_->target.segment(begin, size).transpose(), weights));
+          columns, data_->targets().middleCols(begin, size), weights));
     }
     return moments;
   }
@@ -91,6 +112,40 @@ class DataLoss final : public Loss {
  private:
   const FoldedData::Split& SplitOf(const Iterate& point) const {
     return data_->splits[point.split];
+  }
+
+  // Takes a derivative in the predictors to one in the coefficients, given its
+  // products with the stored columns.
+  Vector InCoefficients(const Iterate& point, const MatrixView& products,
+                        const MatrixView& rows) const {
+    const FoldedData::Split& split = SplitOf(point);
+    const Index count = rows.rows();
+    Vector result(count * products.cols());
+    for (Index k = 0; k < count; ++k)
+      result(Eigen::seqN(k, products.cols(), count)) =
+          (products.row(k).transpose() - rows.row(k).sum() * split.means)
+              .cwiseProduct(split.inverse_scales);
+    return result;
+  }
+
+  // What the held-out rows add to the training rows' deviance, for each unit of
+  // their weight (Verweij and van Houwelingen 1993, "Cross-validation in
+  // survival analysis"). Their own risk sets would be too small.
+  double AddedDeviance(const Iterate& point) const {
+    const FoldedData::Split& split = SplitOf(point);
+    std::vector<int> all(data_->rows());
+    std::iota(all.begin(), all.end(), 0);
+    const Vector predictors =
+        data_->Predict(point.split, all, point.intercepts, point.beta);
+    Vector weights = data_->RowWeights(point.split);
+    const auto gap = [&] {
+      return family_->Value(data_->target, weights, predictors) -
+             family_->LeastValue(data_->target, weights);
+    };
+    const double before = gap();
+    weights(split.scored) = data_->weights(split.scored) / split.weight;
+    return std::clamp(2 * (gap() - before) / weights(split.scored).sum(), 0.0,
+                      kMaxScore);
   }
 
   // Sets all of the point but its gradient, and returns the loss's derivative
@@ -105,11 +160,12 @@ class DataLoss final : public Loss {
         (smooth ? kNegligibleStep : kNegligibleKinkedStep) * reach;
     double low = -kInfinity;
     double high = kInfinity;
-    double& intercept = point.intercept;
+    double& intercept = point.intercepts[0];
     Vector slopes;
     for (int pass = 0; pass < kMaxInterceptSteps; ++pass) {
       family_->Differentiate(data_->target, shares, partial.array() + intercept,
                              slopes, point.row_curvatures);
+      if (!data_->has_intercept) break;
       const double slope = slopes.sum();
       const double step = slope == 0 ? 0 : -slope / point.row_curvatures.sum();
       if (std::abs(step) <= std::max(negligible, 1e-15 * std::abs(intercept))) {
@@ -144,12 +200,16 @@ class DataLoss final : public Loss {
 
 Matrix CombineCentred(const FoldedData& data,
                       std::span<Iterate* const> points) {
-  Matrix coefficients(points.size(), data.features->count());
-  Vector centres(points.size());
-  for (Index k = 0; k < centres.size(); ++k) {
-    const FoldedData::Split& split = data.splits[points[k]->split];
-    coefficients.row(k) = points[k]->beta.cwiseProduct(split.inverse_scales);
-    centres[k] = coefficients.row(k).dot(split.means);
+  const Index size = data.features->count();
+  const Index count = points[0]->beta.size() / size;
+  Matrix coefficients(std::ssize(points) * count, size);
+  Vector centres(coefficients.rows());
+  for (Index row = 0; row < centres.size(); ++row) {
+    const Iterate& point = *points[row / count];
+    const FoldedData::Split& split = data.splits[point.split];
+    coefficients.row(row) = point.beta(Eigen::seqN(row % count, size, count))
+                                .cwiseProduct(split.inverse_scales);
+    centres[row] = coefficients.row(row).dot(split.means);
   }
   Matrix rows = data.features->Combine(coefficients, {0, data.rows()});
   rows.colwise() -= centres;

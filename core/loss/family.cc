@@ -19,11 +19,35 @@ Vector Family::Log(const VectorView& values) {
   return values.cwiseMax(std::numeric_limits<double>::min()).array().log();
 }
 
+RowHessian Family::HessianAt(const VectorView& targets,
+                             const VectorView& weights,
+                             const VectorView& predictors) const {
+  Vector gradient;
+  Vector curvatures;
+  Differentiate(targets, weights, predictors, gradient, curvatures);
+  return [curvatures](const VectorView& change) -> Vector {
+    return curvatures.cwiseProduct(change);
+  };
+}
+
 absl::StatusOr<std::shared_ptr<const Family>> FindFamily(
-    const std::string& name) {
+    const std::string& name, const FamilyOptions& options) {
+  // Each step costs their square.
+  constexpr int kMaxPredictors = 100;
+  if (std::max<Index>(options.responses, std::ssize(options.classes)) >
+      kMaxPredictors)
+    return Invalid(
+        "there may be ", kMaxPredictors, " classes or targets, not ",
+        std::max<Index>(options.responses, std::ssize(options.classes)));
+  if (options.responses > 1 && name != "gaussian")
+    return Invalid("several targets need the gaussian family, not ", name);
+  if (options.ties != Ties::kBreslow && name != "cox")
+    return Invalid("ties are for the cox family");
   std::string names;
-  for (const auto& family : {MakeGaussian(), MakeBinomial(), MakePoisson(),
-                             MakeGamma(), MakeHuber()}) {
+  for (const auto& family :
+       {MakeGaussian(options.responses), MakeBinomial(), MakePoisson(),
+        MakeGamma(), MakeHuber(), MakeMultinomial(options.classes),
+        MakeCox(options.ties)}) {
     if (name == family->traits().name) return family;
     absl::StrAppend(&names, names.empty() ? "" : ", ", family->traits().name);
   }

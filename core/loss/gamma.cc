@@ -12,7 +12,7 @@ class Gamma final : public Family {
   Gamma()
       : Family({.name = "gamma", .link = Link::kLog, .has_dispersion = true}) {}
 
-  const char* FaultOfTarget(double target) const override {
+  const char* FaultOfTarget(int /*index*/, double target) const override {
     return target <= 0 ? "a gamma target must be positive" : nullptr;
   }
 

@@ -22,6 +22,7 @@ class Hessian {
   virtual ~Hessian() = default;
 
   Index size() const { return diagonal_.size(); }
+  // Without cheap moves, it may be a little too large.
   const Vector& diagonal() const { return diagonal_; }
   virtual Form form() const = 0;
   bool is_matrix() const { return form() == Form::kMatrix; }
@@ -34,7 +35,9 @@ class Hessian {
   // Entry j of H v.
   virtual double ProductEntry(int j, const Vector& image) const = 0;
 
-  Vector ImageOf(const Vector& vector) const;
+  virtual Vector ImageOf(const Vector& vector) const;
+  // Whether a Move costs about what a ProductEntry does.
+  virtual bool has_cheap_moves() const { return true; }
   Vector ProductEntries(const Vector& image) const;
   Vector ProductEntries(const Vector& image,
                         const std::vector<int>& entries) const;

@@ -20,11 +20,13 @@ struct Iterate {
   Vector beta;
 
   // Set by Loss::Evaluate.
-  double intercept =
-      0;  // The best for `beta`. What it held is the first guess.
+  // The best for `beta`, one for each predictor. What they held is the first
+  // guess.
+  Vector intercepts;
   double value = 0;
   Vector gradient;
   Vector row_curvatures;  // Times the rows' weights, if the Hessian needs them.
+  Vector predictors;      // Likewise, for a coupled family.
 };
 
 // A smooth convex function of the coefficients, as the solver sees one.
@@ -51,16 +53,17 @@ class Loss : public SmoothFunction {
   // The measure on the rows that the point's training leaves out.
   virtual double HeldOutError(const Iterate& point, Measure measure) const = 0;
 
-  // How far the point's intercept falls as each coefficient rises.
-  virtual Vector InterceptSlopes(const Iterate& point) const {
-    return Vector::Zero(point.beta.size());
+  // How far each of the point's intercepts falls as each coefficient rises.
+  virtual Matrix InterceptSlopes(const Iterate& point) const {
+    return Matrix::Zero(point.intercepts.size(), point.beta.size());
   }
 
-  // Of the stored features and then the target, on the rows of one fold.
+  // Of the stored features and then the targets, on the rows of one fold.
   virtual Moments MomentsOfFold(int split) const = 0;
 };
 
-// Row k is point k's standardized columns times its coefficients, on all rows.
+// Each point's standardized columns times its coefficients, on all rows, with a
+// row for each predictor.
 Matrix CombineCentred(const FoldedData& data, std::span<Iterate* const> points);
 
 // Works from the rows.

@@ -38,33 +38,52 @@ double Misranking(const VectorView& targets, const VectorView& predictors,
 }  // namespace
 
 absl::Status CheckMeasure(Measure measure, const Family& family) {
-  if (!IsStepwise(measure) || family.traits().has_classes)
-    return absl::OkStatus();
-  return Invalid("the measure ",
-                 measure == Measure::kAuc ? "auc" : "misclassification",
-                 " needs the binomial family");
+  const Family::Traits& traits = family.traits();
+  const char* needs = nullptr;
+  if (measure == Measure::kAuc && traits.link != Family::Link::kLogit)
+    needs = "auc needs the binomial family";
+  if (measure == Measure::kMisclassification && !traits.has_classes)
+    needs = "misclassification needs the binomial family, or the multinomial";
+  if (measure == Measure::kConcordance && !traits.ranks_rows)
+    needs = "c-index needs the cox family";
+  if (!IsStepwise(measure) && measure != Measure::kDeviance &&
+      traits.ranks_rows)
+    needs = "of the cox family is deviance or c-index";
+  return needs == nullptr ? absl::OkStatus() : Invalid("the measure ", needs);
 }
 
 double Score(Measure measure, const Family& family, double unit,
              const VectorView& targets, const VectorView& predictors,
              const VectorView& weights) {
   if (measure == Measure::kAuc) return Misranking(targets, predictors, weights);
+  if (measure == Measure::kConcordance)
+    return family.Discordance(targets, weights, predictors);
   const Vector shares = weights / weights.sum();
-  if (measure == Measure::kMisclassification)
-    return shares.dot(
-        (predictors.array() > 0).select(1 - targets.array(), targets).matrix());
+  const int count = family.traits().predictors;
+  if (measure == Measure::kMisclassification) {
+    if (count == 1)
+      return shares.dot((predictors.array() > 0)
+                            .select(1 - targets.array(), targets)
+                            .matrix());
+    double wrong = 0;
+    for (Index i = 0, likeliest = 0; i < shares.size(); ++i) {
+      predictors.reshaped(shares.size(), count).row(i).maxCoeff(&likeliest);
+      if (static_cast<double>(likeliest) != targets[i]) wrong += shares[i];
+    }
+    return wrong;
+  }
   // A row without weight may hold anything.
-  const Vector scored = (weights.array() > 0).select(predictors, 0);
+  const Vector each = shares.replicate(count, 1);
+  const Vector scored = (each.array() > 0).select(predictors, 0);
   if (measure == Measure::kDeviance) {
-    const double limit = family.ScoredLimit();
-    const double gap =
-        family.Value(targets, shares, scored.cwiseMax(-limit).cwiseMin(limit)) -
-        family.LeastValue(targets, shares);
+    const double gap = family.HeldOutValue(targets, shares, scored) -
+                       family.LeastValue(targets, shares);
     return std::clamp(2 * unit * unit * gap, 0.0, kMaxScore);
   }
-  Vector misses = unit * (family.Means(scored) - targets).cwiseAbs();
+  Vector misses =
+      unit * (family.Means(scored) - family.Observed(targets)).cwiseAbs();
   if (measure == Measure::kSquaredError) misses = misses.cwiseAbs2();
-  return shares.dot(misses.cwiseMin(kMaxScore));
+  return each.dot(misses.cwiseMin(kMaxScore));
 }
 
 }  // namespace bezmap

@@ -15,22 +15,25 @@ enum class Measure {
   kSquaredError,
   kAbsoluteError,
   kMisclassification,
-  kAuc,  // One minus the area under the ROC curve.
+  kAuc,          // One minus the area under the ROC curve.
+  kConcordance,  // One minus the C-index.
 };
 
 // Whether it counts rows or pairs, and so jumps where the solution does not.
 inline bool IsStepwise(Measure measure) {
-  return measure == Measure::kMisclassification || measure == Measure::kAuc;
+  return measure == Measure::kMisclassification || measure == Measure::kAuc ||
+         measure == Measure::kConcordance;
 }
 
 // One wild held-out row must leave the figures fit to square and to store.
 inline constexpr double kMaxScore = 1e140;
 
-// InvalidArgument for a measure of classes with a family that has none.
+// InvalidArgument names a measure that the family does not have.
 absl::Status CheckMeasure(Measure measure, const Family& family);
 
-// The weighted mean of the measure. Targets and predictors were divided by
-// `unit`, and the result is in the target's own units.
+// The weighted mean of the measure, summed over several targets or classes.
+// Targets and predictors were divided by `unit`, and the result is in the
+// target's own units.
 double Score(Measure measure, const Family& family, double unit,
              const VectorView& targets, const VectorView& predictors,
              const VectorView& weights);

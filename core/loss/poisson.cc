@@ -10,7 +10,7 @@ class Poisson final : public Family {
  public:
   Poisson() : Family({.name = "poisson", .link = Link::kLog}) {}
 
-  const char* FaultOfTarget(double target) const override {
+  const char* FaultOfTarget(int /*index*/, double target) const override {
     return target < 0 ? "a poisson target cannot be negative" : nullptr;
   }
 

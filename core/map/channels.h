@@ -35,7 +35,7 @@ struct ChannelLayout {
   ChannelLayout(const Problem& problem, const Channels& channels)
       : gradient(problem.outputs()),
         intercept(gradient + (channels.gradient ? problem.outputs() : 0)),
-        objectives(intercept + (channels.intercept ? 1 : 0)),
+        objectives(intercept + (channels.intercept ? problem.predictors() : 0)),
         freedom(objectives + (channels.objectives ? problem.objectives() : 0)),
         validation(freedom + (channels.freedom ? 1 : 0)),
         error(validation + (channels.validation ? 2 : 0)),

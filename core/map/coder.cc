@@ -55,12 +55,13 @@ bool Coder::DecodeByLoss(bool null, Eigen::Ref<Vector> values) const {
   const LossModel& model = *problem_.loss_model();
   LossPoint point{values.head(at_.gradient),
                   values.segment(at_.gradient, at_.gradient),
-                  values[at_.intercept], values[at_.objectives]};
+                  values.segment(at_.intercept, problem_.predictors()),
+                  values[at_.objectives]};
   point.loss += Trapezoid(model, point.beta, point.gradient);
   const bool solved =
       Correct(problem_, null ? nullptr : regularizer_.get(), point);
   values.head(at_.gradient) = point.beta;
-  values[at_.intercept] = point.intercept;
+  values.segment(at_.intercept, problem_.predictors()) = point.intercepts;
   values[at_.objectives] = point.loss;
   return solved;
 }

@@ -17,7 +17,12 @@ void VisitColumns(const ColumnLayout& layout, const Answer& answer, One one,
     one("lambda", answer.lambda);
     one("alpha", answer.alpha);
   }
-  if (channels.intercept) one("intercept", answer.intercept);
+  if (channels.intercept && problem.predictors() == 1) {
+    one("intercept",
+        answer.intercepts.size() > 0 ? answer.intercepts[0] : kUndefined);
+  } else if (channels.intercept) {
+    many("intercept.", problem.predictor_names, answer.intercepts);
+  }
   many(problem.has_loss() ? "coef." : "value.", problem.output_names,
        answer.solution);
   if (channels.objectives)
@@ -76,7 +81,8 @@ ColumnLayout LayoutOf(const Map& map) {
 Index MaxColumns(const Problem& problem) {
   // The calls of one() in VisitColumns.
   constexpr Index kSingleColumns = 10;
-  return problem.outputs() + 2 * problem.objectives() + kSingleColumns;
+  return problem.outputs() + problem.predictors() - 1 +
+         2 * problem.objectives() + kSingleColumns;
 }
 
 }  // namespace bezmap

@@ -63,7 +63,7 @@ bool Correct(const Problem& problem, const Regularizer* regularizer,
       expansion.hessian,
       point.gradient - SumRows(expansion.hessian, point.beta));
 
-  Iterate least{0, Vector::Zero(point.beta.size()), 0, 0, model.null_gradient};
+  Iterate least{0, Vector::Zero(point.beta.size()), {}, 0, model.null_gradient};
   if (regularizer != nullptr) {
     const double step = regularizer->StepWithSmooth(problem.step);
     least.beta = point.beta - step * point.gradient;
@@ -75,11 +75,11 @@ bool Correct(const Problem& problem, const Regularizer* regularizer,
     if (!ProximalNewton::Run({&newton, 1}).ok()) return false;
     least = newton.point();
   }
-  point = {
-      least.beta, least.gradient,
-      point.intercept - expansion.intercept_slopes.dot(least.beta - point.beta),
-      point.loss - Trapezoid(model, point.beta, point.gradient) +
-          Trapezoid(model, least.beta, least.gradient)};
+  point = {least.beta, least.gradient,
+           point.intercepts -
+               DotRows(expansion.intercept_slopes, least.beta - point.beta),
+           point.loss - Trapezoid(model, point.beta, point.gradient) +
+               Trapezoid(model, least.beta, least.gradient)};
   return true;
 }
 

@@ -11,7 +11,7 @@ namespace bezmap {
 struct LossPoint {
   Vector beta;
   Vector gradient;
-  double intercept = 0;
+  Vector intercepts;
   double loss = 0;
 };
 

@@ -87,7 +87,8 @@ void DecodeAnswer(const Map& map, int cell, Eigen::Ref<Vector> values,
   if (answer.far || outcome == Coder::Outcome::kFailed)
     answer.error = kInfinity;
 
-  answer.intercept = map.channels.intercept ? values[at.intercept] : kUndefined;
+  answer.intercepts =
+      values.segment(at.intercept, at.objectives - at.intercept);
   if (map.channels.objectives) {
     answer.objectives = values.segment(at.objectives, problem.objectives());
     if (map.least_objectives.size() > 0)

@@ -24,12 +24,12 @@ absl::StatusOr<Matrix> Lattice(int vertices, int degree) {
 }
 
 Matrix OutputsAt(const Map& map, const Matrix& weights) {
-  const Index first = map.channels.intercept ? 1 : 0;
+  const Index first = map.channels.intercept ? map.problem->predictors() : 0;
   Matrix outputs(weights.rows(), first + map.problem->outputs());
   ForEachAnswer(
       map, weights,
       [&](Index row, const Answer& answer) {
-        outputs(row, 0) = answer.intercept;
+        outputs.row(row).head(first) = answer.intercepts;
         outputs.row(row).tail(answer.solution.size()) = answer.solution;
       },
       Reading::kWithoutFolds);

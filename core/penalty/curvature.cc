@@ -42,6 +42,15 @@ Vector Curvature::Times(const Vector& reduced) const {
   return product;
 }
 
+Vector Curvature::Divide(const Vector& reduced) const {
+  Vector result = reduced.cwiseQuotient(diagonal);
+  for (const RankOneTerm& term : rank_one_terms) {
+    const Vector inverse = InverseOf(term);
+    result(term.positions) += inverse.dot(reduced(term.positions)) * inverse;
+  }
+  return result;
+}
+
 ChainSolver::ChainSolver(Vector diagonal,
                          const std::vector<Curvature::Link>& links)
     : pivots_(std::move(diagonal)), links_(links) {

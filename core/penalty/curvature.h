@@ -45,6 +45,15 @@ struct Curvature {
   Vector Expand(const Vector& reduced, Index features) const;
   // D * reduced.
   Vector Times(const Vector& reduced) const;
+
+  // The next two are for a D without links. By Sherman and Morrison, each
+  // rank-one term adds w w' to its inverse, and this is w.
+  Vector InverseOf(const RankOneTerm& term) const {
+    return term.direction.cwiseQuotient(diagonal(term.positions)) /
+           std::sqrt(term.slack);
+  }
+  // inverse(D) * reduced.
+  Vector Divide(const Vector& reduced) const;
 };
 
 // The tridiagonal matrix of a diagonal and a curvature's links, as L

@@ -61,11 +61,12 @@ bool Penalties::Has(Kind kind) const {
 
 absl::StatusOr<std::vector<PenaltyTerm>> ParsePenalty(const std::string& text,
                                                       bool per_group,
-                                                      int groups) {
+                                                      int groups,
+                                                      bool several_targets) {
   const std::map<std::string, std::string> presets = {
-      {"elastic-net", "l1,l2"},
+      {"elastic-net", several_targets ? "group,l2" : "l1,l2"},
       {"group-lasso", per_group ? "group" : "group,l2"},
-      {"lasso", "l1"},
+      {"lasso", several_targets ? "group" : "l1"},
       {"ridge", "l2"},
       {"sparse-group-lasso", "l1,group"},
       {"fused-lasso", "l1,fused"},
@@ -101,6 +102,11 @@ absl::StatusOr<std::vector<PenaltyTerm>> ParsePenalty(const std::string& text,
 }
 
 absl::Status CheckCombination(const Penalties& penalties) {
+  if (penalties.predictors > 1 &&
+      (penalties.Has(Kind::kFused) || penalties.Has(Kind::kSmooth)))
+    return Invalid(
+        "the terms fused and smooth cannot be combined with several classes or "
+        "targets");
   if (!penalties.Has(Kind::kGroups) && !penalties.Has(Kind::kOneGroup))
     return absl::OkStatus();
   if (penalties.Has(Kind::kFused))
@@ -184,7 +190,7 @@ double TermValue(const Penalties& penalties, const PenaltyTerm& term,
   }
   double sum = 0;
   for (const std::vector<int>& group : penalties.groups) {
-    sum += std::sqrt(group.size()) * Norm(group, entry);
+    sum += penalties.WeightOfGroup(group.size()) * Norm(group, entry);
   }
   return sum;
 }
@@ -207,7 +213,8 @@ double LambdaMax(const Penalties& penalties, const PenaltyTerm& term,
   double largest = 0;
   for (const std::vector<int>& group : penalties.groups) {
     if (group.empty()) continue;
-    largest = std::max(largest, Norm(group, entry) / std::sqrt(group.size()));
+    largest = std::max(
+        largest, Norm(group, entry) / penalties.WeightOfGroup(group.size()));
   }
   return largest;
 }

@@ -56,6 +56,9 @@ struct Penalties {
   // ||beta||^2. Only the second part keeps its meaning when units change.
   double epsilon = 0;
   double loss_ridge = 0;
+  // With several linear predictors, "features" here are their coefficients, of
+  // which each column has this many in a row.
+  int predictors = 1;
 
   // Set by ForScaledColumns. Units are positive.
   Vector units;
@@ -64,13 +67,18 @@ struct Penalties {
   bool has_unpenalized = false;
 
   bool Has(PenaltyTerm::Kind kind) const;
+  // What kGroups multiplies a group's norm by: the root of its columns' number.
+  double WeightOfGroup(size_t size) const {
+    return std::sqrt(static_cast<double>(size) / predictors);
+  }
 };
 
 // The terms that a preset such as "elastic-net", or a list such as "l1,l2",
-// stands for. `per_group` makes an objective of each of the `groups`.
-absl::StatusOr<std::vector<PenaltyTerm>> ParsePenalty(const std::string& text,
-                                                      bool per_group,
-                                                      int groups);
+// stands for. `per_group` makes an objective of each of the `groups`. With
+// `several_targets`, the lasso and the elastic net take whole columns or none.
+absl::StatusOr<std::vector<PenaltyTerm>> ParsePenalty(
+    const std::string& text, bool per_group, int groups,
+    bool several_targets = false);
 
 // InvalidArgument names the parts that cannot be solved together.
 absl::Status CheckCombination(const Penalties& penalties);

@@ -46,7 +46,8 @@ void Regularizer::SetWeight(const VectorView& weight) {
         break;
       case PenaltyTerm::Kind::kGroups:
         for (Group& group : groups_)
-          group.strength += ratio * std::sqrt(group.members.size());
+          group.strength +=
+              ratio * penalties_->WeightOfGroup(group.members.size());
         break;
       case PenaltyTerm::Kind::kOneGroup:
         groups_[term.group].strength += ratio;
@@ -100,6 +101,27 @@ void Regularizer::Merge(const std::vector<int>& copies) {
     upper_[copies[0]] *= count;
   }
   for (const int j : std::span(copies).subspan(1)) l1_[j] = kProhibitive;
+}
+
+// The cost of a shift t is convex, with the slope
+// l1 (below t - above t) + ridge (count t - sum), which is found between kinks.
+void Regularizer::ShiftToLeast(Index count, Vector& beta) const {
+  if (!IsSeparable() || lower_.size() > 0) return;
+  Vector sorted(count);
+  for (Index first = 0; first < beta.size(); first += count) {
+    auto own = beta.segment(first, count);
+    if (own.isZero(0)) continue;
+    sorted = own;
+    std::ranges::sort(sorted);
+    double shift = sorted[0];
+    for (Index below = 1; below < count; ++below) {
+      const double level =
+          own.mean() - l1_[first] * static_cast<double>(2 * below - count) /
+                           (ridge_[first] * static_cast<double>(count));
+      if (level > shift) shift = std::min(level, sorted[below]);
+    }
+    own.array() -= shift;
+  }
 }
 
 double Regularizer::Rounding(const Vector& beta, double step) const {

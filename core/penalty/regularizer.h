@@ -46,6 +46,10 @@ class Regularizer {
   // their sum, and holds the others at zero. It must be IsSeparable.
   void Merge(const std::vector<int>& copies);
 
+  // Adds to each run of `count` coefficients the number that makes P least, if
+  // P is separable and has no bounds.
+  void ShiftToLeast(Index count, Vector& beta) const;
+
   const Vector& ridge() const { return ridge_; }
   const Vector& l1() const { return l1_; }
   // Empty unless some group has strength.

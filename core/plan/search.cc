@@ -68,8 +68,8 @@ Matrix AxesOf(const Problem& problem) {
     count = std::max(count, axis + 1);
     axes(axis, m) = units[m];
     if (term.kind == PenaltyTerm::Kind::kOneGroup)
-      axes(axis, m) *=
-          std::sqrt(std::max<size_t>(penalties.groups[term.group].size(), 1));
+      axes(axis, m) *= penalties.WeightOfGroup(
+          std::max<size_t>(penalties.groups[term.group].size(), 1));
     ++m;
   }
   return axes.topRows(count);

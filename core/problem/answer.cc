@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace bezmap {
 namespace {
@@ -12,16 +13,41 @@ namespace {
 double Aicc(const Problem& problem, const DataSummary& data, double loss,
             double freedom) {
   const double rows = problem.rows();
-  const double k = freedom + (problem.family->traits().has_dispersion ? 2 : 1);
+  const Family::Traits& traits = problem.family->traits();
+  const int intercepts =
+      traits.predictors - (traits.link == Family::Link::kSoftmax ? 1 : 0);
+  const double k = freedom + (problem.has_intercept ? intercepts : 0) +
+                   (traits.has_dispersion ? 1 : 0);
+  // Each of several targets is an observation.
+  const double spare =
+      rows * (traits.least_squares ? traits.targets : 1) - k - 1;
   // The margin keeps epsilon's slight shrinkage from admitting n - k - 1 = 0.
-  if (!(rows - k - 1 > 1e-3)) return kUndefined;
+  if (!(spare > 1e-3)) return kUndefined;
   // Losses below rounding all count as the same perfect fit.
   const double gap =
       std::max(loss - data.least_loss, 1e-16 * std::pow(data.target_spread, 2));
   const double deviance = 2 * gap * std::pow(data.target_scale, 2);
   return rows * problem.family->MinusTwoLogLikelihood(loss, data.least_loss,
                                                       deviance) +
-         2 * k + 2 * k * (k + 1) / (rows - k - 1);
+         2 * k + 2 * k * (k + 1) / spare;
+}
+
+void ToUserIntercepts(const Problem& problem, const DataSummary& data,
+                      Answer& answer) {
+  Vector& intercepts = answer.intercepts;
+  const Index count = intercepts.size();
+  intercepts = data.target_means + intercepts * data.target_scale;
+  if (count == 1) {
+    intercepts[0] -= answer.solution.dot(data.means);
+  } else {
+    intercepts -= answer.solution.cwiseProduct(data.means)
+                      .reshaped(count, problem.outputs() / count)
+                      .rowwise()
+                      .sum();
+  }
+  if (problem.family->traits().link == Family::Link::kSoftmax)
+    intercepts.array() -= intercepts.mean();
+  if (!problem.has_intercept) intercepts.setZero();
 }
 
 // Rounding must not part what is fused, or carry anything past its bound.
@@ -56,7 +82,15 @@ CrossValidation Summarize(const Problem& problem, const Vector& fold_losses) {
   const double mean = shares.dot(fold_losses);
   const double variance =
       shares.dot((fold_losses.array() - mean).square().matrix());
-  return {mean, std::sqrt(variance / static_cast<double>(folds - 1))};
+  // Holding the same rows out again says nothing new about them.
+  auto distinct = static_cast<double>(folds);
+  if (problem.data) {
+    const std::vector<int>& sizes = problem.data->fold_sizes;
+    distinct *=
+        std::min(1.0, static_cast<double>(problem.data->rows) /
+                          std::accumulate(sizes.begin(), sizes.end(), 0.0));
+  }
+  return {mean, std::sqrt(variance / std::max(distinct - 1, 1.0))};
 }
 
 void NameWeight(const Problem& problem, Answer& answer) {
@@ -80,9 +114,7 @@ void FinishAnswer(const Problem& problem, double freedom, Answer& answer) {
   answer.selected = CountSelected(problem.penalties, answer.solution);
   if (const std::optional<DataSummary>& data = problem.data) {
     ToUserUnits(problem, *data, answer.solution);
-    answer.intercept = data->target_mean +
-                       answer.intercept * data->target_scale -
-                       answer.solution.dot(data->means);
+    ToUserIntercepts(problem, *data, answer);
     answer.aicc = Aicc(problem, *data, answer.objectives[0], freedom);
   }
   answer.nonzero = static_cast<int>((answer.solution.array() != 0).count());
@@ -106,7 +138,7 @@ Answer FiguresOf(const Problem& problem, const Sample& sample) {
 
 Answer AnswerOf(const Problem& problem, const Sample& sample) {
   Answer answer = FiguresOf(problem, sample);
-  answer.intercept = sample.intercept;
+  answer.intercepts = sample.intercepts;
   answer.solution = sample.solution;
   answer.objectives = sample.objectives;
   FinishAnswer(problem, sample.degrees_of_freedom, answer);

@@ -17,7 +17,7 @@ struct Answer {
   double lambda = kUndefined;
   double alpha = kUndefined;
   double strength = kUndefined;  // The sum of the ratios, in UnitRatios.
-  double intercept = kUndefined;
+  Vector intercepts;             // One for each linear predictor.
   Vector solution;
   Vector objectives;  // On the solver's scale.
   double cv_mean = kUndefined;

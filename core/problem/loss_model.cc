@@ -8,28 +8,28 @@
 namespace bezmap {
 
 absl::Status CheckLossModel(const LossModel& model, Index features,
-                            Index folds) {
+                            Index predictors, Index folds) {
+  const Index size = features * predictors;
   const auto has_shape = [](const auto& values, Index rows, Index columns) {
     return values.rows() == rows && values.cols() == columns &&
            (values.array().abs() < 1e150).all();
   };
   Index values = 0;
-  bool fits =
-      features <= LossModel::kMaxFeatures &&
-      (model.is_exact()
-           ? std::ssize(model.folds) == folds && model.expansions.empty()
-           : !model.expansions.empty() &&
-                 has_shape(model.null_gradient, features, 1));
+  bool fits = size <= LossModel::kMaxCoefficients &&
+              (model.is_exact() ? std::ssize(model.folds) == folds &&
+                                      model.expansions.empty()
+                                : !model.expansions.empty() &&
+                                      has_shape(model.null_gradient, size, 1));
   for (const auto& [means, factor] : model.folds) {
-    fits = fits && has_shape(means, features + 1, 1) &&
-           has_shape(factor, factor.rows(), features + 1);
+    fits = fits && has_shape(means, features + predictors, 1) &&
+           has_shape(factor, factor.rows(), features + predictors);
     values += factor.size();
   }
   for (double before = kInfinity;
        const auto& [loss, hessian, slopes] : model.expansions) {
     fits = fits && std::isfinite(loss) && loss < before &&
-           has_shape(hessian, features, features) &&
-           has_shape(slopes, features, 1);
+           has_shape(hessian, size, size) &&
+           has_shape(slopes, predictors, size);
     before = loss;
   }
   if (fits && values <= LossModel::kMaxFoldValues) return absl::OkStatus();

@@ -11,8 +11,8 @@ namespace bezmap {
 // A quadratic model of a built-in problem's loss. It tells much more about the
 // data than solutions do; docs/mathematics.md says what.
 struct LossModel {
-  // The limits: on features, and on the numbers in `folds`.
-  static constexpr Index kMaxFeatures = 500;
+  // The limits: on coefficients, and on the numbers in `folds`.
+  static constexpr Index kMaxCoefficients = 500;
   static constexpr Index kMaxFoldValues = 500'000;
   // The moments of fewer rows would come close to listing them.
   static constexpr int kLeastFoldRows = 5;
@@ -21,11 +21,12 @@ struct LossModel {
   struct Expansion {
     double loss = 0;
     Matrix hessian;
-    Vector intercept_slopes;  // As in Loss.
+    Matrix intercept_slopes;  // As in Loss.
   };
 
   // One fold's rows, as least squares sees them. Entries are for the features
-  // and then the target, in the user's units and less their overall means.
+  // and then the targets, in the user's units and, with an intercept, less
+  // their overall means.
   struct Fold {
     Vector means;
     Matrix factor;  // The covariance is factor' factor.
@@ -43,7 +44,7 @@ struct LossModel {
 
 // InvalidArgument unless it is finite, and of one kind for these sizes.
 absl::Status CheckLossModel(const LossModel& model, Index features,
-                            Index folds);
+                            Index predictors, Index folds);
 
 }  // namespace bezmap
 

@@ -6,14 +6,13 @@
 #include <numeric>
 #include <optional>
 
+#include "core/base/cholesky.h"
 #include "core/base/linear.h"
 #include "core/problem/draws.h"
 
 namespace bezmap {
 namespace {
 
-// What is left of a variance after this share of it is rounding.
-constexpr double kRounding = 1e-14;
 // Empirical: where the loss is expanded, as shares of the tuning range. Its
 // Hessian changes little below them, unless the models are overfit.
 constexpr std::array kDepths = {0.05, 0.2, 0.35, 0.5};
@@ -21,32 +20,11 @@ constexpr double kAccuracy = 1e-2;
 // Rows beyond a kink have no curvature, and may leave the Hessian singular.
 constexpr double kKinkDamping = 0.01;
 
-// F with F' F = covariance, by Cholesky's method with pivoting, which ends at
-// the rank. A constant's column is exactly zero.
-Matrix FactorOf(const Matrix& covariance, Index most_rank) {
-  const Vector variances = covariance.diagonal();
-  Vector left = variances;
-  Matrix factor(most_rank, variances.size());
-  Index rank = 0;
-  for (Index pivot = 0; rank < most_rank; ++rank) {
-    if ((variances.array() > 0)
-            .select(left.array() / variances.array(), 0)
-            .maxCoeff(&pivot) <= kRounding)
-      break;
-    const Vector row =
-        (covariance.row(pivot).transpose() -
-         SumRows(factor.topRows(rank), factor.col(pivot).head(rank))) /
-        std::sqrt(left[pivot]);
-    factor.row(rank) = row;
-    left -= row.cwiseAbs2();
-    left[pivot] = 0;
-  }
-  return factor.topRows(rank);
-}
-
 std::vector<LossModel::Fold> ModelFolds(const Loss& loss,
-                                        const DataSummary& data) {
-  const Index width = data.scales.size() + 1;
+                                        const DataSummary& data, bool centred) {
+  const Index count = data.target_means.size();
+  const Vector scales = ByPredictor(data.scales, count).row(0);
+  const Index width = scales.size() + count;
   Index values = 0;
   for (const Index rows : data.fold_sizes)
     values += std::min(rows - 1, width) * width;
@@ -55,19 +33,21 @@ std::vector<LossModel::Fold> ModelFolds(const Loss& loss,
     return {};
 
   Vector units(width);
-  units << (data.scales.array() > 0).cast<double>(), data.target_scale;
+  units << (scales.array() > 0).cast<double>(),
+      Vector::Constant(count, data.target_scale);
   std::vector<LossModel::Fold> folds;
   Vector mean = Vector::Zero(width);
   double weight = 0;
   for (int split = 1; const Index rows : data.fold_sizes) {
     const Moments moments = loss.MomentsOfFold(split++);
-    folds.push_back(
-        {moments.means.cwiseProduct(units),
-         FactorOf(moments.scatter / moments.weight, std::min(rows - 1, width)) *
-             units.asDiagonal()});
+    folds.push_back({moments.means.cwiseProduct(units),
+                     FactorSemidefinite(moments.scatter / moments.weight,
+                                        std::min(rows - 1, width)) *
+                         units.asDiagonal()});
     mean += moments.weight * folds.back().means;
     weight += moments.weight;
   }
+  if (!centred) return folds;
   for (LossModel::Fold& fold : folds) fold.means -= mean / weight;
   return folds;
 }
@@ -108,19 +88,21 @@ std::vector<LossModel::Expansion> Expand(const Solver& solver,
 
 std::shared_ptr<const LossModel> ModelLoss(const Solver& solver,
                                            const Problem& problem,
-                                           Measure measure, double constant) {
-  if (!problem.data || problem.outputs() > LossModel::kMaxFeatures ||
+                                           bool folds_suffice,
+                                           double constant) {
+  if (!problem.data || problem.outputs() > LossModel::kMaxCoefficients ||
       solver.null().gradient.isZero(0))
     return nullptr;
   LossModel model;
-  if (problem.family->traits().least_squares &&
-      measure != Measure::kAbsoluteError)
-    model.folds = ModelFolds(solver.loss(), *problem.data);
+  if (problem.family->traits().least_squares && folds_suffice)
+    model.folds =
+        ModelFolds(solver.loss(), *problem.data, problem.has_intercept);
   if (!model.is_exact()) {
     model.expansions = Expand(solver, problem, constant);
     model.null_gradient = solver.null().gradient;
   }
-  if (!CheckLossModel(model, problem.outputs(),
+  if (!CheckLossModel(model, problem.outputs() / problem.predictors(),
+                      problem.predictors(),
                       std::ssize(problem.data->fold_sizes))
            .ok())
     return nullptr;

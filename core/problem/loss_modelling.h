@@ -12,9 +12,11 @@ namespace bezmap {
 
 // The model of the loss that `solver` has, or null past LossModel's limits.
 // `problem` is the solver's, and `constant` its Family::Constant.
+// `folds_suffice` if the moments of folds would give a least-squares loss's
+// held-out errors.
 std::shared_ptr<const LossModel> ModelLoss(const Solver& solver,
                                            const Problem& problem,
-                                           Measure measure, double constant);
+                                           bool folds_suffice, double constant);
 
 }  // namespace bezmap
 

@@ -10,12 +10,6 @@
 
 namespace bezmap {
 
-double Problem::rows() const {
-  if (!data) return kUndefined;
-  return std::accumulate(data->fold_weights.begin(), data->fold_weights.end(),
-                         0.0);
-}
-
 absl::Status CheckWeight(const Problem& problem, const VectorView& weight) {
   if (weight.size() != problem.objectives()) {
     return Invalid("the weight has ", weight.size(), " entries but needs ",

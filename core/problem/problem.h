@@ -24,17 +24,25 @@ struct RidgeRange {
 
 // What a map must know about a built-in problem's data, which it never sees.
 struct DataSummary {
-  // For each feature. A scale of 0 marks a constant column.
+  // For each feature or, in a Problem, for each output. A scale of 0 marks a
+  // constant column.
   Vector means;
   Vector scales;
-  // What was taken off the target, and what it was then divided by.
-  double target_mean = 0;
+  // What was taken off each predictor's target, and what all were then divided
+  // by.
+  Vector target_means;
   double target_scale = 1;
   // The standard deviation that this left to a target under an identity link.
   double target_spread = 1;
   std::vector<int> fold_sizes;
   // What each fold's rows are worth under their weights, in rows.
   std::vector<double> fold_weights;
+  // The same two for all the rows, which splits need not add up to.
+  Index rows = 0;
+  double effective_rows = 0;
+  // The model of intercepts alone, in the user's units. They may be unknown.
+  Vector null_intercepts;
+  double null_cv_mean = kUndefined;
   std::vector<double> lambda_max;  // For each penalty term.
   double curvature = 1;            // The loss's, at the null model.
   double least_loss = 0;           // That of a perfect fit.
@@ -49,6 +57,8 @@ class StandIn;
 struct Problem {
   std::vector<std::string> objective_names;
   std::vector<std::string> output_names;
+  // The classes or targets, if each has a linear predictor of its own.
+  std::vector<std::string> predictor_names;
 
   // With terms, objective 0 is a loss and the rest are these. Without, nothing
   // is known about the objectives, and the next four members are unused.
@@ -71,6 +81,7 @@ struct Problem {
   std::shared_ptr<const StandIn> stand_in;
   // With any threshold in the target's own units.
   std::shared_ptr<const Family> family = MakeGaussian();
+  bool has_intercept = true;
   // cv_mean counts rows or pairs, so it jumps where the solution does not.
   bool stepwise_measure = false;
   // With `data`, the bounds in the user's units. Empty without any.
@@ -79,13 +90,14 @@ struct Problem {
 
   Index objectives() const { return std::ssize(objective_names); }
   Index outputs() const { return std::ssize(output_names); }
+  Index predictors() const { return family->traits().predictors; }
   bool has_loss() const { return !penalties.terms.empty(); }
   // What lambda is for a ratio of 1 between penalties and loss.
   double lambda_unit() const { return data ? data->target_scale : 1; }
   // The least lambda that people tune, as a share of the greatest: glmnet's.
   double tuning_depth() const { return wide ? 1e-2 : 1e-4; }
   // What the rows are worth under their weights.
-  double rows() const;
+  double rows() const { return data ? data->effective_rows : kUndefined; }
   const LossModel* loss_model() const {
     return data ? data->loss_model.get() : nullptr;
   }

@@ -52,6 +52,7 @@ class Regression {
   DataSummary summary_;
   std::vector<bool> constant_targets_;
   RegressionSpec spec_;
+  bool has_folds_ = true;
   double loss_constant_ = 0;  // Family::Constant.
 };
 

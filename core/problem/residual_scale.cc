@@ -74,15 +74,23 @@ absl::StatusOr<double> EstimateThreshold(
         const ProximalNewton whole,
         solver.SolveWhole(weight, beta, kAccuracy, summary));
     beta = whole.point().beta;
-    Vector residuals = data->target;
+    // Splits may hold a row out several times, or never.
+    std::vector<Vector> misses(data->splits.size());
     BEZMAP_RETURN_IF_ERROR(solver.SolveFolds(
         weight, whole, kAccuracy, summary, [&](const Iterate& fold) {
-          const Range held = data->splits[fold.split].held;
-          residuals.segment(held.begin, held.size) -=
-              data->PredictHeld(fold.split, fold.intercept, fold.beta);
+          misses[fold.split] =
+              data->target(data->splits[fold.split].scored) -
+              data->Predict(fold.split, data->splits[fold.split].scored,
+                            fold.intercepts, fold.beta);
         }));
-    const double found =
-        std::max(RobustScale(residuals, data->weights), least_scale);
+    Vector residuals = Vector::Zero(data->rows());
+    Vector weights = residuals;
+    for (size_t t = 1; t < misses.size(); ++t) {
+      const std::vector<int>& rows = data->splits[t].scored;
+      residuals(rows) = misses[t];
+      weights(rows) = data->weights(rows);
+    }
+    const double found = std::max(RobustScale(residuals, weights), least_scale);
     setbacks = found < scale ? 0 : setbacks + 1;
     scale = std::min(scale, found);
   }

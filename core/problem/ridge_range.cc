@@ -30,7 +30,7 @@ constexpr Index kMaxProbedValues = 2'250'000;
 double Steepness(const Loss& loss, const Iterate& null, double curvature) {
   // A step that moves the predictors by a small share of their range.
   const double length = 1e-4 / (curvature * std::sqrt(null.beta.size()));
-  Iterate point{0, -length * null.gradient, null.intercept};
+  Iterate point{0, -length * null.gradient, null.intercepts};
   loss.Evaluate(std::array{&point});
   const double ratio = (null.gradient - point.gradient).dot(null.gradient) /
                        (length * curvature * null.gradient.squaredNorm());
@@ -75,7 +75,7 @@ RidgeRange FindRidgeRange(const Solver& solver, Index rows) {
   RidgeRange span{kLows[0],
                   kHighOverSteepness * Steepness(loss, null, curvature)};
   const Index size = null.beta.size();
-  const bool wide = IsWide(rows, size);
+  const bool wide = IsWide(rows, size / loss.family().traits().predictors);
   if (size * std::min(size, rows) <= kMaxProbedValues)
     span.low =
         FindLow(loss, null, curvature,

@@ -32,7 +32,7 @@ absl::Status CheckNumber(double value, const std::string& field) {
 
 absl::Status CheckSample(const Problem& problem, const Sample& sample) {
   const bool builtin = problem.data.has_value();
-  if (builtin && std::isnan(sample.intercept))
+  if (builtin && sample.intercepts.size() == 0)
     return Invalid("intercept is missing");
   const Index folds =
       builtin ? std::ssize(problem.data->fold_sizes)
@@ -46,6 +46,8 @@ absl::Status CheckSample(const Problem& problem, const Sample& sample) {
       CheckField(sample.gradient, problem.outputs(), builtin, "gradient"));
   status.Update(CheckField(sample.objectives, problem.objectives(), builtin,
                            "objectives"));
+  status.Update(
+      CheckField(sample.intercepts, problem.predictors(), false, "intercepts"));
   status.Update(CheckField(sample.fold_losses, folds, false, "fold_losses"));
   return status;
 }

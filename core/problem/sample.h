@@ -37,7 +37,7 @@ struct Sample {
   Vector gradient;    // Of the loss, at the solution.
   Vector objectives;  // One for each objective.
   Vector fold_losses;
-  double intercept = kUndefined;
+  Vector intercepts;
   double degrees_of_freedom = kUndefined;  // Without the intercept.
   double residual = kUndefined;  // The solver's own measure of optimality.
   // The held-out deviance, where the folds are scored by a stepwise measure.

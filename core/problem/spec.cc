@@ -37,7 +37,7 @@ absl::StatusOr<Vector> CheckEach(const Vector& values, Index outputs,
 }
 
 absl::StatusOr<std::vector<std::vector<int>>> MakeGroups(
-    const PenaltySpec& spec, Index outputs) {
+    const PenaltySpec& spec, Index outputs, int predictors) {
   const Index count = std::ssize(spec.group_names);
   for (const PenaltyTerm& term : spec.terms) {
     if (term.is_of_one_group() && (term.group < 0 || term.group >= count))
@@ -45,29 +45,34 @@ absl::StatusOr<std::vector<std::vector<int>>> MakeGroups(
   }
   const Index needed =
       std::ranges::any_of(spec.terms, &PenaltyTerm::needs_groups) ? outputs : 0;
-  if (std::ssize(spec.groups) != needed)
+  const bool implied = predictors > 1 && spec.groups.empty() && count == 0;
+  if (!implied && std::ssize(spec.groups) != needed)
     return Invalid("penalties.groups has ", spec.groups.size(),
                    " entries but these terms need ", needed);
   BEZMAP_RETURN_IF_ERROR(
       CheckNames(spec.group_names, 0, needed, "group_names"));
-  std::vector<std::vector<int>> groups(count);
+  std::vector<std::vector<int>> groups(implied ? needed : count);
   for (int j = 0; j < needed; ++j) {
-    if (spec.groups[j] < 0 || spec.groups[j] >= count)
-      return Invalid("penalties.groups[", j, "] is ", spec.groups[j],
-                     " but there are ", count, " groups");
-    groups[spec.groups[j]].push_back(j);
+    const int group = implied ? j : spec.groups[j];
+    if (group < 0 || group >= std::ssize(groups))
+      return Invalid("penalties.groups[", j, "] is ", group, " but there are ",
+                     count, " groups");
+    for (int k = 0; k < predictors; ++k)
+      groups[group].push_back(j * predictors + k);
   }
   return groups;
 }
 
-absl::StatusOr<Penalties> MakePenalties(const PenaltySpec& spec,
-                                        Index outputs) {
+absl::StatusOr<Penalties> MakePenalties(const PenaltySpec& spec, Index outputs,
+                                        int predictors = 1) {
   if (!IsPositive(spec.epsilon) && spec.epsilon != 0)
     return Invalid("penalties.epsilon is ", spec.epsilon,
                    " but must be positive");
   if (spec.terms.empty()) return Invalid("penalties.terms is empty");
-  Penalties penalties{.terms = spec.terms, .epsilon = spec.epsilon};
-  BEZMAP_ASSIGN_OR_RETURN(penalties.groups, MakeGroups(spec, outputs));
+  Penalties penalties{
+      .terms = spec.terms, .epsilon = spec.epsilon, .predictors = predictors};
+  BEZMAP_ASSIGN_OR_RETURN(penalties.groups,
+                          MakeGroups(spec, outputs, predictors));
   BEZMAP_ASSIGN_OR_RETURN(
       penalties.factors,
       CheckEach(spec.factors, outputs, 1, 0, kMaxFactor, "factors"));
@@ -85,11 +90,14 @@ absl::StatusOr<Penalties> MakePenalties(const PenaltySpec& spec,
         penalties.upper,
         CheckEach(spec.upper, outputs, kInfinity, 0, kInfinity, "upper"));
   }
+  for (Vector* each : {&penalties.factors, &penalties.lower, &penalties.upper})
+    *each = Repeat(*each, predictors);
   BEZMAP_RETURN_IF_ERROR(CheckCombination(penalties));
   return penalties;
 }
 
-absl::Status CheckSummary(const DataSummary& summary, Index features) {
+absl::Status CheckSummary(const DataSummary& summary, Index features,
+                          Index predictors) {
   if (!(summary.span.low >= 1e-9 && summary.span.low < 1 &&
         summary.span.high > 1 && summary.span.high <= 1e9))
     return Invalid("summary needs 1e-9 <= span_low < 1 < span_high <= 1e9");
@@ -97,19 +105,33 @@ absl::Status CheckSummary(const DataSummary& summary, Index features) {
       !summary.means.allFinite() || !summary.scales.allFinite() ||
       (summary.scales.array() < 0).any())
     return Invalid("summary needs a finite mean and scale for each feature");
-  if (!std::isfinite(summary.target_mean) ||
+  if (summary.target_means.size() != predictors ||
+      !summary.target_means.allFinite() ||
+      (summary.null_intercepts.size() != predictors &&
+       summary.null_intercepts.size() > 0) ||
       !IsPositive(summary.target_scale) || !IsPositive(summary.target_spread))
     return Invalid("summary needs the target's mean and a positive scale");
   if (!IsPositive(summary.curvature) || !std::isfinite(summary.least_loss))
     return Invalid(
         "summary needs a positive curvature and a finite least_loss");
   if (!CheckFoldCount(std::ssize(summary.fold_sizes)).ok() ||
-      std::ranges::min(summary.fold_sizes) < 1 ||
+      std::ranges::min(summary.fold_sizes) < 1 || summary.rows < 1 ||
+      !IsPositive(summary.effective_rows) ||
       summary.fold_weights.size() != summary.fold_sizes.size() ||
       !std::ranges::all_of(summary.fold_weights, IsPositive))
     return Invalid("summary needs 2 to ", kMaxFolds,
                    " folds, each with rows and weight");
   return absl::OkStatus();
+}
+
+std::vector<std::string> NameOutputs(const RegressionSpec& spec) {
+  if (spec.predictor_names.empty()) return spec.features;
+  std::vector<std::string> names;
+  for (const std::string& feature : spec.features) {
+    for (const std::string& predictor : spec.predictor_names)
+      names.push_back(absl::StrCat(feature, ".", predictor));
+  }
+  return names;
 }
 
 absl::StatusOr<Problem> CheckObjectives(Problem problem) {
@@ -151,25 +173,37 @@ absl::StatusOr<Penalties> CheckSpec(const RegressionSpec& spec) {
     return Invalid(
         "huber_delta must be positive, and goes with the huber family");
   BEZMAP_RETURN_IF_ERROR(CheckNames(spec.features, 1, kMaxOutputs, "features"));
-  return MakePenalties(spec.penalties, std::ssize(spec.features));
+  const int count = spec.family->traits().predictors;
+  const size_t named = count > 1 ? count : 0;
+  BEZMAP_RETURN_IF_ERROR(
+      CheckNames(spec.predictor_names, named, named, "classes or targets"));
+  if (std::ssize(spec.features) * count > kMaxOutputs)
+    return Invalid(spec.features.size(), " features for each of ", count,
+                   " classes or targets are over the limit of ", kMaxOutputs,
+                   " coefficients");
+  return MakePenalties(spec.penalties, std::ssize(spec.features), count);
 }
 
 absl::StatusOr<Problem> MakeProblem(const RegressionSpec& spec,
                                     DataSummary summary) {
   BEZMAP_ASSIGN_OR_RETURN(const Penalties penalties, CheckSpec(spec));
-  BEZMAP_RETURN_IF_ERROR(CheckSummary(summary, std::ssize(spec.features)));
-  const Index rows = std::reduce(summary.fold_sizes.begin(),
-                                 summary.fold_sizes.end(), Index{0});
+  BEZMAP_RETURN_IF_ERROR(
+      CheckSummary(summary, std::ssize(spec.features), penalties.predictors));
+  summary.means = Repeat(summary.means, penalties.predictors);
+  summary.scales = Repeat(summary.scales, penalties.predictors);
+
   Problem problem{
       .objective_names = {"loss"},
-      .output_names = spec.features,
+      .output_names = NameOutputs(spec),
+      .predictor_names = spec.predictor_names,
       .penalties = ForScaledColumns(penalties, summary.scales,
                                     summary.target_scale, spec.standardize),
       .lambda_max = summary.lambda_max,
       .step = 1 / summary.curvature,
-      .wide = IsWide(rows, std::ssize(spec.features)),
+      .wide = IsWide(summary.rows, std::ssize(spec.features)),
       .coefficient_size = summary.target_spread,
       .family = spec.family,
+      .has_intercept = spec.intercept && !spec.family->traits().ranks_rows,
       .stepwise_measure = IsStepwise(spec.measure),
       .lower = penalties.lower,
       .upper = penalties.upper};
@@ -186,9 +220,9 @@ absl::StatusOr<Problem> MakeProblem(const RegressionSpec& spec,
     problem.coefficient_size *= std::exp(
         (varies * problem.penalties.units.array().log()).sum() / varies.sum());
   if (summary.loss_model) {
-    BEZMAP_RETURN_IF_ERROR(CheckLossModel(*summary.loss_model,
-                                          problem.outputs(),
-                                          std::ssize(summary.fold_sizes)));
+    BEZMAP_RETURN_IF_ERROR(
+        CheckLossModel(*summary.loss_model, std::ssize(spec.features),
+                       penalties.predictors, std::ssize(summary.fold_sizes)));
     if (summary.loss_model->is_exact()) {
       if (!spec.family->traits().least_squares ||
           spec.measure == Measure::kAbsoluteError)

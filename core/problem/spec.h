@@ -22,11 +22,12 @@ inline constexpr int kMaxOutputs = 200'000;
 struct PenaltySpec {
   std::vector<PenaltyTerm> terms = {{PenaltyTerm::Kind::kL1},
                                     {PenaltyTerm::Kind::kL2}};
-  // With a term on groups: their names, and each coefficient's group.
+  // With a term on groups: their names, and each feature's group. With several
+  // predictors they may be left out, which makes a group of each feature.
   std::vector<std::string> group_names;
   std::vector<int> groups;
   double epsilon = 0;  // As in Penalties.
-  // For each coefficient, or empty.
+  // For each feature, or empty.
   Vector factors;
   Vector lower;
   Vector upper;
@@ -43,6 +44,9 @@ struct RegressionSpec {
   bool standardize = true;
   // In the target's units. If 0, it is estimated from the data.
   double huber_delta = 0;
+  bool intercept = true;
+  // One for each of the family's predictors, if it has several.
+  std::vector<std::string> predictor_names;
 
   // Without an epsilon of its own, a ridge of this share of the loss's
   // curvature makes each solution unique.

@@ -16,15 +16,16 @@ StandIn::StandIn(RegressionSpec spec, const DataSummary& summary)
 // orthonormal and sum to zero.
 Dataset StandIn::MakeRows() const {
   const Index features = std::ssize(spec_.features);
+  const Index targets = spec_.family->traits().targets;
   Index rows = 0;
   for (const LossModel::Fold& fold : model_->folds)
     rows += fold.factor.rows() + 1;
   Dataset data{.dense = Matrix(features, rows),
-               .targets = Matrix(1, rows),
+               .targets = Matrix(targets, rows),
                .weights = Vector(rows)};
   for (int f = 0; const auto& [means, factor] : model_->folds) {
     const auto count = static_cast<double>(factor.rows() + 1);
-    Vector later = Vector::Zero(features + 1);
+    Vector later = Vector::Zero(features + targets);
     for (Index i = factor.rows(); i >= 0; --i) {
       Vector row = means + later;
       if (i > 0) {
@@ -36,7 +37,7 @@ Dataset StandIn::MakeRows() const {
       }
       const Index at = std::ssize(data.folds);
       data.dense.col(at) = row.head(features);
-      data.targets(0, at) = row[features];
+      data.targets.col(at) = row.tail(targets);
       data.weights[at] = fold_weights_[f] / count;
       data.folds.push_back(f);
     }

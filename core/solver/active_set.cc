@@ -146,8 +146,9 @@ class ActiveSet {
     const Hessian& hessian = problem_.hessian;
     Vector image = hessian.ImageOfZero();
     hessian.Move(j, 1, image);
-    if (!factor.Append(hessian.ProductEntries(image, free_),
-                       hessian.diagonal()[j] + regularizer_.ridge()[j]))
+    if (!factor.Append(
+            hessian.ProductEntries(image, free_),
+            hessian.ProductEntry(j, image) + regularizer_.ridge()[j]))
       return;
     free_.push_back(j);
     signs_[j] = std::copysign(1, beta_[j] != 0 ? beta_[j] : -pull);

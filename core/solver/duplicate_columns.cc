@@ -28,7 +28,7 @@ Matrix Project(const FoldedData& data, int split) {
   for (auto direction : directions.rowwise()) {
     for (Index i = 0; i < data.rows(); ++i)
       direction[i] = (2 * random.Uniform() - 1) * std::sqrt(shares[i]);
-    direction -= direction.sum() * shares.transpose();
+    if (data.has_intercept) direction -= direction.sum() * shares.transpose();
   }
   return data.splits[split].inverse_scales.asDiagonal() *
          data.features->Correlate(directions).transpose();
@@ -41,6 +41,7 @@ DuplicateColumns::DuplicateColumns(const FoldedData& data, int split,
   const bool separate =
       penalties.chain.empty() &&
       std::ranges::none_of(penalties.terms, &PenaltyTerm::needs_groups);
+  const int count = penalties.predictors;
   Matrix marks = Project(data, split);
   signs_ = marks.col(0).cwiseSign();
   marks = signs_.asDiagonal() * marks;
@@ -53,13 +54,17 @@ DuplicateColumns::DuplicateColumns(const FoldedData& data, int split,
   const auto are_duplicates = [&](int j, int k) {
     const bool bounded = penalties.lower.size() > 0;
     const auto bounds = [&](int i) {
-      return signs_[i] > 0
-                 ? std::pair(penalties.lower[i], penalties.upper[i])
-                 : std::pair(-penalties.upper[i], -penalties.lower[i]);
+      return signs_[i] > 0 ? std::pair(penalties.lower[Index{i} * count],
+                                       penalties.upper[Index{i} * count])
+                           : std::pair(-penalties.upper[Index{i} * count],
+                                       -penalties.lower[Index{i} * count]);
     };
     return separate && are_within(kAlike, j, k) &&
-           penalties.factors[j] == penalties.factors[k] &&
-           std::abs(penalties.units[j] / penalties.units[k] - 1) < 1e-12 &&
+           penalties.factors[Index{j} * count] ==
+               penalties.factors[Index{k} * count] &&
+           std::abs(penalties.units[Index{j} * count] /
+                        penalties.units[Index{k} * count] -
+                    1) < 1e-12 &&
            (!bounded || bounds(j) == bounds(k));
   };
   std::vector<int> order(marks.rows());
@@ -84,6 +89,14 @@ DuplicateColumns::DuplicateColumns(const FoldedData& data, int split,
     (own != nullptr ? *own : sets_.emplace_back()).push_back(j);
   }
   std::erase_if(sets_, [](const auto& set) { return set.size() == 1; });
+
+  // From columns to each predictor's coefficients.
+  signs_ = Repeat(signs_, count);
+  for (const std::vector<int>& columns : std::exchange(sets_, {})) {
+    for (int k = 0; k < count; ++k) {
+      for (int& j : sets_.emplace_back(columns)) j = j * count + k;
+    }
+  }
 }
 
 void DuplicateColumns::Merge(Regularizer& regularizer, Vector& beta) const {

@@ -59,7 +59,8 @@ double Collinearity(const FoldedData& data) {
 bool FitsRows(const Hessian& hessian, const Curvature& curvature,
               Index most_rows) {
   const bool suits_chain = hessian.form() == Hessian::Form::kDenseFactor &&
-                           curvature.rank_one_terms.empty();
+                           curvature.rank_one_terms.empty() &&
+                           hessian.has_cheap_moves();
   return !hessian.is_matrix() && (!curvature.is_chained() || suits_chain) &&
          hessian.training_rows() <= most_rows &&
          3 * curvature.size() > 2 * hessian.training_rows();
@@ -73,12 +74,15 @@ bool UsesCovariance(const FoldedData& data, const Family& family) {
   return family.traits().least_squares && data.features->dense() != nullptr &&
          (!IsWide(data.rows(), size) ||
           size <= std::min(data.rows(), kCheapCovariance)) &&
-         stored <= std::max(size * data.rows(), kCovarianceValues);
+         stored <= std::max(size * data.rows(), kCovarianceValues) &&
+         (!family.traits().is_coupled() ||
+          size * family.traits().predictors <= kMaxFactored);
 }
 
 bool UsesFloatSweeps(const FoldedData& data, const Family& family) {
   const Index size = data.features->count();
-  return !UsesCovariance(data, family) && size >= kLeastFloatFeatures &&
+  return data.has_intercept && !family.traits().is_coupled() &&
+         !UsesCovariance(data, family) && size >= kLeastFloatFeatures &&
          IsWide(data.rows(), size) && FloatColumns::CanHold(data) &&
          Collinearity(data) <=
              std::max(kMildCollinearity,
@@ -92,7 +96,8 @@ bool UsesFloatSweeps(const Regularizer& regularizer) {
 // They share each pass over the data, and a tiny solve is not worth a thread.
 Index FoldsPerBatch(const FoldedData& data, const Family& family) {
   const Index size = data.features->count();
-  return size * (UsesCovariance(data, family) ? size : data.rows()) <
+  return size * family.traits().predictors *
+                     (UsesCovariance(data, family) ? size : data.rows()) <
                  kValuesWorthAThread
              ? kMostFoldsTogether
              : kFoldsPerThread;
@@ -105,13 +110,13 @@ bool StoresHessian(const Hessian& hessian) {
 }
 
 bool FoldsReuseHessian(const FoldedData& data, Index size) {
-  return data.rows() >= kRowsToReuseHessian * size;
+  return data.has_folds() && data.rows() >= kRowsToReuseHessian * size;
 }
 
 // It is slow to find the small coefficients that only a ridge decides.
 bool UsesCoordinateDescent(const Hessian& hessian,
                            const Regularizer& regularizer) {
-  return !regularizer.is_chained() &&
+  return !regularizer.is_chained() && hessian.has_cheap_moves() &&
          (hessian.is_matrix() || !regularizer.IsQuadratic());
 }
 

@@ -174,7 +174,7 @@ bool ProximalNewton::Step() {
   if (last_.beta.size() > 0 && !(objective <= last_.objective + rounding)) {
     const double kept = ++backtracks_ == 1 ? 0.5 : 0.2;
     point_.beta = last_.beta + kept * (point_.beta - last_.beta);
-    point_.intercept = last_.intercept;
+    point_.intercepts = last_.intercepts;
     return false;
   }
   summary_.Count(Method::kProximalNewton);
@@ -190,7 +190,7 @@ bool ProximalNewton::Step() {
     hessian_ = UpdateHessian(*hessian_, (point_.beta - last_.beta)(features_),
                              (point_.gradient - last_.gradient)(features_));
   }
-  last_ = {point_.beta, point_.gradient, point_.intercept, objective,
+  last_ = {point_.beta, point_.gradient, point_.intercepts, objective,
            residual_};
   backtracks_ = 0;
 

@@ -54,6 +54,8 @@ class ProximalNewton {
   // a regularizer that has its minimum there. An exact solve checks that.
   absl::Status MoveToEquivalent(Regularizer regularizer, Vector beta);
 
+  bool is_rough() const { return options_.accuracy > 0; }
+
   // The next three are for a solve that has run.
   const Iterate& point() const { return point_; }
   double residual() const { return residual_; }
@@ -71,7 +73,7 @@ class ProximalNewton {
   struct AcceptedPoint {
     Vector beta;
     Vector gradient;
-    double intercept = 0;
+    Vector intercepts;
     double objective = kInfinity;
     double residual = kInfinity;
   };

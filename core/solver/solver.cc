@@ -19,6 +19,7 @@ constexpr double kSolveMargin = 1e-5;
 
 Solver::Solver(std::shared_ptr<const FoldedData> data, const Options& options) {
   const Family& family = *options.family;
+  const int count = family.traits().predictors;
   if (UsesCovariance(*data, family)) {
     loss_ = MakeCovarianceLoss(data, options.measure);
   } else {
@@ -28,12 +29,16 @@ Solver::Solver(std::shared_ptr<const FoldedData> data, const Options& options) {
   if (UsesFloatSweeps(*data, family))
     wide_solver_ = std::make_shared<WideSolver>(*data, family);
   for (const FoldedData::Split& rows : data->splits) {
+    const Vector scales = Repeat(rows.scales, count);
     splits_.push_back(
-        {ForScaledColumns(options.penalties, rows.scales, data->target_scale,
+        {ForScaledColumns(options.penalties, scales, data->target_scale,
                           options.standardize),
-         (rows.scales.array() > 0).cast<double>(),
-
-         {static_cast<int>(splits_.size()), Vector::Zero(rows.scales.size())}});
+         (scales.array() > 0).cast<double>(),
+         {static_cast<int>(splits_.size()), Vector::Zero(scales.size())}});
+    const int own = splits_.back().null.split;
+    if (own > 0)
+      (rows.trained_as == own ? trained_ : splits_[rows.trained_as].alike)
+          .push_back(own);
   }
   for (size_t first = 0; first < splits_.size(); first += kMostFoldsTogether) {
     std::vector<Iterate*> batch;
@@ -45,8 +50,8 @@ Solver::Solver(std::shared_ptr<const FoldedData> data, const Options& options) {
       if (data->splits[null->split].constant_target) null->gradient.setZero();
       splits_[null->split].gradient_scale = null->gradient.norm();
       if (null->split == 0 && family.traits().link != Family::Link::kIdentity)
-        curvature_ = null->row_curvatures.sum();
-      null->row_curvatures = {};
+        curvature_ = null->row_curvatures.sum() / count;
+      null->row_curvatures = null->predictors = {};
     }
   }
   for (Split& split : splits_)
@@ -54,7 +59,9 @@ Solver::Solver(std::shared_ptr<const FoldedData> data, const Options& options) {
   folds_per_batch_ = FoldsPerBatch(*data, family);
   // Where rows are many, a fold's own duplicates differ in too few to matter.
   const Index searched =
-      IsWide(data->rows(), data->features->count()) ? std::ssize(splits_) : 1;
+      IsWide(data->rows(), data->features->count()) || !data->has_folds()
+          ? std::ssize(splits_)
+          : 1;
   ParallelFor(searched, 1, [&](Index t, Index /*end*/) {
     splits_[t].duplicates =
         DuplicateColumns(*data, static_cast<int>(t), splits_[t].penalties);
@@ -122,11 +129,20 @@ absl::Status Solver::Run(const Vector& weight,
   BEZMAP_RETURN_IF_ERROR(ProximalNewton::Run(newtons));
   for (ProximalNewton& newton : newtons) {
     const int split = newton.point().split;
-    if (splits_[split].duplicates.empty()) continue;
+    const Family::Traits& traits = loss_->family().traits();
+    const bool shifts = traits.link == Family::Link::kSoftmax;
+    if (splits_[split].duplicates.empty() && !shifts) continue;
     Vector beta = newton.point().beta;
+    Regularizer regularizer = RegularizerAt(weight, split);
     splits_[split].duplicates.Balance(beta);
+    // A lasso is flat along such a shift, where only epsilon says which is
+    // best.
+    if (shifts && newton.is_rough())
+      regularizer.ShiftToLeast(traits.predictors, beta);
+    if (beta == newton.point().beta && splits_[split].duplicates.empty())
+      continue;
     BEZMAP_RETURN_IF_ERROR(
-        newton.MoveToEquivalent(RegularizerAt(weight, split), std::move(beta)));
+        newton.MoveToEquivalent(std::move(regularizer), std::move(beta)));
   }
   return absl::OkStatus();
 }
@@ -137,7 +153,7 @@ absl::StatusOr<ProximalNewton> Solver::SolveWhole(const Vector& weight,
                                                   SolveSummary& summary) const {
   const bool is_warm = start.size() == null().beta.size();
   ProximalNewton whole =
-      Start(weight, {0, is_warm ? start : null().beta, null().intercept},
+      Start(weight, {0, is_warm ? start : null().beta, null().intercepts},
             accuracy, summary);
   const absl::Status status = Run(weight, {&whole, 1}, {});
   if (status.ok()) return whole;
@@ -150,22 +166,26 @@ absl::Status Solver::SolveFolds(
     SolveSummary& summary,
     absl::FunctionRef<void(const Iterate&)> visit) const {
   const bool reuses = data_ && FoldsReuseHessian(*data_, whole.hessian_size());
-  const Index folds = std::ssize(splits_) - 1;
+  const Index folds = std::ssize(trained_);
   std::vector<SolveSummary> summaries(folds);
   std::vector<absl::Status> statuses(folds);
   ParallelFor(folds, folds_per_batch_, [&](Index begin, Index end) {
     std::vector<ProximalNewton> batch;
     batch.reserve(end - begin);
-    for (auto t = static_cast<int>(begin + 1); t <= end; ++t) {
+    for (const int t : std::span(trained_).subspan(begin, end - begin)) {
       batch.push_back(Start(weight,
-                            {t, whole.point().beta, whole.point().intercept},
+                            {t, whole.point().beta, whole.point().intercepts},
                             accuracy, summaries[begin]));
       if (reuses && splits_[t].varies == splits_[0].varies)
         batch.back().ReuseHessian(whole);
     }
     statuses[begin] = Run(weight, batch, whole.point().gradient);
     if (!statuses[begin].ok()) return;
-    for (const ProximalNewton& newton : batch) visit(newton.point());
+    for (const ProximalNewton& newton : batch) {
+      visit(newton.point());
+      for (const int t : splits_[newton.point().split].alike)
+        visit({t, newton.point().beta, newton.point().intercepts});
+    }
   });
   for (const SolveSummary& part : summaries) summary.Add(part);
   for (const absl::Status& status : statuses) BEZMAP_RETURN_IF_ERROR(status);

@@ -36,7 +36,7 @@ class Solver {
   const Loss& loss() const { return *loss_; }
   // On all rows: the penalties, the loss at zero, and its typical curvature.
   const Penalties& penalties() const { return splits_[0].penalties; }
-  const Iterate& null() const { return splits_[0].null; }
+  const Iterate& null(int split = 0) const { return splits_[split].null; }
   double curvature() const { return curvature_; }
 
   // LambdaMax of each term, at the fit of the unpenalized features.
@@ -62,6 +62,8 @@ class Solver {
     Iterate null;
     double gradient_scale = 0;
     DuplicateColumns duplicates;
+    // The later splits that have the same training rows.
+    std::vector<int> alike;
   };
 
   Regularizer RegularizerAt(const Vector& weight, int split) const;
@@ -75,7 +77,8 @@ class Solver {
       data_;  // Null if the loss has no need of it.
   std::unique_ptr<const Loss> loss_;
   std::shared_ptr<const WideSolver> wide_solver_;  // Null unless it suits.
-  std::vector<Split> splits_;                      // As numbered in FoldedData.
+  std::vector<int> trained_;   // The splits after the first that need a solve.
+  std::vector<Split> splits_;  // As numbered in FoldedData.
 
   double curvature_ = 1;
   Index folds_per_batch_ = 1;

@@ -154,7 +154,7 @@ class Attempt {
       return;
     job_.settled = settled;
     job_.point->beta = beta_;
-    job_.point->intercept = rows_.Intercept();
+    job_.point->intercepts[0] = rows_.Intercept();
   }
 
   WideSolver::Job& job_;
@@ -186,7 +186,7 @@ void WideSolver::Run(std::span<Job> jobs, double accuracy, const Vector& hint,
   for (Index k = 0; Job & job : jobs) {
     const Vector predictors =
         (combined.row(k++).transpose() + data_.offsets).array() +
-        job.point->intercept;
+        job.point->intercepts[0];
     open.push_back(std::make_unique<Attempt>(data_, columns_, family_, job,
                                              predictors, accuracy, summary));
     if (hint.size() > 0) open.back()->Continue(hint);

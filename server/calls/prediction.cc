@@ -1,12 +1,9 @@
-// Predict.
-#include <algorithm>
-#include <utility>
+// The calls that apply a regression's model.
+#include "proto/prediction.h"
 
 #include "core/base/status.h"
-#include "core/data/dataset.h"
-#include "io/number.h"
-#include "io/table_data.h"
-#include "proto/coding.h"
+#include "io/data_file.h"
+#include "io/exports/exports.h"
 #include "proto/fields.h"
 #include "server/calls/queries.h"
 
@@ -15,76 +12,56 @@ namespace {
 
 using Column = v1::PredictRequest::Column;
 
-absl::StatusOr<std::vector<int>> LevelsOf(const Input& input,
-                                          const Column& column) {
-  Labels labels(input.name);
-  const bool numbers = column.texts().empty();
+// As service.proto promises.
+constexpr int kMaxListedFaults = 100;
+
+// `storage` gets the numbers that the column does not hold as doubles.
+FrameColumn ViewColumn(const Column& column, std::vector<double>& storage) {
+  if (!column.packed().empty()) {
+    storage.resize(column.packed().size() / sizeof(double));
+    column.packed().copy(reinterpret_cast<char*>(storage.data()),
+                         storage.size() * sizeof(double));
+    return {column.name(), storage, ListOf(column.texts())};
+  }
+  if (column.texts().empty())
+    return {
+        column.name(),
+        {column.numbers().data(), static_cast<size_t>(column.numbers_size())}};
+  Labels labels;
   for (const std::string& text : column.texts()) labels.Add(text);
-  for (const double number : column.numbers()) {
-    if (numbers) labels.Add(FullPrecision(number));
-  }
-  return labels.Match(
-      input.levels, [](Index row) { return absl::StrCat("row ", row + 1); },
-      numbers);
+  storage.assign(labels.of_row().begin(), labels.of_row().end());
+  return {column.name(), storage, labels.texts()};
 }
 
-absl::StatusOr<Dataset> ParseRows(const v1::BuiltinProblem& coding,
-                                  const v1::PredictRequest& request) {
-  BEZMAP_ASSIGN_OR_RETURN(std::vector<Input> inputs, InputsOf(coding));
-  const bool has_offset = !coding.recipe().offset_column().empty();
-  // It is read as one more feature, and then taken off.
-  if (has_offset) inputs.push_back({coding.recipe().offset_column()});
-  std::vector<std::string> names(request.columns_size());
-  std::ranges::transform(request.columns(), names.begin(),
-                         [](const Column& column) { return column.name(); });
-  const NameIndex index(names);
-  BEZMAP_RETURN_IF_ERROR(
-      CheckNumbering(index, coding.recipe().target(), inputs));
-  std::vector<const Column*> numeric;
-  std::vector<std::vector<int>> levels;
-  int rows = -1;
-  for (const Input& input : inputs) {
-    const std::optional<int> found = index.Find(input.name);
-    if (!found)
-      return Invalid("there is no column '", input.name, "' among ",
-                     ListSome(names));
-    const Column& column = request.columns(*found);
-    const bool is_text = !input.levels.empty();
-    const int size = is_text && !column.texts().empty() ? column.texts_size()
-                                                        : column.numbers_size();
-    if (rows < 0) rows = size;
-    if (size != rows || size == 0) {
-      return Invalid("the column '", input.name, "' has ", size,
-                     is_text ? " texts" : " numbers",
-                     ", but needs one for each row");
-    }
-    if (!ViewOf(column.numbers()).allFinite())
-      return Invalid("the column '", input.name,
-                     "' holds a missing or infinite value");
-    if (is_text) {
-      BEZMAP_ASSIGN_OR_RETURN(levels.emplace_back(), LevelsOf(input, column));
-    } else {
-      numeric.push_back(&column);
-    }
+template <typename Request>
+absl::StatusOr<FileRows> ReadRows(const Spec& spec, const Request& request,
+                                  Purpose purpose,
+                                  const std::string& weight_column = "") {
+  BEZMAP_ASSIGN_OR_RETURN(Schema schema, SchemaOf(spec));
+  if (!weight_column.empty()) schema.weight_column = weight_column;
+  std::vector<std::vector<double>> storage(request.columns_size());
+  std::vector<FrameColumn> columns;
+  Index rows = request.sparse().rows();
+  for (const Column& column : request.columns()) {
+    columns.push_back(ViewColumn(column, storage[columns.size()]));
+    rows = std::max(rows, std::ssize(columns.back().values));
   }
-  if (Index{rows} * coding.features_size() > Index{10} * kMaxBatchValues)
+  const Index width = request.has_sparse() ? 1 : spec.problem->outputs();
+  if (request.sparse().rows() < 0 || rows > Index{10} * kMaxBatchValues / width)
     return Invalid("there are too many rows; split them");
-  Matrix numbers(numeric.size(), rows);
-  for (Index j = 0; const Column* column : numeric)
-    numbers.row(j++) = ViewOf(column->numbers());
-  Dataset data{.targets = Matrix::Zero(1, rows)};
-  BEZMAP_ASSIGN_OR_RETURN(data.dense,
-                          EncodeInputs(inputs, std::move(numbers), levels));
-  if (has_offset) {
-    data.offsets = data.dense.bottomRows(1).transpose();
-    data.dense.conservativeResize(data.dense.rows() - 1, Eigen::NoChange);
-  }
-  return data;
+  BEZMAP_ASSIGN_OR_RETURN(const Frame frame, Frame::Create(std::move(columns)));
+  absl::StatusOr<FileRows> read =
+      ReadFrame(frame, FromProto(request.sparse()), request.sparse().rows(),
+                schema, purpose);
+  // A column that is not found is the request's fault, and no missing session.
+  if (!read.ok()) return Invalid(read.status().message());
+  return read;
 }
 
-absl::StatusOr<v1::QueryResponse> FindModel(Session& session,
-                                            const v1::PredictRequest& request,
-                                            const Caller& caller) {
+template <typename Request>
+absl::StatusOr<v1::QueryResponse> FindAnswer(Session& session,
+                                             const Request& request,
+                                             const Caller& caller) {
   if (request.weight().empty() && !request.has_lambda()) {
     v1::SelectModelRequest selection;
     selection.set_rule(request.rule() ==
@@ -108,18 +85,67 @@ absl::StatusOr<v1::QueryResponse> FindModel(Session& session,
 absl::StatusOr<v1::PredictResponse> Respond(Session& session,
                                             const v1::PredictRequest& request,
                                             const Caller& caller) {
-  BEZMAP_ASSIGN_OR_RETURN(const v1::BuiltinProblem coding,
-                          CodingOf(session.spec()));
-  BEZMAP_ASSIGN_OR_RETURN(const Dataset rows, ParseRows(coding, request));
+  BEZMAP_ASSIGN_OR_RETURN(const FileRows rows, ReadRows(session.spec(), request,
+                                                        Purpose::kPrediction));
+  if (!rows.faults.empty() && !request.skip_faults())
+    return Invalid(rows.faults.begin()->second);
   v1::PredictResponse response;
   BEZMAP_ASSIGN_OR_RETURN(*response.mutable_model(),
-                          FindModel(session, request, caller));
-  const v1::Answer& model = response.model().answer();
-  const Vector predictors =
-      LinearPredictors(rows, model.intercept(), ViewOf(model.solution()));
-  Assign(session.spec().problem->family->Means(predictors),
-         response.mutable_predictions());
-  *response.mutable_classes() = coding.classes();
+                          FindAnswer(session, request, caller));
+  BEZMAP_ASSIGN_OR_RETURN(const Model model,
+                          ModelOf(session.spec(), response.model().answer()));
+  Matrix values = model.Predict(rows.data);
+  for (const auto& [row, why] : rows.faults) {
+    values.col(row).setConstant(kUndefined);
+    if (response.faults_size() < kMaxListedFaults) response.add_faults(why);
+  }
+  const Vector flat = values.bottomRows(model.coefficients.rows()).reshaped();
+  if (request.packed()) {
+    response.set_packed_predictions(flat.data(), flat.size() * sizeof(double));
+  } else {
+    Assign(flat, response.mutable_predictions());
+  }
+  Assign(model.schema.classes, response.mutable_classes());
+  return response;
+}
+
+absl::StatusOr<v1::ScoreResponse> Respond(Session& session,
+                                          const v1::ScoreRequest& request,
+                                          const Caller& caller) {
+  BEZMAP_ASSIGN_OR_RETURN(const FileRows rows,
+                          ReadRows(session.spec(), request, Purpose::kScoring,
+                                   request.weight_column()));
+  if (!rows.faults.empty()) return Invalid(rows.faults.begin()->second);
+  BEZMAP_ASSIGN_OR_RETURN(v1::QueryResponse found,
+                          FindAnswer(session, request, caller));
+  BEZMAP_ASSIGN_OR_RETURN(const Model model,
+                          ModelOf(session.spec(), found.answer()));
+  BEZMAP_RETURN_IF_ERROR(CheckRows(rows, model.schema, *model.family));
+  BEZMAP_ASSIGN_OR_RETURN(v1::ScoreResponse response,
+                          ScoreRows(session.spec(), model, rows.data));
+  *response.mutable_model() = std::move(found);
+  return response;
+}
+
+absl::StatusOr<v1::ExportModelResponse> Respond(
+    Session& session, const v1::ExportModelRequest& request,
+    const Caller& caller) {
+  const bool is_sql = request.format() == v1::ExportModelRequest::FORMAT_SQL;
+  if (!is_sql && request.format() != v1::ExportModelRequest::FORMAT_ONNX)
+    return Invalid("the format must be FORMAT_SQL or FORMAT_ONNX");
+  if (!is_sql && !(request.table().empty() && request.keep().empty()))
+    return Invalid("a table and columns to keep are for SQL");
+  BEZMAP_RETURN_IF_ERROR(SchemaOf(session.spec()).status());
+  v1::ExportModelResponse response;
+  BEZMAP_ASSIGN_OR_RETURN(*response.mutable_model(),
+                          FindAnswer(session, request, caller));
+  BEZMAP_ASSIGN_OR_RETURN(const Model model,
+                          ModelOf(session.spec(), response.model().answer()));
+  response.set_content(
+      is_sql ? ToSql(model,
+                     request.table().empty() ? kDefaultTable : request.table(),
+                     ListOf(request.keep()))
+             : ToOnnx(model));
   return response;
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/base/parallel.h"
 #include "core/base/status.h"
+#include "core/plan/planner.h"
 #include "core/plan/selector.h"
 #include "core/problem/stand_in.h"
 #include "proto/answers.h"
@@ -21,13 +22,16 @@ absl::StatusOr<Samples> Solve(Session& session, const std::vector<Task>& tasks,
   if (stand_in == nullptr) return SolveNow(session, tasks, caller);
   // Between batches, a caller that has left is noticed.
   constexpr Index kBatch = 32;
+  const std::shared_ptr<const State> state = session.state();
   Samples samples;
   for (Index first = 0; first < std::ssize(tasks); first += kBatch) {
     BEZMAP_RETURN_IF_ERROR(caller.CheckWaiting());
     std::vector<absl::StatusOr<Sample>> solved(
         std::min(kBatch, std::ssize(tasks) - first));
     ParallelFor(std::ssize(solved), 1, [&](Index i, Index /*end*/) {
-      solved[i] = stand_in->Solve(tasks[first + i], {});
+      const Task& task = tasks[first + i];
+      solved[i] = stand_in->Solve(
+          task, WarmStart({}, state->map.get(), task, std::nullopt));
     });
     for (absl::StatusOr<Sample>& sample : solved) {
       BEZMAP_RETURN_IF_ERROR(sample.status());
@@ -116,6 +120,33 @@ absl::StatusOr<v1::BatchQueryResponse> Respond(
     table.clear_values();
   }
   return table;
+}
+
+absl::StatusOr<v1::CrossValidateResponse> Respond(
+    Session& session, const v1::CrossValidateRequest& request,
+    const Caller& caller) {
+  // As service.proto promises.
+  constexpr double kAccuracy = 1e-4;
+  if (request.lambdas_size() > kMaxExactWeights)
+    return Invalid("there are more than ", kMaxExactWeights,
+                   " lambdas; split them");
+  std::vector<Task> tasks;
+  for (const double lambda : request.lambdas()) {
+    BEZMAP_ASSIGN_OR_RETURN(
+        Vector weight,
+        WeightOfLambda(*session.spec().problem, lambda,
+                       request.has_alpha() ? std::optional(request.alpha())
+                                           : std::nullopt));
+    tasks.push_back({.weight = std::move(weight),
+                     .needs_freedom = false,
+                     .accuracy = kAccuracy});
+  }
+  BEZMAP_ASSIGN_OR_RETURN(const Samples solved, Solve(session, tasks, caller));
+  v1::CrossValidateResponse response;
+  for (const auto& sample : solved)
+    response.mutable_fold_losses()->Add(sample->fold_losses.begin(),
+                                        sample->fold_losses.end());
+  return response;
 }
 
 absl::StatusOr<v1::QueryResponse> Respond(Session& session,

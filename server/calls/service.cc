@@ -3,11 +3,14 @@
 #include "server/calls/service.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "core/base/status.h"
 #include "core/plan/planner.h"
+#include "google/protobuf/util/time_util.h"
+#include "io/names.h"
 #include "proto/data.h"
 #include "proto/fields.h"
 #include "proto/problem.h"
@@ -20,6 +23,7 @@ namespace bezmap {
 namespace {
 
 using google::protobuf::Empty;
+using google::protobuf::util::TimeUtil;
 
 // Names go into logs, metrics and file names.
 constexpr size_t kMaxNameBytes = 128;
@@ -64,6 +68,9 @@ v1::Session Summarize(const ServiceContext& context,
   message.set_uid(entry.uid);
   message.set_builtin(entry.ledger.builtin());
   message.set_paused(entry.ledger.paused());
+  if (entry.ledger.has_create_time())
+    *message.mutable_create_time() = entry.ledger.create_time();
+  *message.mutable_labels() = entry.ledger.labels();
   *message.mutable_status() = StatusOf(context, entry);
   return message;
 }
@@ -89,6 +96,31 @@ absl::Status ReadDataOf(Session& session, const Sink<v1::Chunk>& sink) {
   }
   if (read.ok() || absl::IsDataLoss(read)) session.SetTrouble(read);
   return read;
+}
+
+// The columns that new rows must have, and whether each is text.
+std::map<std::string, bool> NeededColumns(const Session& session) {
+  std::map<std::string, bool> columns;
+  const Schema schema = SchemaOf(session.spec()).value_or(Schema());
+  for (const Input& input : schema.inputs)
+    columns[input.name] = !input.levels.empty();
+  if (!schema.offset_column.empty()) columns[schema.offset_column] = false;
+  return columns;
+}
+
+// Those who call an alias send the columns that its present session needs.
+absl::Status CheckNeedsNoMore(const Session& next, const Session& present) {
+  const std::map<std::string, bool> sent = NeededColumns(present);
+  std::vector<std::string> lacking;
+  for (const auto& [name, is_text] : NeededColumns(next)) {
+    const auto found = sent.find(name);
+    if (found == sent.end() || (found->second && !is_text))
+      lacking.push_back(name);
+  }
+  if (lacking.empty()) return absl::OkStatus();
+  return NotReady("session '", next.name(), "' needs columns that '",
+                  present.name(), "' did not: ", ListSome(lacking),
+                  "; give --force once the alias's callers send them");
 }
 
 // Asks a creator for the upload that would replace damaged data.
@@ -161,6 +193,9 @@ absl::Status Service::Create(const std::string& name, const Spec& spec,
                              State state) {
   SessionEntry entry{name, NewUid(), UploadedVersion(spec.message)};
   RecordState(spec, state, entry.ledger);
+  *entry.ledger.mutable_create_time() =
+      TimeUtil::MillisecondsToTimestamp(context_.options.now());
+  *entry.ledger.mutable_labels() = spec.message.provenance().labels();
   BEZMAP_RETURN_IF_ERROR(context_.store->Create(
       entry, spec.message, std::make_shared<State>(std::move(state))));
   spdlog::info("session {}: created", name);
@@ -173,6 +208,9 @@ absl::StatusOr<v1::Session> Service::CreateSession(
   const std::string& name = request.session().name();
   BEZMAP_RETURN_IF_ERROR(CheckNewName(name, caller));
   v1::SessionSpec message = request.session().spec();
+  *message.mutable_provenance()->mutable_create_time() =
+      TimeUtil::MillisecondsToTimestamp(context_.options.now());
+  message.mutable_provenance()->set_version(BEZMAP_VERSION);
   if (message.has_builtin() && !message.builtin().has_summary() &&
       !message.builtin().stays_with_workers()) {
     BEZMAP_RETURN_IF_ERROR(AddDataSummary(*context_.store, message));
@@ -282,6 +320,11 @@ absl::StatusOr<v1::Alias> Service::SetAlias(const v1::SetAliasRequest& request,
                                             const Caller& caller) {
   BEZMAP_RETURN_IF_ERROR(CheckNewName(request.name(), caller));
   BEZMAP_RETURN_IF_ERROR(CheckAllowed(request.session(), caller));
+  const auto present = FindToRead(request.name(), caller);
+  const auto next = FindToRead(request.session(), caller);
+  if (!request.force() && present.ok() && next.ok() &&
+      (*present)->name() != request.name())
+    BEZMAP_RETURN_IF_ERROR(CheckNeedsNoMore(**next, **present));
   return context_.store->SetAlias(request);
 }
 

@@ -143,6 +143,7 @@ class MemoryTransaction final : public Transaction {
 class MemoryStore final : public Store {
  public:
   bool is_shared() const override { return false; }
+  std::mutex* mutex() { return &mutex_; }
 
   absl::StatusOr<std::vector<SessionEntry>> List(
       const NameRange& range) override {
@@ -265,8 +266,10 @@ class MemoryStore final : public Store {
 
 }  // namespace
 
-std::unique_ptr<Store> MakeMemoryStore() {
-  return std::make_unique<MemoryStore>();
+std::unique_ptr<Store> MakeMemoryStore(std::mutex** lock) {
+  auto store = std::make_unique<MemoryStore>();
+  if (lock != nullptr) *lock = store->mutex();
+  return store;
 }
 
 }  // namespace bezmap

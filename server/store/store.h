@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -200,7 +201,8 @@ class Store {
 };
 
 // Keeps sessions for as long as its process lives, and copies nothing.
-std::unique_ptr<Store> MakeMemoryStore();
+// `lock`, if given, is set to the mutex that all its calls take.
+std::unique_ptr<Store> MakeMemoryStore(std::mutex** lock = nullptr);
 
 // `address` is a postgresql:// URI, or the path of an SQLite file, which is
 // then held against other servers. Creates the store if need be, and brings an

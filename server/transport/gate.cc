@@ -22,9 +22,11 @@ constexpr std::array<absl::string_view, 3> kRoleNames = {"read", "work",
 
 Grant::Role RoleFor(const std::string& method) {
   static const std::set<std::string> kReading = {
-      "BatchQuery",  "ExportMap",   "FindTradeOff",  "GetSession",  "GetView",
-      "ListAliases", "ListSamples", "ListSessions",  "Metrics",     "Predict",
-      "Query",       "SelectModel", "StreamQueries", "WatchSession"};
+      "BatchQuery",  "CrossValidate", "ExportModel",  "Score",
+      "ExportMap",   "FindTradeOff",  "GetSession",   "GetView",
+      "ListAliases", "ListSamples",   "ListSessions", "Metrics",
+      "Predict",     "Query",         "SelectModel",  "StreamQueries",
+      "WatchSession"};
   static const std::set<std::string> kWorking = {"DownloadData", "FailTasks",
                                                  "LeaseTasks", "RenewLeases",
                                                  "SubmitSamples"};

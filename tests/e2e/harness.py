@@ -19,6 +19,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("BEZMAP_BINARY", ROOT / "build/bezmap"))
 DIABETES = ROOT / "examples/diabetes.csv"
+PENGUINS = ROOT / "examples/penguins.csv"
 TUNE_DIABETES = ("tune", DIABETES, "--target", "progression")
 
 
@@ -64,6 +65,25 @@ def refusal(*arguments):
     assert done.returncode > 0
     assert done.stdout == ""
     return done.stderr
+
+
+def unscored(*arguments):
+    """The rows that `predict` leaves empty, counted from 0, and its message."""
+    done = attempt("predict", *arguments)
+    assert done.returncode > 0
+    rows = csv.DictReader(io.StringIO(done.stdout))
+    return [i for i, row in enumerate(rows) if not row["prediction"]], done.stderr
+
+
+def map_content(path):
+    """All of a map file but when and from which file it was made."""
+    flags = [f"-I{ROOT}/proto", "--decode=bezmap.v1.MapFile", "bezmap/v1/map.proto"]
+    text = subprocess.check_output(
+        ["/usr/bin/protoc", *flags], input=path.read_bytes()[12:-32]
+    )
+    content, count = re.subn(rb"(?s)\n  provenance \{.*?\n  \}", b"", text)
+    assert count == 1
+    return content
 
 
 def columns(rows, prefix):

@@ -24,6 +24,7 @@ READING = {
         "ListAliases",
     ),
     *("ListSamples", "ListSessions", "Predict", "Query", "SelectModel"),
+    *("CrossValidate", "ExportModel", "Score"),
     *("StreamQueries", "WatchSession"),
 }
 WORKING = {"DownloadData", "FailTasks", "LeaseTasks", "RenewLeases", "SubmitSamples"}

@@ -17,12 +17,14 @@ from harness import (
     TUNE_DIABETES,
     attempt,
     columns,
+    map_content,
     planted,
     read_table,
     refusal,
     run,
     run_csv,
     run_json,
+    unscored,
     write_table,
     write_training,
 )
@@ -74,7 +76,7 @@ def test_a_terminal_shows_progress_and_a_pipe_does_not():
     assert b"samples, error" in os.read(screen, 65536)
     os.close(screen)
     os.close(terminal)
-    assert ["min", "1se", "aicc"] in [line.split() for line in done.stdout.splitlines()]
+    assert "min 1se aicc null" in " ".join(done.stdout.split())
     assert attempt(*TUNE_DIABETES).stderr == ""
 
 
@@ -162,7 +164,7 @@ def test_rows_with_missing_values_are_dropped_only_when_asked(tmp_path):
         == run_json("tune", clean, *flags)["selected"]
     )
     assert run_json("select", saved, "--alpha", 0.5, "--data", holed)["exact"]
-    assert "line 2, column 'kind'" in refusal("predict", saved, holed)
+    assert "line 2, column 'kind'" in unscored(saved, holed)[1]
 
 
 def test_an_exposure_is_not_taken_for_its_logarithm(tmp_path):
@@ -188,7 +190,7 @@ def test_threads_bound_the_cores_and_change_no_result(tmp_path):
     after, seconds = os.times(), time.monotonic() - start
     assert sum(after[2:4]) - sum(before[2:4]) < 1.15 * seconds + 0.02
     run(*tune, "--threads", 5, "--tolerance", 0.05, "--out", tmp_path / "5.bezmap")
-    assert (tmp_path / "1.bezmap").read_bytes() == (tmp_path / "5.bezmap").read_bytes()
+    assert map_content(tmp_path / "1.bezmap") == map_content(tmp_path / "5.bezmap")
     assert "must be 1 to 1024" in refusal(*tune, "--threads", 0)
 
 

@@ -9,6 +9,7 @@ from harness import (
     run,
     run_csv,
     run_json,
+    unscored,
     write_table,
     write_training,
 )
@@ -117,7 +118,8 @@ def test_a_typeset_minus_sign_is_read(save, clean):
 def test_a_missing_value_in_a_lone_column_drops_no_row(save, tmp_path):
     data = save([NAMES, *ROWS])
     run("tune", data, *QUICK, "--exclude", "b,c", "--out", tmp_path / "map")
-    message = refusal("predict", tmp_path / "map", save([["a"], ["1"], ['""'], ["2"]]))
+    empty, message = unscored(tmp_path / "map", save([["a"], ["1"], ['""'], ["2"]]))
+    assert empty == [1]
     assert "line 3, column 'a': an empty cell is a missing value" in message
 
 
@@ -180,15 +182,15 @@ def test_a_label_too_long_for_a_name_is_refused_with_its_place(save):
     assert "a name of 265 bytes, and the limit is 256" in message
 
 
-def test_binomial_is_suggested_for_two_classes_only(save):
+def test_a_family_is_suggested_for_classes_only(save):
     def message(*targets):
         rows = [[row[0], targets[i % len(targets)]] for i, row in enumerate(ROWS)]
         return refusal("tune", save([["a", "y"], *rows]), *QUICK)
 
     assert "--family binomial" in message("up", "down")
-    assert "has 3: down, flat, up" in message("up", "down", "flat")
+    assert "(down, flat, up), use --family multinomial" in message("up", "down", "flat")
     assert "thousands separator" in message('"1,200.5"', "800")
-    assert "--family" not in message("up", "down", "flat") + message('"1,200.5"', "800")
+    assert "--family" not in message('"1,200.5"', "800")
 
 
 @pytest.mark.parametrize("rare", [0, 1])
@@ -237,12 +239,13 @@ def test_proportions_are_as_a_row_for_each_trial(measure, tmp_path):
     assert cause in refusal("tune", data, *flags)
 
 
-@pytest.mark.parametrize("name", ["m.onnx", "m.PMML", "m.pkl"])
+@pytest.mark.parametrize("name", ["m.PMML", "m.pkl"])
 def test_a_map_is_not_saved_as_a_format_that_it_is_not(name, diabetes_map, tmp_path):
     tune = write_training(tmp_path / "data.csv", np.column_stack([X, Y]))
     for command in (("export", diabetes_map), tune):
         assert "cannot write a map as" in refusal(*command, "--out", tmp_path / name)
     assert not (tmp_path / name).exists()
+    assert "cannot write a map as" in refusal(*tune, "--out", tmp_path / "m.onnx")
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from harness import (
     DIABETES,
     TUNE_DIABETES,
     columns,
+    map_content,
     planted,
     refusal,
     run,
@@ -75,8 +76,8 @@ def test_killing_a_worker_and_the_server_loses_nothing(fleet, pb, connect, tmp_p
     acknowledged = set(itertools.chain(*(writer.result()[0] for writer in writers)))
     assert acknowledged
     assert acknowledged <= stored_samples(fleet, "pairs").keys()
-    undisturbed = (tmp_path / "undisturbed.bezmap").read_bytes()
-    assert (tmp_path / "s.bezmap").read_bytes() == undisturbed
+    undisturbed = map_content(tmp_path / "undisturbed.bezmap")
+    assert map_content(tmp_path / "s.bezmap") == undisturbed
 
 
 def test_a_full_disk_acknowledges_only_what_it_kept(idle_fleet, pb, connect):
@@ -113,7 +114,7 @@ def test_a_session_answers_as_its_file_does(fleet, diabetes_map, tmp_path):
         *TUNE_DIABETES, *remote, "--tolerance", 0.1
     )
     run("export", *remote, "--out", tmp_path / "d.bezmap")
-    assert (tmp_path / "d.bezmap").read_bytes() == diabetes_map.read_bytes()
+    assert map_content(tmp_path / "d.bezmap") == map_content(diabetes_map)
     run("delete", *remote)
     assert "there is no session 'd'" in refusal("query", *remote, *query)
 

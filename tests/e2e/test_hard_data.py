@@ -15,6 +15,7 @@ from harness import (
     run,
     run_csv,
     run_json,
+    unscored,
     write_table,
     write_training,
 )
@@ -301,7 +302,8 @@ def test_text_is_remembered_for_predicting(tmp_path):
     np.testing.assert_allclose(columns(rows, "probability.Kept")[:, 0], 1 - chances)
     new.write_text("size,colour\n1,red\n1,mauve\n")
     cause = "line 3, column 'colour': 'mauve' was not in the training data"
-    assert cause in refusal("predict", tmp_path / "map", new)
+    empty, message = unscored(tmp_path / "map", new)
+    assert empty == [1] and cause in message
 
 
 def test_an_svmlight_file_gives_what_its_table_does_on_a_fleet(fleet, tmp_path):

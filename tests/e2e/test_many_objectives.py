@@ -1,6 +1,5 @@
 """Maps of many objectives, on every face, and the quadratic models that they carry."""
 
-import bezmap
 import numpy as np
 import pytest
 from harness import (
@@ -18,6 +17,8 @@ from harness import (
     write_table,
     write_training,
 )
+
+import bezmap
 
 
 class Objectives:
@@ -263,5 +264,5 @@ def test_groups_get_their_own_weights_only_for_a_gain_that_the_folds_agree_on(tm
     assert own["weight"][1:] == pytest.approx([own["weight"][1]] * 8)
     assert own["cv_mean"] == pytest.approx(plain["cv_mean"], abs=0.05 * plain["cv_se"])
 
-    ridge = least(3 * x[:, :5].sum(axis=1), "--penalty", "group-ridge", "--per-group")
+    ridge = least(1.5 * x[:, :5].sum(axis=1), "--penalty", "group-ridge", "--per-group")
     assert ridge["weight"][1] < min(ridge["weight"][2:])

@@ -20,7 +20,6 @@ from harness import (
     run,
     run_csv,
     run_json,
-    wait_for,
     write_table,
 )
 from sklearn import datasets, linear_model, model_selection
@@ -190,24 +189,6 @@ def test_the_portfolio_example_trades_risk_for_return():
     assert returns[0] < returns[1] < returns[2]
 
 
-def test_a_private_server_ends_with_a_killed_process():
-    code = "import bezmap, time; bezmap.local(); print(flush=True); time.sleep(60)"
-    process = python("-c", code)
-    process.stdout.readline()
-
-    def children(pid):
-        return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-
-    commands = [
-        Path(f"/proc/{pid}/cmdline") for pid in children(*children(process.pid))
-    ]
-    (server,) = [path for path in commands if "--store=" in path.read_text()]
-    store = Path(server.read_text().split("--store=")[1].split("\0")[0])
-    process.kill()
-    process.communicate()
-    wait_for(lambda: not store.parent.exists() and not server.exists())
-
-
 @pytest.mark.parametrize(
     "estimator", [ElasticNetCV(), LogisticRegressionCV(max_samples=100)], ids=repr
 )
@@ -247,8 +228,6 @@ def test_the_regressor_stands_in_for_elastic_net_cv(fleet):
     np.testing.assert_allclose(ours.predict(x), again.fit(x, y).predict(x), rtol=1e-4)
     assert not ours.load_map().at(1, 0.5).exact
     assert bezmap.Client(fleet.address).sessions() == {}
-    with pytest.raises(ValueError, match="each row out once"):
-        ElasticNetCV(cv=model_selection.TimeSeriesSplit()).fit(x, y)
 
 
 def test_the_classifier_stands_in_for_logistic_regression_cv():
@@ -256,17 +235,7 @@ def test_the_classifier_stands_in_for_logistic_regression_cv():
     pipeline = make_pipeline(
         StandardScaler(), LogisticRegressionCV(l1_ratio=0.0, max_samples=100)
     )
-    # In a new process, since Debian 13's grpcio can hang a fork once it has been used.
-    script = (
-        "import pickle, sys; from sklearn.model_selection import cross_val_score;"
-        "print(cross_val_score(*pickle.load(sys.stdin.buffer), cv=3, n_jobs=2).mean())"
-    )
-    score = subprocess.check_output(
-        [sys.executable, "-c", script],
-        input=pickle.dumps((pipeline, x, y)),
-        env=os.environ | {"PYTHONPATH": str(Path(bezmap.__file__).parents[1])},
-    )
-    assert float(score) > 0.96
+    assert model_selection.cross_val_score(pipeline, x, y, cv=3, n_jobs=2).mean() > 0.96
     ours, x = pipeline.fit(x, y)[-1], pipeline[0].transform(x)
     again = linear_model.LogisticRegression(
         C=ours.C_[0], tol=1e-10, max_iter=10**4

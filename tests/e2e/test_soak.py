@@ -7,7 +7,16 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
-from harness import Fleet, planted, run, run_csv, run_json, wait_for, write_training
+from harness import (
+    Fleet,
+    map_content,
+    planted,
+    run,
+    run_csv,
+    run_json,
+    wait_for,
+    write_training,
+)
 from postgres import Postgres
 
 WORKERS, KILLS = (32, 200) if os.environ.get("BEZMAP_LONG") else (6, 20)
@@ -110,8 +119,8 @@ def test_chaos_loses_nothing_and_changes_no_map(tmp_path, pb, connect):
             assert len(stored) <= len(acknowledged) + 2
             for i, process in enumerate(runs):
                 assert process.wait(300) == 0, process.log.read_text()
-                saved = (tmp_path / f"s{i}").read_bytes()
-                assert saved == (tmp_path / "undisturbed").read_bytes()
+                saved = map_content(tmp_path / f"s{i}")
+                assert saved == map_content(tmp_path / "undisturbed")
             print(
                 f"{KILLS} kills: {len(runs)} equal maps, {len(acknowledged)} pairs kept"
             )

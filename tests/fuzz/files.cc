@@ -1,7 +1,10 @@
 // Every reader of text that users give. The first byte picks one.
+#include "io/files.h"
+
 #include "client/penalty_options.h"
 #include "client/training_data.h"
 #include "io/control_points.h"
+#include "io/data_file.h"
 #include "io/weights.h"
 #include "proto/coding.h"
 #include "server/transport/gate.h"
@@ -25,19 +28,24 @@ void ReadData(const std::string& path, char kind) {
     recipe.set_offset_column("o");
     recipe.set_cv_group("g");
   }
-  if (!ReadTrainingData(path, {}, 0, problem).ok()) return;
+  recipe.set_impute(kind == 'i');
+  if (kind == 'i') recipe.set_time_column("g");
+  if (!ReadTrainingData(path, {}, spec).ok()) return;
   ReadSessionData(path, spec).IgnoreError();
-  ReadNewRows(path, problem).IgnoreError();
+  for (const Purpose purpose : {Purpose::kScoring, Purpose::kPrediction}) {
+    Schema schema = SchemaOf(problem).value();
+    ReadDataFile(path, ReadFile(path).value(), schema, purpose).IgnoreError();
+  }
 }
 
 void ReadPenalties(const std::string& path, const std::string& text) {
   v1::BuiltinProblem problem;
-  SetInputs({{"a"}, {"b"}, {"c", {"u", "v", "w"}}}, problem);
+  SetSchema({.inputs = {{"a"}, {"b"}, {"c", {"u", "v", "w"}}}}, problem);
   // Without '=', the text would be taken for some other file's path.
   for (const PenaltyOptions& options : {PenaltyOptions{.penalty = text},
                                         {"group", true, path},
-                                        {.factors = path},
-                                        {.lower = "a=" + text}}) {
+                                        {.factors = {path}},
+                                        {.lower = {"a=" + text}}}) {
     DescribePenalties(options, problem).IgnoreError();
   }
 }
@@ -79,6 +87,7 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size,
                                           size_t most, unsigned random) {
   return MutateOrSeed(
       {"aTitle\n,a,t,y\n0,\"1,5\",u,2\n1,3,v,1\n2,4,u,1\n",
+       "ia,g,t,y\n1,2024-01-02,u,1\n,3/4/2024,NA,2\n2,5 May 2024,v,0\n",
        "ba;y\n1;no\n2;yes\n3;no\n4;yes\n",
        "wa\tw\to\tg\ty\n1\t1\t0\tp\t1\n2\t2\t1\tq\t2\n3\t0\t1\tq\t0\n",
        "a1 qid:1 1:2 3:4 # c\n2 2:1\n", "c\"(1, 0)\",1,2\n\"(0, 1)\",3,4\n",

@@ -18,13 +18,13 @@ class ReadersTest : public testing::Test {
   absl::StatusOr<TrainingData> Read(const std::string& content,
                                     const std::string& target = "y",
                                     const ColumnChoices& choices = {}) {
-    v1::BuiltinProblem problem;
+    v1::SessionSpec spec;
+    v1::BuiltinProblem& problem = *spec.mutable_builtin();
     problem.set_family(v1::BuiltinProblem::FAMILY_GAUSSIAN);
     problem.mutable_recipe()->set_target(target);
     problem.mutable_recipe()->set_folds(2);
     BEZMAP_ASSIGN_OR_RETURN(
-        Dataset data,
-        ReadTrainingData(scratch_.Write(content), choices, 0, problem));
+        Dataset data, ReadTrainingData(scratch_.Write(content), choices, spec));
     return TrainingData{std::move(data), ListOf(problem.features())};
   }
 

@@ -1,4 +1,4 @@
-"""A client for bezmap. The mathematics all happens in the server."""
+"""A client for bezmap. The mathematics all happens in its library, or in a server."""
 
 from bezmap._channel import Error, InvalidArgument
 from bezmap._client import Client, fit, load, local

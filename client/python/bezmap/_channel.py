@@ -1,28 +1,14 @@
-"""Calls to a server, by the names that service.proto gives them."""
+"""Calls to a service, by the names that service.proto gives them."""
 
-import contextlib
-import ipaddress
+import functools
 import os
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any
-
-import grpc
+from collections.abc import Iterator
+from typing import Any, Protocol
 
 from bezmap.v1 import service_pb2
 
 FilePath = str | os.PathLike[str]
-_SERVICE = service_pb2.DESCRIPTOR.services_by_name["BezmapService"]
-_CHUNK_BYTES = 1 << 20
-_OPTIONS = [
-    ("grpc.max_receive_message_length", 64 << 20),
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1000),
-    ("grpc.keepalive_time_ms", 30000),
-    ("grpc.http2.max_pings_without_data", 0),
-    # A proxy that is set for the web must not get the data and the token.
-    ("grpc.enable_http_proxy", 0),
-]
+SERVICE = service_pb2.DESCRIPTOR.services_by_name["BezmapService"]
 
 
 class Error(Exception):
@@ -34,93 +20,29 @@ class Error(Exception):
 
 
 class InvalidArgument(Error, ValueError):
-    """A call that the server refused as wrong. It changed nothing."""
+    """A call that was refused as wrong. It changed nothing."""
 
 
-@contextlib.contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except grpc.RpcError as error:
-        code = error.code().name
-        kind = InvalidArgument if code == "INVALID_ARGUMENT" else Error
-        raise kind(error.details(), code) from None
+def error_of(message: str, code: str) -> Error:
+    return (InvalidArgument if code == "INVALID_ARGUMENT" else Error)(message, code)
 
 
-def _is_loopback(address: str) -> bool:
-    host = address.rpartition(":")[0].strip("[]")
-    with contextlib.suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host.lower() == "localhost"
+@functools.cache
+def types_of(method: str) -> tuple[Any, Any]:
+    """The classes of a call's request and response."""
+    described = SERVICE.methods_by_name[method]
+    return described.input_type._concrete_class, described.output_type._concrete_class
 
 
-def _token_of_environment() -> str:
-    path = os.environ.get("BEZMAP_TOKEN_FILE")
-    return Path(path).read_text() if path else os.environ.get("BEZMAP_TOKEN", "")
-
-
-class Channel:
+class Channel(Protocol):
     """Requests are given as their messages' fields."""
 
-    def __init__(
-        self,
-        address: str,
-        token: str | None,
-        tls: bool,
-        pem_files: tuple[FilePath | None, FilePath | None, FilePath | None],
-        allow_plaintext: bool,
-    ) -> None:
-        token = (_token_of_environment() if token is None else token).strip()
-        self._metadata = [("authorization", f"Bearer {token}")] if token else []
-        if tls or any(pem_files):
-            pems = [Path(path).read_bytes() if path else None for path in pem_files]
-            credentials = grpc.ssl_channel_credentials(*pems)
-            self._channel = grpc.secure_channel(address, credentials, _OPTIONS)
-        elif token and not allow_plaintext and not _is_loopback(address):
-            raise ValueError(
-                f"the token would travel to {address} in plain text; "
-                "pass tls=True, or allow_plaintext=True"
-            )
-        else:
-            self._channel = grpc.insecure_channel(address, _OPTIONS)
-        self._methods: dict[str, tuple[Any, Any]] = {}
-
-    def close(self) -> None:
-        self._channel.close()
-
-    def _method(self, name: str, kind: str) -> tuple[Any, Any]:
-        """What makes the call, and the class of its request."""
-        if name not in self._methods:
-            method = _SERVICE.methods_by_name[name]
-            request, response = (
-                described._concrete_class
-                for described in (method.input_type, method.output_type)
-            )
-            path = f"/{_SERVICE.full_name}/{name}"
-            call = getattr(self._channel, kind)(
-                path, request.SerializeToString, response.FromString
-            )
-            self._methods[name] = call, request
-        return self._methods[name]
-
-    def call(self, method: str, /, **fields: Any) -> Any:
-        call, request = self._method(method, "unary_unary")
-        with _explained():
-            return call(request(**fields), metadata=self._metadata)
+    def call(self, method: str, /, **fields: Any) -> Any: ...
 
     def receive(
         self, method: str, timeout: float | None = None, /, **fields: Any
-    ) -> Iterator[Any]:
-        call, request = self._method(method, "unary_stream")
-        with _explained():
-            yield from call(request(**fields), metadata=self._metadata, timeout=timeout)
+    ) -> Iterator[Any]: ...
 
-    def upload(self, method: str, parts: Iterable[memoryview], /, **fields: Any) -> Any:
-        call, request = self._method(method, "stream_unary")
-        requests = (
-            request(content=bytes(part[start : start + _CHUNK_BYTES]), **fields)
-            for part in parts
-            for start in range(0, len(part), _CHUNK_BYTES)
-        )
-        with _explained():
-            return call(requests, metadata=self._metadata)
+    def upload(self, method: str, content: bytes, /, **fields: Any) -> Any: ...
+
+    def close(self) -> None: ...

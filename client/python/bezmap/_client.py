@@ -1,24 +1,23 @@
-"""Makes and finds sessions, on a given server or on a private one."""
+"""Makes and finds sessions, on a server or in this process."""
 
 import contextlib
 import functools
 import os
 import secrets
-import subprocess
-import tempfile
-import threading
+import sys
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bezmap import _tuning
 from bezmap._channel import Channel, Error, FilePath, InvalidArgument
-from bezmap._server import BINARY, start_private_server
+from bezmap._local import LocalChannel, invoke
 from bezmap._session import Session, Status
-from bezmap._tables import code_classes, encode_data, names_of, number_folds
+from bezmap._tables import columns_of, is_sparse, names_of, pack_sparse
 
 
 def _penalties(
@@ -42,13 +41,6 @@ def _penalties(
     } | each
 
 
-def _deal_folds(y: Any, count: int, seed: int, stratified: bool) -> Any:
-    order = np.random.default_rng(seed).permutation(len(y))
-    if stratified:
-        order = order[np.argsort(y[order], kind="stable")]
-    return np.argsort(order) % count
-
-
 class Client:
     """A connection to a server. The token defaults to BEZMAP_TOKEN."""
 
@@ -63,7 +55,10 @@ class Client:
         tls_key: FilePath | None = None,
         allow_plaintext: bool = False,
     ) -> None:
-        self._channel = Channel(
+        # Work in this process needs no gRPC, which may not survive a fork.
+        from bezmap._remote import RemoteChannel
+
+        self._channel: Channel = RemoteChannel(
             address, token, tls, (tls_ca, tls_key, tls_cert), allow_plaintext
         )
 
@@ -91,9 +86,9 @@ class Client:
             if not (token := page.next_page_token):
                 return found
 
-    def _create(self, name: str, **spec: Any) -> Session:
-        made = self._channel.call("CreateSession", session={"name": name, "spec": spec})
-        return Session(self._channel, name, made)
+    def _create(self, session: Any) -> Session:
+        made = self._channel.call("CreateSession", session=session)
+        return Session(self._channel, made.name, made)
 
     def create(
         self,
@@ -106,6 +101,7 @@ class Client:
         lambda_max: Sequence[float] = (),
         curvature: float | None = None,
         fit: dict[str, Any] | None = None,
+        labels: Mapping[str, str] | None = None,
         **settings: Any,
     ) -> Session:
         """A custom session, or the one that exists with this spec.
@@ -113,111 +109,207 @@ class Client:
         The arguments are CustomProblem's in spec.proto. `settings` are SessionSpec's:
         tolerance, max_samples, seed, alpha and data_version.
         """
-        custom = {
+        custom: dict[str, Any] = {
             "objectives": objectives,
             "outputs": outputs,
             "lambda_max": lambda_max,
         }
         declared = _penalties(penalties, groups) if penalties else None
-        return self._create(
-            name,
-            custom=custom | {"penalties": declared, "curvature": curvature, "fit": fit},
-            **settings,
-        )
+        custom |= {"penalties": declared, "curvature": curvature, "fit": fit}
+        spec = {"custom": custom, "provenance": {"labels": labels}}
+        return self._create({"name": name, "spec": spec | settings})
 
     def tune(
         self,
         name: str,
         x: Any,
-        y: ArrayLike,
+        y: Any = None,
         *,
+        target: Any = None,
         family: str = "gaussian",
-        penalties: Sequence[str] = ("l1", "l2"),
-        groups: Sequence[Any] | None = None,
-        factors: ArrayLike | None = None,
-        lower: ArrayLike | None = None,
-        upper: ArrayLike | None = None,
+        huber_delta: float | None = None,
+        event_column: Any = None,
+        strata_column: Any = None,
+        ties: str = "breslow",
+        positive: Any = None,
+        class_weight: str | None = None,
         sample_weight: ArrayLike | None = None,
-        folds: int | ArrayLike = 10,
-        measure: str = "deviance",
+        weight_column: str | None = None,
+        offset: ArrayLike | None = None,
+        offset_column: str | None = None,
+        feature_names: Sequence[str] | None = None,
+        exclude: str | Iterable[str] = (),
+        categorical: str | Iterable[str] = (),
+        all_levels: bool = False,
+        drop_missing: bool = False,
+        impute: bool = False,
+        penalty: str = "elastic-net",
+        penalties: Sequence[str] = (),
+        groups: Any = None,
+        per_group: bool = False,
+        penalty_factors: Any = None,
+        factors: Any = None,
+        unpenalized: str | Iterable[str] = (),
+        lower: Any = None,
+        upper: Any = None,
+        intercept: bool = True,
         standardize: bool = True,
-        **settings: Any,
+        measure: str = "deviance",
+        alpha: float | None = None,
+        folds: Any = 10,
+        fold_column: str | None = None,
+        cv_group: Any = None,
+        repeats: int = 1,
+        time_column: Any = None,
+        holdout: Any = None,
+        tolerance: float | None = None,
+        max_samples: int | None = None,
+        seed: int = 0,
+        skip_map: bool = False,
+        labels: Mapping[str, str] | None = None,
+        upload: bool = True,
+        out: FilePath | None = None,
+        report: FilePath | None = None,
+        verbose: bool = False,
     ) -> Session:
-        """Uploads numeric data, dense or sparse, and starts a built-in session on it.
+        """Starts a built-in session on a frame, an array or a sparse matrix.
 
-        `folds` is their number, or each row's fold. The rest is as in `bezmap tune`.
+        The options are those of `bezmap tune`; docs/python.md has the differences.
         """
-        matrix = x if hasattr(x, "tocsc") else np.asarray(x, dtype=float)
-        if matrix.ndim != 2:
+        if isinstance(penalties, str):
             raise ValueError(
-                f"x needs rows and columns, but has the shape {matrix.shape}"
+                f"penalties are a list of terms; give penalty={penalties!r}"
             )
-        classes, target = (
-            code_classes(y, sample_weight is not None)
-            if family == "binomial"
-            else ([], np.asarray(y))
+        if class_weight not in (None, "balanced"):
+            raise ValueError("class_weight takes only 'balanced'; give sample_weight")
+        if ties not in ("breslow", "efron"):
+            raise ValueError(f"ties is {ties!r} but must be 'breslow' or 'efron'")
+        texts = _tuning.listed(categorical)
+        columns = (
+            []
+            if is_sparse(x)
+            else columns_of(x, {*texts, cv_group if isinstance(cv_group, str) else ""})
         )
-        if isinstance(folds, int | np.integer):
-            folds = _deal_folds(
-                target, int(folds), settings.get("seed", 0), family == "binomial"
-            )
-        each = {
-            field: np.broadcast_to(np.asarray(value, float), matrix.shape[1]).tolist()
-            for field, value in (
-                ("factors", factors),
-                ("lower", lower),
-                ("upper", upper),
-            )
-            if value is not None
-        }
-        builtin = {
-            "family": f"FAMILY_{family.upper()}",
+        if feature_names is not None and columns:
+            named = zip(columns, feature_names, strict=True)
+            columns = [column._replace(name=str(own)) for column, own in named]
+        texts += [column.name for column in columns if column.is_category]
+        roles = _tuning.Roles(
+            columns, len(columns[0].values) if columns else x.shape[0]
+        )
+        has_classes = family.lower() in ("binomial", "multinomial")
+        if (y is None) == (target is None):
+            raise ValueError("give the target as y: its values, or its column's name")
+        roles.add_target(target if y is None else y, "biu" if has_classes else "")
+        roles.add("event_column", event_column, "(event)", "b")
+        for role, given, label in (
+            ("weight_column", sample_weight, "(weight)"),
+            ("weight_column", weight_column, "(weight)"),
+            ("offset_column", offset, "(offset)"),
+            ("offset_column", offset_column, "(offset)"),
+            ("strata_column", strata_column, "(stratum)"),
+            ("fold_column", fold_column, "(fold)"),
+            ("time_column", time_column, "(time)"),
+        ):
+            roles.add(role, given, label)
+        roles.validate(x, folds, cv_group, holdout)
+
+        builtin: dict[str, Any] = {
+            "family": _tuning.enum_name("FAMILY", family),
             "measure": None
             if measure == "deviance"
-            else f"MEASURE_{measure.upper().replace('-', '_')}",
-            "penalties": _penalties(penalties, groups, **each),
-            "features": names_of(x, matrix.shape[1]),
-            "classes": classes,
+            else _tuning.enum_name("MEASURE", measure),
+            "huber_delta": huber_delta,
             "standardize": standardize,
+            "efron": ties == "efron",
+            "no_intercept": not intercept,
+            "recipe": roles.recipe
+            | {
+                "drop_missing": drop_missing,
+                "impute": impute,
+                "repeats": repeats if repeats != 1 else None,
+                "positive": None if positive is None else str(positive),
+                "balanced": class_weight is not None,
+            },
         }
-        parts = encode_data(matrix, target, number_folds(folds), sample_weight)
-        version = self._channel.upload("UploadData", parts).data_version
-        return self._create(name, builtin=builtin, data_version=version, **settings)
+        if is_sparse(x):
+            builtin["features"] = (
+                names_of(x, x.shape[1])
+                if feature_names is None
+                else list(feature_names)
+            )
+        spec = {
+            "builtin": builtin,
+            "alpha": alpha,
+            "tolerance": tolerance,
+            "max_samples": max_samples,
+            "seed": seed,
+            "skip_map": skip_map,
+            "provenance": {"labels": labels},
+        }
+        remote = not isinstance(self._channel, LocalChannel)
+        made, data = _tuning.send(
+            roles,
+            session={"name": name, "spec": spec},
+            sparse=pack_sparse(x) if is_sparse(x) else None,
+            excluded=_tuning.listed(exclude),
+            categorical=texts,
+            all_levels=all_levels,
+            keep_ids=feature_names is not None,
+            penalty=",".join(penalties) or penalty,
+            per_group=per_group,
+            factors=_tuning.values_of(
+                factors if penalty_factors is None else penalty_factors
+            ),
+            lower=_tuning.values_of(lower),
+            upper=_tuning.values_of(upper),
+            unpenalized=_tuning.listed(unpenalized),
+            no_upload=not upload,
+            remote=remote,
+            **_tuning.groups_of(groups),
+        )
+        if data:
+            self._channel.upload("UploadData", data)
+        session = self._create(made) if remote else Session(self._channel, name, made)
+        if out or report or verbose:
+            session.wait()
+        if out:
+            session.save(out)
+        if report:
+            session.save_report(report)
+        if verbose:
+            print(session.solver_steps(), file=sys.stderr)
+        return session
 
     def upload_map(self, name: str, content: bytes) -> Session:
         """A finished session from the bytes of a map file."""
-        parts = [memoryview(content or b"\0")]
-        made = self._channel.upload("ImportMap", parts, name=name)
+        made = self._channel.upload("ImportMap", content, name=name)
         return Session(self._channel, name, made)
 
 
-_starting = threading.Lock()
+class _LocalClient(Client):
+    def __init__(self) -> None:
+        self._channel = LocalChannel()
 
 
-@functools.cache
-def _client_of(_process: int) -> Client:
-    address, token = start_private_server()
-    return Client(address, token=token)
+_local_client = functools.cache(_LocalClient)
 
 
-def local() -> Client:
-    """A private server with workers on all cores, which ends with this process."""
-    with _starting:
-        return _client_of(os.getpid())
+def local(threads: int | None = None) -> Client:
+    """The service in this process. It solves on all cores unless, before its first
+    use, it is given fewer `threads`."""
+    if threads is not None:
+        invoke("SetThreads", str(threads).encode())
+    return _local_client()
 
 
 def fresh_name() -> str:
     return f"python-{secrets.token_hex(8)}"
 
 
-def _discard(channel: Channel, name: str, process: int) -> None:
-    def delete() -> None:
-        with contextlib.suppress(Error):
-            channel.call("DeleteSession", name=name)
-
-    # The collector may run inside another gRPC call on this thread.
-    if process == os.getpid():
-        threading.Thread(target=delete, daemon=True).start()
+def _discard(channel: Channel, name: str) -> None:
+    with contextlib.suppress(Error):
+        channel.call("DeleteSession", name=name)
 
 
 class _PrivateSession(Session):
@@ -225,9 +317,7 @@ class _PrivateSession(Session):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session._channel, session.name, session._found)
-        finalizer: Any = weakref.finalize(
-            self, _discard, self._channel, self.name, os.getpid()
-        )
+        finalizer: Any = weakref.finalize(self, _discard, self._channel, self.name)
         finalizer.atexit = False
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -240,17 +330,9 @@ def load_bytes(content: bytes) -> Session:
 
 def load(path: FilePath) -> Session:
     """A callable model, from a map file or from PyTorch-BSF's control points."""
-    with tempfile.TemporaryDirectory() as folder:
-        saved = Path(folder, "map.bezmap")
-        source = Path(path).resolve(strict=True)
-        done = subprocess.run(
-            [BINARY, "export", source, "--out", saved], capture_output=True, text=True
-        )
-        if done.returncode != 0:
-            raise InvalidArgument(
-                done.stderr.strip().removeprefix("bezmap: "), "INVALID_ARGUMENT"
-            )
-        return load_bytes(saved.read_bytes())
+    return load_bytes(
+        invoke("LoadMap", os.fsencode(Path(path).resolve(strict=True)))[0]
+    )
 
 
 def fit(

@@ -1,9 +1,10 @@
-"""A session on a server, and the answers that it gives."""
+"""A session, and the answers that it gives."""
 
+import collections
 import functools
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +13,20 @@ from typing import Any, Literal, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bezmap._channel import Channel, Error, FilePath
-from bezmap._tables import Array, as_columns, as_rows, is_frame
+from bezmap._channel import Channel, Error, FilePath, types_of
+from bezmap._local import invoke
+from bezmap._tables import (
+    Array,
+    Column,
+    as_rows,
+    column_of,
+    columns_of,
+    frame_like,
+    fresh_columns,
+    is_frame,
+    is_sparse,
+    pack_sparse,
+)
 from bezmap._worker import Solution, Task, persist, run_worker
 from bezmap.v1 import session_pb2
 
@@ -25,6 +38,7 @@ _BATCH_VALUES = 250_000
 _EXACT_BATCH = 1000
 # Any other would promise a format that a map file does not have.
 _MAP_SUFFIXES = (".bezmap", ".map", ".bin", ".tmp")
+_SCORED_WEIGHT = "(scored weight)"
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
@@ -55,7 +69,7 @@ class Model:
 
     weight: Array
     solution: Array
-    intercept: float | None
+    intercept: Any
     lambda_: float | None
     alpha: float | None
     cv_mean: float | None
@@ -63,15 +77,25 @@ class Model:
     aicc: float | None
     error: float
     exact: bool
+    # The names of the entries of `weight` and of `solution`.
+    objectives: Sequence[str] = ()
+    names: Sequence[str] = ()
 
     @staticmethod
-    def of(answer: Any) -> "Model":
+    def of(answer: Any, session: Any) -> "Model":
         names = ("intercept", "lambda", "alpha", "cv_mean", "cv_se", "aicc")
         figures: Any = [
             getattr(answer, name) if answer.HasField(name) else None for name in names
         ]
-        arrays = np.array(answer.weight), np.array(answer.solution)
-        return Model(*arrays, *figures, error=answer.error, exact=answer.exact)  # type: ignore[misc]
+        if answer.intercepts:
+            figures[0] = np.array(answer.intercepts)
+        fields: Any = [np.array(answer.weight), np.array(answer.solution), *figures]
+        fields += [answer.error, answer.exact]
+        return Model(*fields, list(session.objectives), list(session.outputs))  # type: ignore[call-arg]
+
+    @property
+    def coefficients(self) -> dict[str, float]:
+        return dict(zip(self.names, self.solution.tolist(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -106,6 +130,26 @@ def _model_fields(
     if rule is not None and rule not in _RULES:
         raise ValueError(f"rule is {rule!r} but must be 'min', '1se' or 'aicc'")
     return {"rule": rule and _RULES[rule], "lambda": lambda_, "alpha": alpha}
+
+
+def _pack(x: Any, columns: list[Column], rows: slice) -> dict[str, Any]:
+    """The fields of a PredictRequest that hold these rows."""
+    return {
+        "columns": [
+            {"name": own.name, "texts": own.texts, "packed": own.values[rows].tobytes()}
+            for own in columns
+        ],
+        "sparse": pack_sparse(x.tocsr()[rows]) if is_sparse(x) else None,
+    }
+
+
+def _write(path: FilePath, content: bytes) -> None:
+    draft = Path(f"{path}.{time.time_ns()}.tmp")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _follows_alias(method: _Method) -> _Method:
@@ -158,6 +202,25 @@ class Session:
         """For an alias, those of the session that it last answered from."""
         return list(self._described.outputs)
 
+    @property
+    def classes(self) -> list[str]:
+        return list(self._described.spec.builtin.classes)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return dict(self._described.labels)
+
+    @property
+    def provenance(self) -> Any:
+        """When and from what it was made, as Provenance in spec.proto."""
+        return self._described.spec.provenance
+
+    @property
+    def lambda_max(self) -> float:
+        """The least strength at which the first penalty alone leaves the null model."""
+        summary = self._described.spec.builtin.summary
+        return float(summary.lambda_max[0] * summary.target_scale)
+
     @_follows_alias
     def status(self) -> Status:
         return Status.of(self._channel.call("GetSession", name=self._pinned).status)
@@ -182,7 +245,9 @@ class Session:
         """One solution for one weight, an array for an array, a frame for a frame."""
         solutions = self.query(weights).solutions
         if is_frame(weights):
-            return type(weights)(solutions, index=weights.index, columns=self.outputs)
+            return frame_like(
+                weights, dict(zip(self.outputs, solutions.T, strict=True))
+            )
         return solutions[0] if np.ndim(weights) == 1 else solutions
 
     @_follows_alias
@@ -247,7 +312,51 @@ class Session:
         )
 
     def _model(self, response: Any) -> Model:
-        return Model.of(response.answer)
+        return Model.of(response.answer, self._described)
+
+    @_follows_alias
+    def cross_validate(self, lambdas: ArrayLike, alpha: float | None = None) -> Array:
+        """Each fold's error, in a row for each strength."""
+        strengths = np.ravel(lambdas).tolist()
+        parts = [
+            self._channel.call(
+                "CrossValidate",
+                session=self._pinned,
+                lambdas=strengths[start : start + _EXACT_BATCH],
+                alpha=alpha,
+            ).fold_losses
+            for start in range(0, len(strengths), _EXACT_BATCH)
+        ]
+        return np.concatenate(parts).reshape(len(strengths), -1)
+
+    def _columns(self, x: Any, **roles: Any) -> list[Column]:
+        """The model's columns in `x`, and the cells that are given for its roles."""
+        builtin = self._described.spec.builtin
+        inputs: list[str | None] = list(builtin.features or self._described.outputs)
+        for text in builtin.text_columns:
+            levels = len(text.levels)
+            width = levels if text.all_levels else max(levels - 1, 1)
+            run = [text.name] + [None] * (width - 1)
+            inputs[text.first_feature : text.first_feature + width] = run
+        names = [name for name in inputs if name is not None]
+        texts = {text.name for text in builtin.text_columns}
+        columns = [] if is_sparse(x) else fresh_columns(x, names, texts)
+        for role, cells in roles.items():
+            if cells is None:
+                continue
+            if role == "target" and builtin.recipe.targets:
+                named = zip(columns_of(cells), builtin.recipe.targets, strict=True)
+                columns = [
+                    own for own in columns if own.name not in builtin.recipe.targets
+                ]
+                columns += [own._replace(name=name) for own, name in named]
+                continue
+            if not (name := getattr(builtin.recipe, role)):
+                raise ValueError(f"the model was tuned with no {role}")
+            labels = "b" if role == "event_column" or builtin.classes else ""
+            columns = [own for own in columns if own.name != name]
+            columns.append(column_of(name, cells, labels))
+        return columns
 
     @_follows_alias
     def predict(
@@ -257,23 +366,124 @@ class Session:
         *,
         lambda_: float | None = None,
         alpha: float | None = None,
+        offset: ArrayLike | None = None,
+        errors: Literal["raise", "nan"] = "raise",
     ) -> Array:
-        """Expected targets, or the second class's chances. A frame may hold text."""
-        texts = {column.name for column in self._described.spec.builtin.text_columns}
-        columns = as_columns(x, self.outputs, texts)
-        step, parts = 1 + 4 * _BATCH_VALUES // len(columns), []
-        fields = _model_fields(rule, lambda_, alpha)
-        for start in range(0, len(columns[0][2]), step):
-            given = [
-                {"name": name, kind: cells[start : start + step].tolist()}
-                for name, kind, cells in columns
-            ]
-            parts.append(
-                self._channel.call(
-                    "Predict", session=self._pinned, columns=given, **fields
+        """Expected targets, or the second of two classes' chances.
+
+        With more classes or targets there is a column for each. With errors="nan", a
+        row that cannot be read is NaN.
+        """
+        columns = self._columns(x, offset_column=offset)
+        fields = _model_fields(rule, lambda_, alpha) | {
+            "skip_faults": errors == "nan",
+            "packed": True,
+        }
+        x = x.tocsr() if is_sparse(x) else x
+        rows = x.shape[0] if is_sparse(x) else len(columns[0].values)
+        width = 1 + x.nnz // max(rows, 1) if is_sparse(x) else len(self.outputs)
+        step, parts = 1 + 4 * _BATCH_VALUES // max(width, len(columns)), []
+        for start in range(0, rows, step):
+            own = slice(start, start + step)
+            try:
+                response = self._channel.call(
+                    "Predict", session=self._pinned, **_pack(x, columns, own), **fields
                 )
-            )
-        return np.array([value for part in parts for value in part.predictions])
+            except Error as error:
+                if start > 0:
+                    error.add_note(f"That is counted from row {start}.")
+                raise
+            parts.append(np.frombuffer(response.packed_predictions, "<f8"))
+        values = np.concatenate(parts) if parts else np.empty(0)
+        return values if len(values) == rows else values.reshape(rows, -1)
+
+    def predict_frame(
+        self,
+        x: Any,
+        rule: Rule | None = None,
+        *,
+        keep: Sequence[str] = (),
+        **options: Any,
+    ) -> Any:
+        """The columns of `bezmap predict`, in a frame with the index of `x`."""
+        values = self.predict(x, rule, **options)
+        columns = {name: x[name] for name in keep}
+        if not self.classes:
+            targets = self._described.spec.builtin.recipe.targets
+            names = [f"prediction.{name}" for name in targets] or ["prediction"]
+            each = values.reshape(len(values), len(names)).T
+            return frame_like(x, columns | dict(zip(names, each, strict=True)))
+        if values.ndim == 1:
+            values = np.column_stack([1 - values, values])
+        likeliest = np.where(np.isnan(values[:, 0]), -1, values.argmax(axis=1))
+        columns["prediction"] = np.array([*self.classes, None])[likeliest].tolist()
+        for name, chances in zip(self.classes, values.T, strict=True):
+            columns[f"probability.{name}"] = chances
+        return frame_like(x, columns)
+
+    @_follows_alias
+    def score(
+        self,
+        x: Any,
+        y: Any = None,
+        rule: Rule | None = None,
+        *,
+        lambda_: float | None = None,
+        alpha: float | None = None,
+        offset: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        event: ArrayLike | None = None,
+        strata: ArrayLike | None = None,
+    ) -> dict[str, Any]:
+        """What `bezmap score --json` prints. Without `y`, the target is in `x`."""
+        columns = self._columns(
+            x, target=y, offset_column=offset, event_column=event, strata_column=strata
+        )
+        if sample_weight is not None:
+            columns.append(column_of(_SCORED_WEIGHT, sample_weight))
+        response = self._channel.call(
+            "Score",
+            session=self._pinned,
+            weight_column=None if sample_weight is None else _SCORED_WEIGHT,
+            **_pack(x, columns, slice(None)),
+            **_model_fields(rule, lambda_, alpha),
+        )
+        own, null = (
+            {
+                measure.name: getattr(measure, field)
+                if measure.HasField(field)
+                else None
+                for measure in response.measures
+            }
+            for field in ("value", "null_value")
+        )
+        return {"rows": response.rows, **own, "null": null}
+
+    @_follows_alias
+    def export(
+        self,
+        path: FilePath,
+        rule: Rule | None = None,
+        *,
+        lambda_: float | None = None,
+        alpha: float | None = None,
+        table: str | None = None,
+        keep: Sequence[str] = (),
+    ) -> Model:
+        """Writes one model as .sql or .onnx, and returns it."""
+        suffix = Path(path).suffix.lower()
+        if suffix not in (".sql", ".onnx"):
+            raise ValueError("a model is written as .sql or .onnx; save() writes a map")
+        response = self._channel.call(
+            "ExportModel",
+            session=self._pinned,
+            format=f"FORMAT_{suffix[1:].upper()}",
+            table=table,
+            keep=keep,
+            **_model_fields(rule, lambda_, alpha),
+        )
+        _write(path, response.content)
+        return self._model(response.model)
 
     def submit(self, params: ArrayLike | None, values: ArrayLike) -> None:
         """Sends weights and their solutions, and waits for the map to take them in."""
@@ -332,12 +542,26 @@ class Session:
         suffix = Path(path).suffix.lower()
         if suffix[1:2].isalpha() and suffix not in _MAP_SUFFIXES:
             raise ValueError(f"cannot write a map as {suffix}; name the file .bezmap")
-        draft = Path(f"{path}.{time.time_ns()}.tmp")
-        try:
-            draft.write_bytes(self.to_bytes())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        _write(path, self.to_bytes())
+
+    def save_report(self, path: FilePath) -> None:
+        """Writes the map's page as one HTML file."""
+        request = types_of("ImportMap")[0](name=self.name, content=self.to_bytes())
+        _write(path, invoke("MakeReport", request.SerializeToString())[0])
+
+    @_follows_alias
+    def solver_steps(self) -> dict[str, int]:
+        """How many steps each of the solver's methods has taken."""
+        steps: collections.Counter[str] = collections.Counter()
+        token = ""
+        while True:
+            page = self._channel.call(
+                "ListSamples", session=self._pinned, page_size=1000, page_token=token
+            )
+            for sample in page.samples:
+                steps.update({own.name: own.steps for own in sample.summary.methods})
+            if not (token := page.next_page_token):
+                return dict(steps)
 
     def delete(self) -> None:
         # A damaged session cannot be described, and can still be deleted.

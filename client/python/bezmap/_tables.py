@@ -1,15 +1,31 @@
-"""Arrays and data frames, to and from the server's bytes."""
+"""Arrays, and frames of pandas or polars, as the columns that bezmap reads."""
 
-from typing import Any
+from collections.abc import Container
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
+
+from bezmap._channel import InvalidArgument
 
 Array = NDArray[np.float64]
 
 
+class Column(NamedTuple):
+    """Numbers or, with texts, positions among those. NaN is a missing cell."""
+
+    name: str
+    values: Array
+    texts: list[str]
+    is_category: bool = False
+
+
 def is_frame(table: object) -> bool:
     return hasattr(table, "columns")
+
+
+def is_sparse(table: object) -> bool:
+    return hasattr(table, "tocsc")
 
 
 def names_of(table: Any, count: int) -> list[str]:
@@ -18,6 +34,15 @@ def names_of(table: Any, count: int) -> list[str]:
         str(name)
         for name in (table.columns if is_frame(table) else range(1, count + 1))
     ]
+
+
+def frame_like(table: Any, columns: dict[str, Any]) -> Any:
+    """A frame of the same library, and with the same index. Else it is pandas'."""
+    if is_frame(table) and not hasattr(table, "index"):
+        return type(table)(columns)
+    import pandas
+
+    return pandas.DataFrame(columns, index=table.index if is_frame(table) else None)
 
 
 def as_rows(table: Any, names: list[str], prefixes: tuple[str, ...]) -> Array:
@@ -45,86 +70,110 @@ def as_rows(table: Any, names: list[str], prefixes: tuple[str, ...]) -> Array:
     return rows
 
 
-def _cells_of(column: Any) -> tuple[str, Any]:
-    """A frame's column, for the server to read as numbers or as labels."""
-    cells = np.asarray(column)
-    # A longer whole number is a code, which a double would round.
-    if cells.dtype.kind == "f" or (
-        cells.dtype.kind in "iu" and np.abs(cells).max(initial=0) < 1e15
-    ):
-        return "numbers", cells.astype(float)
-    # None would otherwise pass for a level named "None".
-    return "texts", np.where(column.isna(), "", cells.astype(str))
-
-
-def as_columns(table: Any, features: list[str], texts: set[str]) -> list[Any]:
-    """The name, field and cells of each of PredictRequest's columns."""
-    count = len(features)
-    # pandas numbers the columns of an array from 0, and a model from 1.
-    if not is_frame(table) or (
-        features == names_of(None, count)
-        and names_of(table, count) == [str(j) for j in range(count)]
-    ):
-        values = as_rows(np.asarray(table), features, ("",)).T
-        return [
-            (name, "numbers", cells)
-            for name, cells in zip(features, values, strict=True)
-        ]
-    return [
-        (str(name), "numbers", np.asarray(column, float))
-        if column.dtype.kind in "biuf" and str(name) not in texts
-        else (str(name), *_cells_of(column))
-        for name, column in table.items()
+def _code_texts(cells: Any) -> tuple[Array, list[str]]:
+    if hasattr(cells, "factorize"):
+        codes, distinct = cells.factorize()
+        return np.where(codes < 0, np.nan, codes), [str(cell) for cell in distinct]
+    positions: dict[str, int] = {}
+    listed = cells.to_list() if hasattr(cells, "to_list") else cells
+    codes = [
+        np.nan
+        if cell is None or cell != cell
+        else positions.setdefault(str(cell), len(positions))
+        for cell in listed
     ]
+    return np.array(codes, float), list(positions)
 
 
-def code_classes(y: ArrayLike, weighted: bool) -> tuple[list[str], Any]:
-    """A binomial target's classes, and each row's 0 or 1, or its proportion."""
-    cells = np.asarray(y)
-    if cells.dtype.kind == "f" and np.isnan(cells).any():
-        raise ValueError(f"y is missing in row {np.isnan(cells).argmax()}")
-    numbers = weighted and cells.dtype.kind == "f"
-    if numbers and ((cells >= 0) & (cells <= 1)).all() and (cells % 1).any():
-        return ["0", "1"], cells
-    classes, target = np.unique(cells, return_inverse=True)
-    return [str(label) for label in classes], target
+def _kind_of(cells: Any) -> str:
+    """NumPy's letter for the type of an array, or of a series of either library."""
+    if hasattr(cells.dtype, "kind"):
+        return str(cells.dtype.kind)
+    if cells.dtype.is_numeric():
+        return "i" if cells.dtype.is_integer() else "f"
+    return "b" if str(cells.dtype) == "Boolean" else "O"
 
 
-def number_folds(folds: ArrayLike) -> Any:
-    labels, numbers = np.unique(folds, return_inverse=True)
-    if -1 in labels.tolist():
-        raise ValueError(
-            "folds holds -1, scikit-learn's mark for a row that is never held out, "
-            "but every row needs a fold"
-        )
-    return numbers
+def column_of(name: str, cells: Any, as_labels: str = "") -> Column:
+    """`as_labels` has the kinds of numbers that are to be read as text."""
+    if not hasattr(cells, "dtype") or np.ndim(cells) != 1:
+        cells = np.asarray(cells)
+    if np.ndim(cells) != 1:
+        raise ValueError(f"{name} needs one value for each row, not {np.shape(cells)}")
+    kind = _kind_of(cells)
+    if kind not in "biuf" or kind in as_labels:
+        category = str(cells.dtype).lower().startswith(("categor", "enum"))
+        return Column(name, *_code_texts(cells), category)
+    if hasattr(cells, "isna"):
+        cells = cells.to_numpy(float, na_value=np.nan)
+    values = np.ascontiguousarray(cells, "<f8")
+    return Column(name, values, [])
 
 
-def encode_data(
-    x: Any, y: ArrayLike, folds: ArrayLike, weights: ArrayLike | None
-) -> list[memoryview]:
-    """The parts that UploadData in service.proto describes."""
-    rows, features = x.shape
-    tail = [y, folds] + ([] if weights is None else [weights])
-    if any(np.shape(part) != (rows,) for part in tail):
-        raise ValueError(
-            f"y, folds and sample_weight need one value for each of {rows} rows"
-        )
-    if hasattr(x, "tocsc"):
-        x = x.tocsc(copy=True)
-        x.sum_duplicates()
-        head = [
-            [2, rows, features, x.nnz, weights is not None, 0],
-            x.indptr[1:],
-            x.indices,
-            x.data,
-        ]
+def columns_of(table: Any, labelled: Container[str] = ()) -> list[Column]:
+    """Whole numbers and truths in the `labelled` columns are read as text."""
+    if not is_frame(table):
+        table = np.asarray(table)
+        if table.ndim != 2:
+            raise ValueError(
+                f"x needs rows and columns, but has the shape {table.shape}"
+            )
+    names = names_of(table, table.shape[1])
+    types = table.dtypes if is_frame(table) else [table.dtype]
+    # One conversion is far quicker than one for each of thousands of columns.
+    if all(isinstance(own, np.dtype) and own.kind == "f" for own in types):
+        rows = np.ascontiguousarray(np.asarray(table).T, "<f8")
+        return [Column(name, row, []) for name, row in zip(names, rows, strict=True)]
+    if hasattr(table, "items"):
+        each = [cells for _, cells in table.items()]
     else:
-        head = [
-            [1, rows, features] if weights is None else [2, rows, features, -1, 1, 0],
-            x.T,
-        ]
+        each = table.get_columns() if is_frame(table) else table.T
     return [
-        np.ascontiguousarray(part, dtype="<f8").ravel().view(np.uint8).data
-        for part in head + tail
+        column_of(name, cells, "biu" if name in labelled else "")
+        for name, cells in zip(names, each, strict=True)
     ]
+
+
+def fresh_columns(table: Any, inputs: list[str], texts: set[str]) -> list[Column]:
+    """New rows for a model of these columns, of which `texts` have levels."""
+    count = len(inputs)
+    # pandas numbers the columns of an array from 0, and a model from 1.
+    names = names_of(table, count)
+    from_zero = inputs == names_of(None, count) and "0" in names
+    if from_zero and names != [str(j) for j in range(count)]:
+        raise InvalidArgument(
+            "there is a column '0', but the model's columns are numbered from 1",
+            "INVALID_ARGUMENT",
+        )
+    if not is_frame(table) or from_zero:
+        rows = np.asarray(table)
+        rows = rows.reshape(-1, 1) if count == 1 and rows.ndim < 2 else rows
+        columns = columns_of(np.atleast_2d(rows))
+        if len(columns) != count:
+            raise ValueError(
+                f"expected rows of {count} values, not the shape {rows.shape}"
+            )
+        return [own._replace(name=n) for own, n in zip(columns, inputs, strict=True)]
+    columns = columns_of(table)
+    for j, own in enumerate(columns):
+        if own.name not in texts or own.texts:
+            continue
+        cells = table[table.columns[j]]
+        # A longer whole number is a code, which a double would round.
+        is_long = np.fmax.reduce(np.abs(own.values), initial=0) >= 1e15
+        columns[j] = column_of(own.name, cells, "biu" if is_long else "b")
+    return columns
+
+
+def pack_sparse(x: Any) -> dict[str, Any]:
+    """The fields of PredictRequest.Sparse."""
+    x = x.tocsc(copy=True)
+    x.sum_duplicates()
+    if not np.isfinite(x.data).all():
+        raise ValueError("the sparse matrix holds a missing or infinite value")
+    return {
+        "rows": x.shape[0],
+        "starts": x.indptr.astype("<i4").tobytes(),
+        "indices": x.indices.astype("<i4").tobytes(),
+        "values": x.data.astype("<f8").tobytes(),
+    }

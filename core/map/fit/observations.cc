@@ -32,9 +32,9 @@ std::vector<Channel> ListChannels(const Problem& problem,
          out = sample.gradient;
        }},
       {&Channels::intercept, &ChannelLayout::objectives,
-       [](const Sample& sample) { return !std::isnan(sample.intercept); },
+       [](const Sample& sample) { return sample.intercepts.size() > 0; },
        [](Coder&, const Sample& sample, Eigen::Ref<Vector> out) {
-         out[0] = sample.intercept;
+         out = sample.intercepts;
        }},
       {&Channels::objectives, &ChannelLayout::freedom,
        [](const Sample& sample) { return sample.objectives.size() > 0; },
@@ -81,8 +81,11 @@ Observations Observe(const Problem& problem, const Samples& samples,
         return sample->gradient.size() > 0;
       });
   observations.channels.log_validation =
-      problem.family->traits().link == Family::Link::kLog;
-  if (problem.wide) observations.channels.saturating_rows = problem.rows();
+      problem.family->traits().link == Family::Link::kLog &&
+      !problem.family->traits().ranks_rows;
+  if (problem.wide)
+    observations.channels.saturating_rows =
+        problem.rows() * static_cast<double>(problem.predictors());
 
   std::vector<Observations::Block>& blocks = observations.blocks;
   std::vector<std::vector<Channel>> contents;  // For each block.

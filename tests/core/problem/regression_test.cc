@@ -141,7 +141,7 @@ TEST(RegressionTest, FreedomIsTheDivergenceOfTheFit) {
         moved.targets(0, i) += 1e-3;
         const Answer after = SolveAt(build(moved), weight);
         divergence +=
-            (after.intercept - before.intercept +
+            (after.intercepts[0] - before.intercepts[0] +
              (after.solution - before.solution).dot(data.dense.col(i))) /
             1e-3;
       }
@@ -157,7 +157,7 @@ TEST(RegressionTest, AiccFollowsItsFormulaAndSkipsSaturatedModels) {
   const Answer fit = SolveAt(MakeBuiltin(data), Eigen::Vector3d(1, 0, 0));
   const double squared_error =
       ((fit.solution.transpose() * data.dense - data.targets).array() +
-       fit.intercept)
+       fit.intercepts[0])
           .square()
           .mean();
   EXPECT_NEAR(fit.aicc,

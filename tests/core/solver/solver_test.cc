@@ -85,7 +85,7 @@ class SolverTest : public testing::TestWithParam<Case> {
     EXPECT_GT(a.nonzero, 0);
     EXPECT_EQ(a.nonzero, b.nonzero);
     EXPECT_TRUE(a.solution.isApprox(b.solution, 1e-6));
-    EXPECT_NEAR(a.intercept, b.intercept, 1e-6);
+    EXPECT_NEAR(a.intercepts[0], b.intercepts[0], 1e-6);
     EXPECT_NEAR(a.cv_mean / b.cv_mean, 1, 1e-6);
     EXPECT_NEAR(a.cv_se / b.cv_se, 1, 1e-5);
     if (!std::isnan(a.aicc) || !std::isnan(b.aicc)) {
@@ -134,7 +134,7 @@ TEST_P(SolverTest, RoughSolvesOfWideDataKeepTheirAccuracyFromAnyStart) {
       EXPECT_LE((rough.solution - exact.solution).norm(),
                 3e-3 * exact.solution.norm());
       EXPECT_TRUE(rough.fold_losses.isApprox(exact.fold_losses, 0.03));
-      EXPECT_NEAR(rough.intercept, exact.intercept, 0.01);
+      EXPECT_NEAR(rough.intercepts[0], exact.intercepts[0], 0.01);
     }
   }
 }
@@ -212,7 +212,9 @@ TEST_P(NumericTargetTest, FreedomIsTheDivergenceOfTheFit) {
   const auto fitted = [&](const Dataset& from) {
     const Answer answer = SolveAt(Build(from, false, problem), weight);
     return builtin.spec.problem->family->Means(
-        LinearPredictors(from, answer.intercept, answer.solution));
+        Vector(LinearPredictors(from, Vector::Constant(1, answer.intercepts[0]),
+                                answer.solution.transpose())
+                   .row(0)));
   };
   const Vector before = fitted(data);
   double divergence = 0;

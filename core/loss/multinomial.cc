@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/kernels.h"
+#include "core/loss/family.h"
+
+namespace bezmap {
+namespace {
+
+// A row's loss is log(sum_k exp(e_k)) - e_y, for its class y and a predictor
+// e_k of each class. Adding one number to all of those changes nothing, so the
+// penalties decide it.
+class Multinomial final : public Family {
+ public:
+  explicit Multinomial(std::vector<std::string> classes)
+      : Family({.name = "multinomial",
+                .link = Link::kSoftmax,
+                .has_classes = true,
+                .predictors = std::max(static_cast<int>(classes.size()), 2)}),
+        classes_(std::move(classes)) {}
+
+  const char* FaultOfTarget(int /*index*/, double target) const override {
+    return target >= 0 && target < count() && target == std::floor(target)
+               ? nullptr
+               : "a multinomial target is the number of a class, from 0";
+  }
+
+  std::vector<Outcome> NeededOutcomes() const override {
+    std::vector<Outcome> outcomes;
+    outcomes.reserve(classes_.size());
+    for (int k = 0; const std::string& name : classes_)
+      outcomes.push_back(
+          {absl::StrCat("the class '", name, "' is"),
+           [own = k++](double target) { return target == own; }});
+    return outcomes;
+  }
+
+  Vector Means(const VectorView& predictors) const override {
+    Vector means = Exp(BelowGreatest(predictors));
+    auto table = means.reshaped(means.size() / count(), count());
+    const Eigen::ArrayXd inverses = table.rowwise().sum().cwiseInverse();
+    table.array().colwise() *= inverses;
+    return means;
+  }
+
+  Vector Observed(const VectorView& targets) const override {
+    Vector indicators = Vector::Zero(targets.size() * count());
+    for (Index i = 0; i < targets.size(); ++i)
+      indicators[Place(targets, i)] = 1;
+    return indicators;
+  }
+
+  double Value(const VectorView& targets, const VectorView& weights,
+               const VectorView& predictors) const override {
+    return weights.dot(Losses(targets, predictors));
+  }
+
+  double HeldOutValue(const VectorView& targets, const VectorView& weights,
+                      const VectorView& predictors) const override {
+    return weights.dot(Losses(targets, predictors)
+                           .cwiseMin(-std::log(kLeastProbability))
+                           .cwiseMax(-std::log1p(-kLeastProbability)));
+  }
+
+  void Differentiate(const VectorView& targets, const VectorView& weights,
+                     const VectorView& predictors, Vector& gradient,
+                     Vector& curvatures) const override {
+    const Vector means = Means(predictors);
+    gradient = Weighted(means, weights);
+    curvatures = gradient.array() * (1 - means.array());
+    for (Index i = 0; i < targets.size(); ++i)
+      gradient[Place(targets, i)] -= weights[i];
+  }
+
+  // A row's is diag(p) - p p', for its probabilities p.
+  RowHessian HessianAt(const VectorView& /*targets*/, const VectorView& weights,
+                       const VectorView& predictors) const override {
+    Vector means = Means(predictors);
+    return [weighted = Weighted(means, weights), means = std::move(means),
+            rows = weights.size()](const VectorView& change) {
+      Vector expected = Vector::Zero(rows);
+      for (Index at = 0; at < change.size(); at += rows)
+        expected +=
+            means.segment(at, rows).cwiseProduct(change.segment(at, rows));
+      Vector product(change.size());
+      for (Index at = 0; at < change.size(); at += rows)
+        product.segment(at, rows) = weighted.segment(at, rows).cwiseProduct(
+            change.segment(at, rows) - expected);
+      return product;
+    };
+  }
+
+ private:
+  int count() const { return traits().predictors; }
+
+  // Of row i's own class, among the predictors.
+  static Index Place(const VectorView& targets, Index i) {
+    return static_cast<Index>(targets[i]) * targets.size() + i;
+  }
+
+  Vector Weighted(Vector values, const VectorView& weights) const {
+    values.reshaped(weights.size(), count()).array().colwise() *=
+        weights.array();
+    return values;
+  }
+
+  Vector BelowGreatest(Vector predictors) const {
+    Eigen::Map<Eigen::MatrixXd> table(predictors.data(),
+                                      predictors.size() / count(), count());
+    const Vector greatest = table.rowwise().maxCoeff();
+    table.colwise() -= greatest;
+    return predictors;
+  }
+
+  Vector Losses(const VectorView& targets, const VectorView& predictors) const {
+    const Vector below = BelowGreatest(predictors);
+    Vector losses =
+        Exp(below).reshaped(targets.size(), count()).rowwise().sum().array() -
+        1;
+    losses = losses.cwiseMax(0);
+    kernels::Log1p(losses.data(), losses.size());
+    for (Index i = 0; i < targets.size(); ++i)
+      losses[i] -= below[Place(targets, i)];
+    return losses;
+  }
+
+  std::vector<std::string> classes_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Family> MakeMultinomial(
+    std::vector<std::string> classes) {
+  return std::make_shared<Multinomial>(std::move(classes));
+}
+
+}  // namespace bezmap
