@@ -53,9 +53,10 @@ def with_folds(table: Array) -> Array:
     return np.column_stack([table, np.arange(len(table)) % FOLDS])
 
 
-def write(table: Array, path: Path) -> list[object]:
-    """Writes a table with folds, and returns the command that tunes it."""
-    header = ",".join([*(f"x{j}" for j in range(table.shape[1] - 2)), "y", "fold"])
+def write(table: Array, path: Path, targets: int = 1) -> list[object]:
+    """Writes a table with folds, and returns the command that tunes its `y`."""
+    features = [f"x{j}" for j in range(table.shape[1] - 1 - targets)]
+    header = ",".join([*features, "y", *(f"y{k}" for k in range(1, targets)), "fold"])
     np.savetxt(path, table, fmt="%.6g", delimiter=",", header=header, comments="")
     return [BINARY, "tune", path, "--json", "--target=y", "--fold-column=fold"]
 

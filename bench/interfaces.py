@@ -151,6 +151,19 @@ def time_features(
             None,
             partial(session.save, folder / "e.bezmap"),
         ],
+        "score": [
+            *commands("score", data),
+            post("Score", columns=[*columns, {"name": "y", "numbers": y.tolist()}]),
+            partial(session.score, x, y),
+        ],
+        **{
+            f"export as {kind}": [
+                *commands("export", "--rule=min", "--out", folder / f"e.{kind}"),
+                post("ExportModel", format=f"FORMAT_{kind.upper()}"),
+                partial(session.export, folder / f"e.{kind}"),
+            ]
+            for kind in ("sql", "onnx")
+        },
         "the page": [
             *commands("export", "--report", folder / "e.html"),
             post("GetView"),

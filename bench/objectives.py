@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import bezmap
 import numpy as np
 from datasets import read_packaged, with_folds, write
 from timing import BINARY, Array, print_table, run, serving
+
+import bezmap
 
 SETS = {
     "gaussian": ("chicago", "bardet", "gasoline"),
@@ -79,7 +80,7 @@ def column(text: str, prefix: str) -> Array:
 
 
 def map_groups(name: str, family: str, groups: int, folder: Path) -> list[str]:
-    """Judged at even-ish mixes, from ten times the `min` model's strength to a third."""
+    """Judged at even-ish mixes, from ten times the strength of `min` to a third."""
     table = read_packaged(name)
     tune = write_grouped(table, groups, folder)
     path, asked = folder / "map.bezmap", folder / "weights.csv"

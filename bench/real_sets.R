@@ -18,6 +18,15 @@ from_frame <- function(frame, target, without = NULL) {
   list(x = do.call(cbind, lapply(kept, indicators)), y = frame[[target]])
 }
 
+several <- function(frame, targets, without = NULL) {
+  frame <- na.omit(as.data.frame(frame))
+  list(x = from_frame(frame, targets[1], c(targets, without))$x, y = data.matrix(frame[targets]))
+}
+
+deaths <- function(frame, without) {
+  several(transform(frame, status = 1 * (status == 2)), c("time", "status"), without)
+}
+
 arguments <- commandArgs(trailingOnly = TRUE)
 set <- switch(arguments[1],
   gasoline = from_frame(fetch("pls", "gasoline"), "octane"),
@@ -35,6 +44,13 @@ set <- switch(arguments[1],
   attrition = from_frame(fetch("modeldata", "attrition"), "Attrition"),
   churn = from_frame(fetch("modeldata", "mlc_churn"), "number_customer_service_calls", "state"),
   quine = with(fetch("MASS", "quine"), list(x = model.matrix(~ Eth * Sex * Age * Lrn)[, -1], y = Days)),
+  splice = within(from_frame(fetch("mlbench", "DNA"), "Class"), y <- as.integer(y)),
+  glass = within(from_frame(MASS::fgl, "type"), y <- as.integer(y)),
+  khan = with(fetch("ISLR2", "Khan"), list(x = rbind(xtrain, xtest), y = c(ytrain, ytest))),
+  cereal = several(MASS::UScereal, c("calories", "protein", "fat"), c("mfr", "shelf", "vitamins")),
+  states = several(state.x77, c("Life Exp", "Murder")),
+  lung = deaths(survival::lung, "inst"),
+  pbc = deaths(survival::pbc, "id"),
   dna = within(from_frame(fetch("mlbench", "DNA"), "Class"), y <- 1 * (y == "n"))
 )
 utils::write.table(cbind(set$x, indicators(set$y)), arguments[2],

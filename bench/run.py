@@ -7,6 +7,7 @@ import argparse
 import sys
 
 from datasets import RED_WINE
+from estimators import time_estimators
 from grids import compare_errors, time_grid_search
 from interfaces import time_interfaces, time_models
 from objectives import time_objectives
@@ -22,6 +23,7 @@ OTHERS = {
     "service": time_service,
     "interfaces": time_interfaces,
     "models": time_models,
+    "estimators": time_estimators,
     "objectives": time_objectives,
 }
 NEED_WINE = {"wine", "grid-search"}

@@ -52,6 +52,17 @@ class Job:
     family: str = "gaussian"
     penalty: str = "elastic-net"
     peers: tuple[str, ...] = ("cv.glmnet", "adelie")
+    targets: int = 1
+
+    def command(self, table: Array, path: Path) -> list[object]:
+        tune = [*write(table, path, self.targets), f"--penalty={self.penalty}"]
+        if self.family == "mgaussian":
+            others = "".join(f",y{k}" for k in range(1, self.targets))
+            return [
+                f"{word}{others}" if word == "--target=y" else word for word in tune
+            ]
+        events = ["--event-column=y1"] if self.family == "cox" else []
+        return [*tune, f"--family={self.family}", *events]
 
     @property
     def grouped(self) -> bool:
@@ -92,6 +103,18 @@ SUITES = {
         bikeshare="poisson",
     ),
     "unseen": packaged(meats="gaussian", musk="binomial", dna="binomial"),
+    "families": {
+        name: Job(name, family, peers=("cv.glmnet",), targets=targets)
+        for name, family, targets in (
+            ("cereal", "mgaussian", 3),
+            ("states", "mgaussian", 2),
+            ("lung", "cox", 2),
+            ("pbc", "cox", 2),
+            ("glass", "multinomial", 1),
+            ("khan", "multinomial", 1),
+            ("splice", "multinomial", 1),
+        )
+    },
     "groups": {
         f"{penalty}-{shape[1]}": Job(shape, penalty=penalty, peers=peers)
         for penalty, peers in (
@@ -179,13 +202,9 @@ def time_jobs(
     speed_ups = []
     for name, job in jobs.items():
         table = with_folds(job.vary(seed).load(seed))
-        rows, features = len(table), table.shape[1] - 2
+        rows, features = len(table), table.shape[1] - 1 - job.targets
         path = folder / "data.csv"
-        tune = [
-            *write(table, path),
-            f"--family={job.family}",
-            f"--penalty={job.penalty}",
-        ]
+        tune = job.command(table, path)
         if job.grouped:
             tune.append(f"--groups={write_groups(features, folder / 'groups.csv')}")
         peers = [
