@@ -15,7 +15,7 @@ namespace {
 // For each row, `of_text` at its text, or `absent` where it has none.
 template <typename Value>
 Value AtRow(const FrameColumn& column, Index row,
-            const std::vector<Value>& of_text, Value absent) {
+            const std::vector<Value>& of_text, const Value& absent) {
   const double position = column.values[row];
   return std::isnan(position) ? absent : of_text[static_cast<size_t>(position)];
 }

@@ -207,8 +207,10 @@ Matrix CombineCentred(const FoldedData& data,
   for (Index row = 0; row < centres.size(); ++row) {
     const Iterate& point = *points[row / count];
     const FoldedData::Split& split = data.splits[point.split];
-    coefficients.row(row) = point.beta(Eigen::seqN(row % count, size, count))
-                                .cwiseProduct(split.inverse_scales);
+    coefficients.row(row) =
+        Eigen::Map<const Matrix>(point.beta.data(), size, count)
+            .col(row % count)
+            .cwiseProduct(split.inverse_scales);
     centres[row] = coefficients.row(row).dot(split.means);
   }
   Matrix rows = data.features->Combine(coefficients, {0, data.rows()});

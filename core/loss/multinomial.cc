@@ -78,7 +78,8 @@ class Multinomial final : public Family {
   RowHessian HessianAt(const VectorView& /*targets*/, const VectorView& weights,
                        const VectorView& predictors) const override {
     Vector means = Means(predictors);
-    return [weighted = Weighted(means, weights), means = std::move(means),
+    Vector weighted = Weighted(means, weights);
+    return [weighted = std::move(weighted), means = std::move(means),
             rows = weights.size()](const VectorView& change) {
       Vector expected = Vector::Zero(rows);
       for (Index at = 0; at < change.size(); at += rows)

@@ -359,8 +359,8 @@ void Search::JudgeTrials() {
     }
   }
   paths_.erase(paths_.end() - std::ssize(trials), paths_.end());
-  if (winner) paths_.push_back(*std::move(winner));
   if (!winner) trial_rounds_left_ = 0;
+  if (winner) paths_.push_back(*std::move(winner));
 }
 
 // `within` is any place under the ceiling.

@@ -10,6 +10,7 @@ namespace bezmap {
 
 std::vector<std::string> Model::ColumnNames() const {
   std::vector<std::string> names;
+  names.reserve(schema.targets.size() + schema.classes.size() + 1);
   for (const std::string& name : schema.targets)
     names.push_back("prediction." + name);
   if (names.empty()) names = {"prediction"};
