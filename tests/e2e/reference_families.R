@@ -32,7 +32,7 @@ target <- function(set, strata = FALSE) switch(set$family,
 # glmnet needs a path down to the strength that is asked for.
 answer <- function(set, alpha, share, flags = "", strata = FALSE, ...) {
   fit <- function(...) glmnet(set$x, target(set, strata), family = set$family, ...)
-  lambda <- signif(share * fit(alpha = 1, nlambda = 3, ...)$lambda[1] / max(alpha, 0.05), 4)
+  lambda <- signif(share * fit(alpha = 1, nlambda = 5, lambda.min.ratio = 0.5, ...)$lambda[1] / max(alpha, 0.05), 4)
   # Nearly separable classes feel the ridge of 1e-6 that every problem has in bezmap.
   shares <- if (set$family == "multinomial") prop.table(table(set$y$y)) else 0
   total <- lambda + 1e-6 * mean(shares * (1 - shares))

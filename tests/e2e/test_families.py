@@ -52,6 +52,7 @@ def test_exact_answers_are_glmnets(name, tmp_path):
         theirs = spread * np.array(case["coefficients"].split(), float).reshape(
             ours.shape
         )
+        assert np.abs(theirs).max() > 0.01
         if SETS[name] == CLASSES:
             # A lasso may leave a shift of all classes free.
             ours, theirs = (own - own.mean(1, keepdims=True) for own in (ours, theirs))
