@@ -39,6 +39,10 @@ add_library(bezmap_core
   loss/measure.cc
   loss/multinomial.cc
   loss/poisson.cc
+  loss/predictors_hessian.cc
+  loss/ranked_hessian.cc
+  loss/row_blocks.cc
+  loss/weighted_gram.cc
   map/chart.cc
   map/coder.cc
   map/columns.cc

@@ -7,6 +7,7 @@ add_executable(bezmap_tests
   core/bezier/fit_test.cc
   core/bezier/risk_test.cc
   core/bezier/simplex_test.cc
+  core/loss/hessian_test.cc
   core/map/mesh_test.cc
   core/map/trade_off_test.cc
   core/penalty/regularizer_test.cc

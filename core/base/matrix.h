@@ -18,12 +18,22 @@ using MatrixView = Eigen::Ref<const Matrix>;
 // Each entry `times` times over. With several linear predictors, a feature's
 // coefficients are neighbours, so this takes features' values to coefficients'.
 inline Vector Repeat(const VectorView& values, Index times) {
-  return values.transpose().replicate(times, 1).reshaped();
+  Vector repeated(times * values.size());
+  Eigen::Map<Matrix>(repeated.data(), values.size(), times).colwise() = values;
+  return repeated;
 }
 
 // Those coefficients, as a row for each of `count` predictors.
 inline Matrix ByPredictor(const VectorView& coefficients, Index count) {
   return coefficients.reshaped(count, coefficients.size() / count);
+}
+
+// Values for one predictor after another, with a row for each.
+inline Eigen::Map<Matrix> AsRows(Vector& values, Index count) {
+  return {values.data(), count, values.size() / count};
+}
+inline Eigen::Map<const Matrix> AsRows(const VectorView& values, Index count) {
+  return {values.data(), count, values.size() / count};
 }
 
 // Stands for a figure that is absent or undefined.

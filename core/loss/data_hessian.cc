@@ -11,6 +11,7 @@
 #include "core/base/cholesky.h"
 #include "core/base/kernels.h"
 #include "core/base/linear.h"
+#include "core/loss/weighted_gram.h"
 #include "hwy/aligned_allocator.h"
 
 namespace bezmap {
@@ -206,8 +207,8 @@ class DataHessian final : public Hessian {
     return image;
   }
 
-  // Adds F' diag(weights) F to row_products_.
-  void AddRowSystem(const Vector& weights) {
+  // Adds F' diag(weights) F to `sum`.
+  void AddRowSystem(const Vector& weights, Matrix& sum) const {
     Matrix part(kChunk, training_rows());
     Vector factors(kChunk);
     Index filled = 0;
@@ -217,42 +218,19 @@ class DataHessian final : public Hessian {
         factors[filled++] = weights[j];
       }
       if (filled == kChunk || j + 1 == size()) {
-        AddOuterProducts(part.topRows(filled), factors.head(filled),
-                         row_products_);
+        AddOuterProducts(part.topRows(filled), factors.head(filled), sum);
         filled = 0;
       }
     }
   }
 
-  // Makes row_products_ = F' diag(weights) F.
-  void Reweigh(Vector weights) {
-    // From one Newton step to the next few features come or go, and the rest
-    // keep their weight or all change it alike.
-    if (row_weights_.size() > 0) {
-      Index kept = 0;
-      weights.cwiseProduct(row_weights_).maxCoeff(&kept);
-      const double scale = weights[kept] * row_weights_[kept] > 0
-                               ? weights[kept] / row_weights_[kept]
-                               : 0;
-      const Vector change = weights - scale * row_weights_;
-      const Vector real =
-          (change.array().abs() > 1e-13 * weights.array()).select(change, 0);
-      if ((real.array() != 0).count() < (weights.array() != 0).count()) {
-        row_products_ *= scale;
-        AddRowSystem(real);
-        row_weights_ = std::move(weights);
-        return;
-      }
-    }
-    row_products_.setZero(training_rows(), training_rows());
-    AddRowSystem(weights);
-    row_weights_ = std::move(weights);
-  }
-
   // Factors I + F' inverse(D) F.
   std::optional<Cholesky> FactorRowSystem(const Curvature& curvature) {
-    Reweigh(curvature.Expand(curvature.diagonal.cwiseInverse(), size()));
-    Matrix system = row_products_;
+    Matrix system = gram_.Reweigh(
+        curvature.Expand(curvature.diagonal.cwiseInverse(), size()),
+        training_rows(), [&](const Vector& weights, Matrix& sum) {
+          AddRowSystem(weights, sum);
+        });
     system.diagonal().array() += 1;
     Matrix bent(curvature.rank_one_terms.size(), training_rows());
     for (Index b = 0;
@@ -278,8 +256,7 @@ class DataHessian final : public Hessian {
   Vector scaling_;
   Vector means_;
 
-  Matrix row_products_;
-  Vector row_weights_;
+  WeightedGram gram_;
 };
 
 }  // namespace

@@ -36,9 +36,8 @@ class DataLoss final : public Loss {
     for (Index first = 0; Iterate * point : points) {
       if (point->intercepts.size() == 0) point->intercepts.setZero(count);
       Eigen::Map<Vector> own(rows.row(first).data(), count * data_->rows());
-      own = family_->traits().is_coupled()
-                ? FitCoupledIntercepts(*data_, *family_, own, *point)
-                : FitIntercept(own, *point);
+      own = count > 1 ? FitIntercepts(*data_, *family_, own, *point)
+                      : FitIntercept(own, *point);
       first += count;
     }
     const Matrix products = data_->features->Correlate(rows);
@@ -53,8 +52,10 @@ class DataLoss final : public Loss {
   std::unique_ptr<Hessian> HessianAt(const Iterate& point,
                                      const std::vector<int>& features,
                                      double damping) const override {
-    if (family_->traits().is_coupled())
-      return MakeCoupledHessian(*data_, *family_, point, features, damping);
+    if (family_->traits().predictors > 1)
+      return MakePredictorsHessian(*data_, *family_, point, features, damping);
+    if (family_->traits().ranks_rows)
+      return MakeRankedHessian(*data_, *family_, point, features, damping);
     return MakeDataHessian(
         *data_, features, point.split,
         point.row_curvatures +
@@ -73,15 +74,10 @@ class DataLoss final : public Loss {
 
   Matrix InterceptSlopes(const Iterate& point) const override {
     Matrix slopes = Loss::InterceptSlopes(point);
-    if (!data_->has_intercept || family_->traits().ranks_rows) return slopes;
-    Matrix pulls =
-        (point.row_curvatures +
-         kLeastDamping *
-             data_->RowWeights(point.split).replicate(slopes.rows(), 1))
-            .transpose();
-    pulls /= pulls.sum();
-    if (family_->traits().is_coupled())
-      pulls = PullsOnIntercepts(*data_, *family_, point);
+    if (!FitsIntercepts()) return slopes;
+    const Matrix pulls = slopes.rows() > 1
+                             ? PullsOnIntercepts(*data_, *family_, point)
+                             : PullOnIntercept(point);
     for (Index k = 0; k < slopes.rows(); ++k) {
       const Matrix rows =
           pulls.row(k).reshaped<Eigen::RowMajor>(slopes.rows(), data_->rows());
@@ -110,8 +106,19 @@ class DataLoss final : public Loss {
   }
 
  private:
+  bool FitsIntercepts() const {
+    return data_->has_intercept && !family_->traits().ranks_rows;
+  }
+
   const FoldedData::Split& SplitOf(const Iterate& point) const {
     return data_->splits[point.split];
+  }
+
+  // As PullsOnIntercepts, for one predictor.
+  Matrix PullOnIntercept(const Iterate& point) const {
+    const Vector pulls =
+        point.row_curvatures + kLeastDamping * data_->RowWeights(point.split);
+    return pulls.transpose() / pulls.sum();
   }
 
   // Takes a derivative in the predictors to one in the coefficients, given its
@@ -165,7 +172,7 @@ class DataLoss final : public Loss {
     for (int pass = 0; pass < kMaxInterceptSteps; ++pass) {
       family_->Differentiate(data_->target, shares, partial.array() + intercept,
                              slopes, point.row_curvatures);
-      if (!data_->has_intercept) break;
+      if (!FitsIntercepts()) break;
       const double slope = slopes.sum();
       const double step = slope == 0 ? 0 : -slope / point.row_curvatures.sum();
       if (std::abs(step) <= std::max(negligible, 1e-15 * std::abs(intercept))) {
@@ -187,8 +194,9 @@ class DataLoss final : public Loss {
             std::abs(step) < 0.01 * (high - low) ? intercept : (low + high) / 2;
       }
     }
-    point.value =
-        family_->Value(data_->target, shares, partial.array() + intercept);
+    Vector predictors = partial.array() + intercept;
+    point.value = family_->Value(data_->target, shares, predictors);
+    if (family_->traits().ranks_rows) point.predictors = std::move(predictors);
     return slopes;
   }
 

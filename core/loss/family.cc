@@ -19,17 +19,6 @@ Vector Family::Log(const VectorView& values) {
   return values.cwiseMax(std::numeric_limits<double>::min()).array().log();
 }
 
-RowHessian Family::HessianAt(const VectorView& targets,
-                             const VectorView& weights,
-                             const VectorView& predictors) const {
-  Vector gradient;
-  Vector curvatures;
-  Differentiate(targets, weights, predictors, gradient, curvatures);
-  return [curvatures](const VectorView& change) -> Vector {
-    return curvatures.cwiseProduct(change);
-  };
-}
-
 absl::StatusOr<std::shared_ptr<const Family>> FindFamily(
     const std::string& name, const FamilyOptions& options) {
   // Each step costs their square.

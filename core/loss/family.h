@@ -115,10 +115,12 @@ class Family {
                              const VectorView& predictors, Vector& gradient,
                              Vector& curvatures) const = 0;
 
-  // The whole of that Hessian, which by default is its diagonal.
-  virtual RowHessian HessianAt(const VectorView& targets,
-                               const VectorView& weights,
-                               const VectorView& predictors) const;
+  // Where rows are ranked, the whole of that Hessian.
+  virtual RowHessian HessianAt(const VectorView& /*targets*/,
+                               const VectorView& /*weights*/,
+                               const VectorView& /*predictors*/) const {
+    return nullptr;
+  }
 
   // How far a predictor may move before the quadratic model says little.
   virtual double StepLimit() const { return 1; }

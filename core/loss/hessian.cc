@@ -99,10 +99,10 @@ Matrix Hessian::ReducedMatrix(const Curvature& curvature) const {
   return matrix;
 }
 
-Matrix Hessian::Whole() const {
+std::vector<int> Hessian::AllEntries() const {
   std::vector<int> all(size());
   std::iota(all.begin(), all.end(), 0);
-  return Block(all);
+  return all;
 }
 
 }  // namespace bezmap

@@ -22,8 +22,12 @@ class Hessian {
   virtual ~Hessian() = default;
 
   Index size() const { return diagonal_.size(); }
-  // Without cheap moves, it may be a little too large.
+  // Undefined without cheap moves.
   const Vector& diagonal() const { return diagonal_; }
+  // About its entries for these features, in any case.
+  virtual Vector DiagonalAt(const std::vector<int>& entries) const {
+    return diagonal_(entries);
+  }
   virtual Form form() const = 0;
   bool is_matrix() const { return form() == Form::kMatrix; }
 
@@ -38,13 +42,15 @@ class Hessian {
   virtual Vector ImageOf(const Vector& vector) const;
   // Whether a Move costs about what a ProductEntry does.
   virtual bool has_cheap_moves() const { return true; }
-  Vector ProductEntries(const Vector& image) const;
-  Vector ProductEntries(const Vector& image,
-                        const std::vector<int>& entries) const;
+  virtual Vector ProductEntries(const Vector& image) const;
+  virtual Vector ProductEntries(const Vector& image,
+                                const std::vector<int>& entries) const;
 
   // The entries of H among these features.
   virtual Matrix Block(const std::vector<int>& features) const = 0;
-  Matrix Whole() const;
+  Matrix Whole() const { return Block(AllEntries()); }
+  // Near enough to that for Newton steps, and perhaps quicker to make.
+  virtual Matrix Model() const { return Whole(); }
   // H in the curvature's directions, and that times a vector.
   virtual Matrix ReducedMatrix(const Curvature& curvature) const;
   Vector ReducedTimes(const Curvature& curvature, const Vector& reduced) const;
@@ -64,6 +70,8 @@ class Hessian {
   }
 
  protected:
+  std::vector<int> AllEntries() const;
+
   Vector diagonal_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/kernels.h"
+#include "core/base/linear.h"
 #include "core/loss/family.h"
 
 namespace bezmap {
@@ -39,10 +40,8 @@ class Multinomial final : public Family {
 
   Vector Means(const VectorView& predictors) const override {
     Vector means = Exp(BelowGreatest(predictors));
-    auto table = means.reshaped(means.size() / count(), count());
-    const Eigen::ArrayXd inverses = table.rowwise().sum().cwiseInverse();
-    table.array().colwise() *= inverses;
-    return means;
+    const Vector inverses = SumOverClasses(means).cwiseInverse();
+    return Weighted(std::move(means), inverses);
   }
 
   Vector Observed(const VectorView& targets) const override {
@@ -74,25 +73,6 @@ class Multinomial final : public Family {
       gradient[Place(targets, i)] -= weights[i];
   }
 
-  // A row's is diag(p) - p p', for its probabilities p.
-  RowHessian HessianAt(const VectorView& /*targets*/, const VectorView& weights,
-                       const VectorView& predictors) const override {
-    Vector means = Means(predictors);
-    Vector weighted = Weighted(means, weights);
-    return [weighted = std::move(weighted), means = std::move(means),
-            rows = weights.size()](const VectorView& change) {
-      Vector expected = Vector::Zero(rows);
-      for (Index at = 0; at < change.size(); at += rows)
-        expected +=
-            means.segment(at, rows).cwiseProduct(change.segment(at, rows));
-      Vector product(change.size());
-      for (Index at = 0; at < change.size(); at += rows)
-        product.segment(at, rows) = weighted.segment(at, rows).cwiseProduct(
-            change.segment(at, rows) - expected);
-      return product;
-    };
-  }
-
  private:
   int count() const { return traits().predictors; }
 
@@ -102,25 +82,26 @@ class Multinomial final : public Family {
   }
 
   Vector Weighted(Vector values, const VectorView& weights) const {
-    values.reshaped(weights.size(), count()).array().colwise() *=
-        weights.array();
+    for (auto row : AsRows(values, count()).rowwise())
+      row.array() *= weights.transpose().array();
     return values;
   }
 
+  Vector SumOverClasses(const VectorView& values) const {
+    return SumRows(AsRows(values, count()), Vector::Ones(count()));
+  }
+
   Vector BelowGreatest(Vector predictors) const {
-    Eigen::Map<Eigen::MatrixXd> table(predictors.data(),
-                                      predictors.size() / count(), count());
-    const Vector greatest = table.rowwise().maxCoeff();
-    table.colwise() -= greatest;
+    auto table = AsRows(predictors, count());
+    Eigen::RowVectorXd greatest = table.row(0);
+    for (const auto& row : table.rowwise()) greatest = greatest.cwiseMax(row);
+    table.rowwise() -= greatest;
     return predictors;
   }
 
   Vector Losses(const VectorView& targets, const VectorView& predictors) const {
     const Vector below = BelowGreatest(predictors);
-    Vector losses =
-        Exp(below).reshaped(targets.size(), count()).rowwise().sum().array() -
-        1;
-    losses = losses.cwiseMax(0);
+    Vector losses = (SumOverClasses(Exp(below)).array() - 1).max(0);
     kernels::Log1p(losses.data(), losses.size());
     for (Index i = 0; i < targets.size(); ++i)
       losses[i] -= below[Place(targets, i)];

@@ -32,7 +32,7 @@ std::optional<Cholesky> FactorWith(const Curvature& curvature, Matrix system) {
 // Conjugate gradients, preconditioned by the diagonal and the links.
 Vector SolveIteratively(const Hessian& hessian, const Curvature& curvature,
                         Vector right, double tolerance) {
-  Vector own = hessian.diagonal()(curvature.support);
+  Vector own = hessian.DiagonalAt(curvature.support);
   if (!curvature.starts.empty())
     own = curvature.Reduce(own.cwiseProduct(curvature.basis));
   const ChainSolver preconditioner(own + curvature.diagonal, curvature.links);

@@ -148,14 +148,15 @@ bool ProximalNewton::CanKeepHessian(const Vector& subgradient) const {
          subgradient(features_).norm() >= kCoveredShare * residual_;
 }
 
-void ProximalNewton::RenewHessian(double damping) {
+void ProximalNewton::RenewHessian(double damping, bool exact) {
   // A chain cannot be cut, so all its features count as nonzeros.
   features_ = ChooseWorkingSet(
       regularizer_.is_chained()
           ? Vector::Constant(point_.beta.size(), kInfinity)
           : regularizer_.KktViolation(point_.beta, point_.gradient));
   hessian_ = loss_.HessianAt(point_, features_, damping / options_.step);
-  if (StoresHessian(*hessian_)) hessian_ = MakeMatrixHessian(hessian_->Whole());
+  if (StoresHessian(*hessian_))
+    hessian_ = MakeMatrixHessian(exact ? hessian_->Whole() : hessian_->Model());
 }
 
 bool ProximalNewton::Step() {
@@ -184,8 +185,12 @@ bool ProximalNewton::Step() {
                    ? std::clamp(10 * damping_, kLeastBacktrackDamping, 1.0)
                    : damping_ / (backtracks_ == 0 ? 10 : 1);
   }
-  if (!CanKeepHessian(subgradient)) {
-    RenewHessian(damping_);
+  const bool renews = !CanKeepHessian(subgradient);
+  // Where a fresh model made little headway, the model may be to blame.
+  const bool exact =
+      std::exchange(renewed_, renews) && residual_ > kGoodRate * last_.residual;
+  if (renews) {
+    RenewHessian(damping_, exact);
   } else if (!quadratic && last_.beta.size() > 0) {
     hessian_ = UpdateHessian(*hessian_, (point_.beta - last_.beta)(features_),
                              (point_.gradient - last_.gradient)(features_));
@@ -215,7 +220,8 @@ double ProximalNewton::DegreesOfFreedom(bool rough) {
   const bool near = rough && loss_.family().traits().smooth &&
                     last_.beta.size() > 0 &&
                     point_.beta.isApprox(last_.beta, kSmallMove);
-  if (!HessianCoversSupport() || !(quadratic || near)) RenewHessian(0);
+  if (!HessianCoversSupport() || !(quadratic || near))
+    RenewHessian(0, /*exact=*/!rough);
   const double freedom = bezmap::DegreesOfFreedom(
       *hessian_,
       regularizer_.Restrict(features_).CurvatureAt(point_.beta(features_), 0),

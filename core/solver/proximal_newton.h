@@ -86,7 +86,8 @@ class ProximalNewton {
   bool IsCloseEnough(double bound) const;
   bool HessianCoversSupport() const;
   bool CanKeepHessian(const Vector& subgradient) const;
-  void RenewHessian(double damping);
+  // Unless `exact`, it may be only a model for steps.
+  void RenewHessian(double damping, bool exact);
 
   const SmoothFunction& loss_;
   Regularizer regularizer_;
@@ -96,7 +97,8 @@ class ProximalNewton {
   double residual_ = kInfinity;
   bool settled_ = false;  // WarmStart seems to have reached the accuracy.
   AcceptedPoint last_;
-  int backtracks_ = 0;  // Since that foothold.
+  int backtracks_ = 0;    // Since that foothold.
+  bool renewed_ = false;  // The last step had a new Hessian.
   double damping_;
   std::vector<int> features_;
   std::shared_ptr<Hessian> hessian_;  // On features_.
