@@ -15,7 +15,7 @@ WORKDIR /data
 VOLUME /data
 ENV BEZMAP_STORE=/data/bezmap.db
 EXPOSE 50051 50052
-HEALTHCHECK --interval=10s --timeout=5s CMD ["bezmap", "health"]
+HEALTHCHECK --interval=10s --timeout=5s CMD ["bezmap", "health", "--local"]
 ENTRYPOINT ["bezmap"]
 # Off loopback the server refuses to start unless it has tokens.
 CMD ["serve", "--listen", "0.0.0.0:50051"]

@@ -45,7 +45,7 @@ constexpr std::array<Entry, 19> kCommands = {{
     {"delete", MakeDelete, "Delete sessions, or one sample"},
     {"backup", MakeBackup, "Copy a store to a file, while it is in use"},
     {"restore", MakeRestore, "Copy a backup to a new or empty store"},
-    {"health", MakeHealth, "Succeed if the server answers"},
+    {"health", MakeHealth, "Succeed if the server can serve"},
 }};
 
 void AddFlag(CLI::App& app, const Flag& flag) {

@@ -5,6 +5,7 @@
 
 #include "cli/output/map_files.h"
 #include "client/client.h"
+#include "client/persist.h"
 #include "core/base/status.h"
 
 namespace bezmap {
@@ -95,10 +96,14 @@ SessionHandle::~SessionHandle() {
 void SessionHandle::StartWorkers(std::shared_ptr<const Regression> regression) {
   workers_ =
       std::async(std::launch::async, [this, shared = std::move(regression)] {
-        return RunWorker(
+        absl::Status status = RunWorker(
             *api_, {.session = own_name_},
             [&](const v1::Session& /*session*/) { return shared; },
             stop_workers_.get_token());
+        // Nobody else would solve the tasks that the command waits for.
+        if (!status.ok() && is_local())
+          service_->Stop(absl::AbortedError(status.message()));
+        return status;
       });
 }
 
@@ -123,9 +128,11 @@ absl::Status SessionHandle::StartWorkers(const std::string& data_path) {
 absl::StatusOr<std::string> SessionHandle::Download() {
   v1::ExportMapRequest request;
   request.set_session(name_);
-  std::string content;
-  BEZMAP_RETURN_IF_ERROR(api_->ExportMap(request, {}, AppendTo(content)));
-  return content;
+  return Persist([&](bool& /*heard*/) -> absl::StatusOr<std::string> {
+    std::string content;
+    BEZMAP_RETURN_IF_ERROR(api_->ExportMap(request, {}, AppendTo(content)));
+    return content;
+  });
 }
 
 }  // namespace bezmap

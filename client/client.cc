@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "bezmap/v1/service.grpc.pb.h"
 #include "core/base/status.h"
+#include "google/protobuf/wrappers.pb.h"
+#include "grpcpp/generic/generic_stub.h"
 #include "grpcpp/grpcpp.h"
 #include "io/files.h"
 #include "proto/grpc_status.h"
@@ -135,6 +138,30 @@ class Client final : public Api {
   mutable std::atomic<bool> tried_ = false;
 };
 
+absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> Secure(
+    const std::string& address, const Credentials& credentials) {
+  // gRPC aborts on other characters in metadata.
+  if (!std::ranges::all_of(credentials.token, absl::ascii_isprint)) {
+    return Invalid("the token may hold printable ASCII characters only");
+  }
+  if (credentials.certificate.empty() != credentials.key.empty()) {
+    return Invalid("a client certificate needs both --tls-cert and --tls-key");
+  }
+  if (!credentials.tls && credentials.ca.empty() && credentials.key.empty()) {
+    if (!credentials.token.empty() && !credentials.allow_plaintext &&
+        !IsLoopback(address)) {
+      return Invalid("the token would travel to ", address,
+                     " in plain text; give --tls, or --allow-plaintext");
+    }
+    return grpc::InsecureChannelCredentials();
+  }
+  grpc::SslCredentialsOptions tls;
+  BEZMAP_ASSIGN_OR_RETURN(tls.pem_root_certs, ReadPem(credentials.ca));
+  BEZMAP_ASSIGN_OR_RETURN(tls.pem_cert_chain, ReadPem(credentials.certificate));
+  BEZMAP_ASSIGN_OR_RETURN(tls.pem_private_key, ReadPem(credentials.key));
+  return grpc::SslCredentials(tls);
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> ReadSecret(const std::string& name) {
@@ -155,28 +182,35 @@ absl::StatusOr<std::string> ReadSecret(const std::string& name) {
 
 absl::StatusOr<std::unique_ptr<Api>> Connect(const std::string& address,
                                              const Credentials& credentials) {
-  // gRPC aborts on other characters in metadata.
-  if (!std::ranges::all_of(credentials.token, absl::ascii_isprint)) {
-    return Invalid("the token may hold printable ASCII characters only");
-  }
-  if (credentials.certificate.empty() != credentials.key.empty()) {
-    return Invalid("a client certificate needs both --tls-cert and --tls-key");
-  }
-  if (!credentials.tls && credentials.ca.empty() && credentials.key.empty()) {
-    if (!credentials.token.empty() && !credentials.allow_plaintext &&
-        !IsLoopback(address)) {
-      return Invalid("the token would travel to ", address,
-                     " in plain text; give --tls, or --allow-plaintext");
-    }
-    return std::make_unique<Client>(address, credentials.token,
-                                    grpc::InsecureChannelCredentials());
-  }
-  grpc::SslCredentialsOptions tls;
-  BEZMAP_ASSIGN_OR_RETURN(tls.pem_root_certs, ReadPem(credentials.ca));
-  BEZMAP_ASSIGN_OR_RETURN(tls.pem_cert_chain, ReadPem(credentials.certificate));
-  BEZMAP_ASSIGN_OR_RETURN(tls.pem_private_key, ReadPem(credentials.key));
-  return std::make_unique<Client>(address, credentials.token,
-                                  grpc::SslCredentials(tls));
+  BEZMAP_ASSIGN_OR_RETURN(const auto secured, Secure(address, credentials));
+  return std::make_unique<Client>(address, credentials.token, secured);
+}
+
+absl::Status CheckHealth(const std::string& address,
+                         const Credentials& credentials) {
+  // On the wire, the request is an empty Int32Value and the response a full
+  // one.
+  constexpr int kServing = 1;
+  BEZMAP_ASSIGN_OR_RETURN(const auto secured, Secure(address, credentials));
+  const std::shared_ptr<grpc::Channel> channel = OpenChannel(address, secured);
+  channel->WaitForConnected(std::chrono::system_clock::now() +
+                            kFirstConnectWait);
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + kFirstConnectWait);
+  const google::protobuf::Int32Value request;
+  google::protobuf::Int32Value response;
+  std::promise<grpc::Status> ended;
+  grpc::TemplatedGenericStub<google::protobuf::Int32Value,
+                             google::protobuf::Int32Value>(channel)
+      .UnaryCall(
+          &context, "/grpc.health.v1.Health/Check", {}, &request, &response,
+          [&](grpc::Status status) { ended.set_value(std::move(status)); });
+  BEZMAP_RETURN_IF_ERROR(At(FromGrpc(ended.get_future().get()),
+                            "the server at ", address, " is unavailable"));
+  return response.value() == kServing
+             ? absl::OkStatus()
+             : absl::UnavailableError(
+                   "one of the server's ports cannot serve; see its log");
 }
 
 }  // namespace bezmap

@@ -31,6 +31,10 @@ absl::StatusOr<std::string> ReadSecret(const std::string& name);
 absl::StatusOr<std::unique_ptr<Api>> Connect(
     const std::string& address, const Credentials& credentials = {});
 
+// Asks gRPC's standard health service, which needs no token.
+absl::Status CheckHealth(const std::string& address,
+                         const Credentials& credentials = {});
+
 }  // namespace bezmap
 
 #endif  // BEZMAP_CLIENT_CLIENT_H_

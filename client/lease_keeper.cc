@@ -1,5 +1,6 @@
 #include "client/lease_keeper.h"
 
+#include "core/base/catching.h"
 #include "proto/session_name.h"
 
 namespace bezmap {
@@ -45,7 +46,7 @@ void LeaseKeeper::Run(const std::stop_token& stop) {
     const v1::RenewLeasesRequest request = held_;
     lock.Unlock();
     // A lost lease needs no action: its samples are accepted all the same.
-    api_.RenewLeases(request, {}).IgnoreError();
+    Catching([&] { return api_.RenewLeases(request, {}); }).IgnoreError();
   }
 }
 

@@ -1,8 +1,8 @@
 #include "client/tuning.h"
 
-#include <thread>
 #include <utility>
 
+#include "client/persist.h"
 #include "client/training_data.h"
 #include "core/base/status.h"
 #include "proto/data.h"
@@ -13,10 +13,6 @@
 
 namespace bezmap {
 namespace {
-
-// Enough for a server's machine to restart.
-constexpr std::chrono::minutes kMaxAbsence{10};
-constexpr std::chrono::milliseconds kRetryInterval{100};
 
 void WarnOfConstantTarget(const Regression& regression, Index folds) {
   if (regression.HasConstantTarget(0)) {
@@ -71,39 +67,39 @@ absl::StatusOr<Tuning> StartTuning(Api& api, const std::string& name,
       Dataset data, ReadTrainingData(data_path, options.columns, options.spec));
   BEZMAP_ASSIGN_OR_RETURN(TuningRequest prepared,
                           PrepareTuning(name, options, std::move(data)));
-  auto& [request, content, regression] = prepared;
-  absl::StatusOr<v1::Session> session = api.CreateSession(request, {});
+  const auto create = [&] { return api.CreateSession(prepared.creation, {}); };
+  // A server that was never there is most likely a wrong address.
+  absl::StatusOr<v1::Session> session = create();
   if (options.upload && absl::IsFailedPrecondition(session.status())) {
-    BEZMAP_RETURN_IF_ERROR(api.UploadData(content, {}).status());
-    session = api.CreateSession(request, {});
+    BEZMAP_RETURN_IF_ERROR(Persist([&](bool& /*heard*/) {
+                             return api.UploadData(prepared.upload, {});
+                           }).status());
+    session = Persist([&](bool& /*heard*/) { return create(); });
   }
   BEZMAP_RETURN_IF_ERROR(session.status());
-  return Tuning{*std::move(session), std::move(regression)};
+  return Tuning{*std::move(session), std::move(prepared.regression)};
 }
 
 absl::StatusOr<v1::Session> AwaitFinish(Api& api, const std::string& name,
                                         const Sink<v1::SessionStatus>& report) {
   v1::WatchSessionRequest request;
   request.set_name(name);
-  auto last_heard = std::chrono::steady_clock::now();
-  for (bool was_there = true;; was_there = false) {
-    absl::StatusOr<v1::Session> session = api.FindSession(request.name());
-    if (session.ok()) {
-      request.set_name(Pinned(name, session->uid()));
-      was_there = true;
-      const absl::Status watched = api.WatchSession(request, {}, report);
-      session = watched.ok() ? api.FindSession(request.name()) : watched;
-    }
-    const auto now = std::chrono::steady_clock::now();
-    if (was_there) last_heard = now;
-    if (!absl::IsUnavailable(session.status()) ||
-        now > last_heard + kMaxAbsence) {
+  return Persist([&](bool& heard) -> absl::StatusOr<v1::Session> {
+    BEZMAP_ASSIGN_OR_RETURN(v1::Session session,
+                            api.FindSession(request.name()));
+    request.set_name(Pinned(name, session.uid()));
+    // Also where the server has no room for one more watcher.
+    if (session.status().phase() == v1::PHASE_FINISHED) {
+      report(session.status());
       return session;
     }
-    if (was_there)
-      spdlog::warn("waiting: {}", std::string(session.status().message()));
-    std::this_thread::sleep_for(kRetryInterval);
-  }
+    BEZMAP_RETURN_IF_ERROR(
+        api.WatchSession(request, {}, [&](const v1::SessionStatus& status) {
+          heard = true;
+          return report(status);
+        }));
+    return api.FindSession(request.name());
+  });
 }
 
 }  // namespace bezmap

@@ -10,7 +10,9 @@
 
 #include "absl/strings/str_format.h"
 #include "client/lease_keeper.h"
+#include "client/persist.h"
 #include "client/training_data.h"
+#include "core/base/catching.h"
 #include "core/base/mutex.h"
 #include "core/base/status.h"
 #include "proto/data.h"
@@ -70,6 +72,7 @@ class Worker {
     request.set_worker(name);
     request.set_wait_seconds(kMaxWait.count());
     request.set_max_tasks(1);
+    request.set_until_finished(options_.until_finished);
     while (!stop_.stop_requested()) {
       SkipUnservable(request);
       const bool pinned = !SessionName::Parse(request.session()).uid.empty();
@@ -78,6 +81,7 @@ class Worker {
                 pinned ? IsTransient : absl::IsNotFound);
       if (!lease.ok())
         return stop_.stop_requested() ? absl::OkStatus() : lease.status();
+      has_leased_ = true;
       if (options_.until_finished && !options_.session.empty() &&
           !lease->session().empty())
         request.set_session(SessionOf(*lease));
@@ -121,9 +125,13 @@ class Worker {
   template <typename Call>
   std::invoke_result_t<Call> Retry(
       Call call, bool (*also)(const absl::Status&) = IsTransient) {
+    const auto end = Clock::now() + kMaxAbsence;
     for (Seconds pause = kFirstRetry;; pause = std::min(2 * pause, kMaxWait)) {
       auto result = call();
-      if (stop_.stop_requested() ||
+      // A server may be gone for good, along with the session that has ended.
+      const bool gives_up =
+          options_.until_finished && has_leased_ && Clock::now() > end;
+      if (stop_.stop_requested() || gives_up ||
           !(IsTransient(result.status()) || also(result.status()))) {
         if (result.ok() && waiting_.exchange(false))
           spdlog::info("back at work");
@@ -178,15 +186,19 @@ class Worker {
                      v1::LeaseTasksRequest& next) {
     const int size = lease.tasks_size();
     const auto asked = Clock::now();
-    const absl::StatusOr<Solver> solver = SolverFor(lease);
+    const absl::StatusOr<Solver> solver =
+        Catching([&] { return SolverFor(lease); });
     if (!solver.ok()) {
       absl::Status status = At(solver.status(), "session ", lease.session());
       // The server reports damage itself, until an upload mends it.
       const bool damaged = absl::IsDataLoss(status);
-      const bool transient = IsTransient(status);
+      // A worker that lacks the memory for the data will not find it.
+      const bool transient =
+          IsTransient(status) && !absl::IsResourceExhausted(status);
       GiveBack(lease, next.worker(), 0, size,
                transient || damaged ? absl::OkStatus() : solver.status(),
                /*attempted=*/false);
+      if (transient) std::this_thread::sleep_for(kMaxWait);
       if (transient || IsGone(api_.FindSession(SessionOf(lease)).status()))
         return absl::OkStatus();
       if (!damaged && !options_.session.empty()) return status;
@@ -210,12 +222,14 @@ class Worker {
          ++done) {
       const v1::Task& task = lease.tasks(done);
       const CoreClaim claim;
-      absl::StatusOr<Sample> sample =
-          solver->regression->Solve({.weight = ViewOf(task.weight()),
-                                     .cross_validate = task.cross_validate(),
-                                     .needs_freedom = !task.skip_freedom(),
-                                     .accuracy = task.accuracy()},
-                                    ViewOf(task.warm_start()));
+      absl::StatusOr<Sample> sample = Catching([&] {
+        return solver->regression->Solve(
+            {.weight = ViewOf(task.weight()),
+             .cross_validate = task.cross_validate(),
+             .needs_freedom = !task.skip_freedom(),
+             .accuracy = task.accuracy()},
+            ViewOf(task.warm_start()));
+      });
       const Seconds before = std::exchange(spent, Clock::now() - start);
       if (sample.ok()) {
         sample->summary.seconds = (spent - before).count();
@@ -243,6 +257,7 @@ class Worker {
   const SolverSource& source_;
   std::stop_source stop_;
   std::atomic<bool> waiting_ = false;
+  std::atomic<bool> has_leased_ = false;
   Mutex skips_mutex_;
   std::map<std::string, Clock::time_point> skipped_until_
       ABSL_GUARDED_BY(skips_mutex_);
@@ -283,15 +298,19 @@ absl::Status RunWorker(Api& api, const WorkerOptions& options,
   const std::stop_callback forward(stop, [&] { worker.Stop(); });
   std::random_device device;
   std::vector<std::future<absl::Status>> threads;
-  for (int i = 0; i < options.threads; ++i) {
-    const std::string name = absl::StrFormat("%08x%08x", device(), device());
-    threads.push_back(std::async(std::launch::async, [&worker, name] {
-      absl::Status status = worker.RunThread(name);
-      if (!status.ok()) worker.Stop();
-      return status;
-    }));
-  }
-  absl::Status status;
+  threads.reserve(options.threads);
+  absl::Status status = Catching([&] {
+    for (int i = 0; i < options.threads; ++i) {
+      const std::string name = absl::StrFormat("%08x%08x", device(), device());
+      threads.push_back(std::async(std::launch::async, [&worker, name] {
+        absl::Status ended = Catching([&] { return worker.RunThread(name); });
+        if (!ended.ok()) worker.Stop();
+        return ended;
+      }));
+    }
+    return absl::OkStatus();
+  });
+  if (!status.ok()) worker.Stop();
   for (std::future<absl::Status>& thread : threads) status.Update(thread.get());
   return status;
 }

@@ -5,6 +5,7 @@ add_library(bezmap_core
   base/linear.cc
   base/parallel.cc
   base/products.cc
+  base/quotas.cc
   bezier/basis.cc
   bezier/design.cc
   bezier/enclosure.cc

@@ -18,6 +18,8 @@ services:
         work ${BEZMAP_WORKER_TOKEN:?set it to another long random text}
       BEZMAP_STORE: ${BEZMAP_STORE:-/data/bezmap.db}
       PGPASSWORD: ${POSTGRES_PASSWORD:-}
+      # Uploads wait here, and /tmp is memory.
+      TMPDIR: /data
     # There is no TLS here, so only this machine may connect.
     ports: ["127.0.0.1:50051:50051", "127.0.0.1:50052:50052"]
     volumes: ["store:/data"]

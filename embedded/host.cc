@@ -74,10 +74,11 @@ std::shared_ptr<Service> HostedService() {
     host.store = MakeMemoryStore(&host.store_mutex).release();
   const auto service = std::make_shared<Service>(
       std::unique_ptr<Store>(host.store), ServiceOptions{.lease = kLease});
-  host.running =
-      new Running{service, std::jthread([service](const std::stop_token& stop) {
-                    RunWorker(*service, {}, RegressionOf, stop).IgnoreError();
-                  })};
+  host.running = new Running{
+      service, std::jthread([service](const std::stop_token& stop) {
+        const absl::Status status = RunWorker(*service, {}, RegressionOf, stop);
+        if (!status.ok()) service->Stop(absl::AbortedError(status.message()));
+      })};
   return service;
 }
 

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "core/base/status.h"
@@ -20,6 +21,10 @@ absl::StatusOr<v1::Session> Api::FindSession(const std::string& name) {
   v1::GetSessionRequest request;
   request.set_name(name);
   return GetSession(request, {});
+}
+
+PieceSource PiecesOf(absl::string_view content) {
+  return [content]() mutable { return std::exchange(content, {}); };
 }
 
 Sink<v1::Chunk> AppendTo(std::string& content) {

@@ -66,16 +66,28 @@ struct Caller {
   std::function<absl::Status()> check_waiting;
   // Of the names that it may use.
   std::string prefix;
+  std::function<absl::Status(size_t)> reserve;
 
   // Asked now and then by a call that waits, which gives up if it fails.
   absl::Status CheckWaiting() const {
     return check_waiting ? check_waiting() : absl::OkStatus();
+  }
+  // Asked before a call takes memory that depends on the request. The bytes
+  // count against the server's budget until the call ends.
+  absl::Status Reserve(size_t bytes) const {
+    return reserve ? reserve(bytes) : absl::OkStatus();
   }
 };
 
 // Receives a stream's next item. False ends the stream.
 template <typename Item>
 using Sink = std::function<bool(const Item&)>;
+
+// Gives an upload's next piece, which is valid until it is called again. Empty
+// at the end.
+using PieceSource = std::function<absl::StatusOr<absl::string_view>()>;
+// All of `content`, as one piece.
+PieceSource PiecesOf(absl::string_view content);
 
 // The calls of service.proto, which documents them. Client sends them to a
 // server and Service answers them in this process, so a worker or a command

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -70,22 +71,25 @@ bool IsCount(double value, double limit = 2e9) {
   return value >= 0 && value < limit && value == std::floor(value);
 }
 
-absl::StatusOr<Header> ReadHeader(absl::string_view content,
-                                  bool whole = true) {
+// Of data that begins with `start`, and has `size` bytes so far. Empty if the
+// header is still to come.
+absl::StatusOr<std::optional<Header>> ReadHeader(absl::string_view start,
+                                                 size_t size, bool whole) {
   Header header{};
-  content.copy(reinterpret_cast<char*>(&header.layout), sizeof(double));
+  if (!whole && size < sizeof(double)) return std::nullopt;
+  start.copy(reinterpret_cast<char*>(&header.layout), sizeof(double));
   if (header.layout != 1 && header.layout != 2 && header.layout != 3) {
     return Invalid("the data does not begin with format version 1, 2 or 3");
   }
-  content.copy(reinterpret_cast<char*>(&header), header.bytes());
+  if (!whole && size < header.bytes()) return std::nullopt;
+  start.copy(reinterpret_cast<char*>(&header), header.bytes());
   const auto [layout, rows, features, entries, weights, offsets, splits,
               targets] = header;
   const double numbers =
       (header.is_sparse() ? features + 2 * entries : rows * features) +
       rows * (1 + targets + weights + offsets + splits);
   const double missing = static_cast<double>(header.bytes()) +
-                         numbers * sizeof(double) -
-                         static_cast<double>(content.size());
+                         numbers * sizeof(double) - static_cast<double>(size);
   if (!whole && numbers * sizeof(double) > kMaxUploadBytes) {
     return Invalid("the data is larger than 8 GiB; leave it with the workers");
   }
@@ -93,8 +97,8 @@ absl::StatusOr<Header> ReadHeader(absl::string_view content,
       !IsCount(weights, 2) || !IsCount(offsets, 2) ||
       !IsCount(splits, kMaxFolds + 1) || !IsCount(targets - 1) || rows == 0 ||
       missing < 0 || (whole && missing > 0)) {
-    return Invalid("the data has ", content.size(), " bytes, which is not ",
-                   rows, " rows of ", features, " features");
+    return Invalid("the data has ", size, " bytes, which is not ", rows,
+                   " rows of ", features, " features");
   }
   return header;
 }
@@ -109,23 +113,16 @@ std::string DataVersion(const Dataset& data) {
   return WithParts(data, [](auto... parts) { return HexSha256({parts...}); });
 }
 
-absl::Status CheckEncodedData(absl::string_view content) {
-  return ReadHeader(content).status();
-}
-
-absl::Status CheckEncodedStart(absl::string_view content) {
-  Header header{};
-  content.copy(reinterpret_cast<char*>(&header.layout), sizeof(double));
-  const size_t needed = header.layout == 1 || header.layout == 2
-                            ? header.bytes()
-                            : sizeof(Header);
-  return content.size() < needed
-             ? absl::OkStatus()
-             : ReadHeader(content, /*whole=*/false).status();
+absl::Status UploadCheck::Add(absl::string_view piece) {
+  absl::StrAppend(&start_, piece.substr(0, sizeof(Header) - start_.size()));
+  size_ += piece.size();
+  return ReadHeader(start_, size_, /*whole=*/piece.empty()).status();
 }
 
 absl::StatusOr<Dataset> DecodeData(absl::string_view content) {
-  BEZMAP_ASSIGN_OR_RETURN(const Header header, ReadHeader(content));
+  BEZMAP_ASSIGN_OR_RETURN(const auto read,
+                          ReadHeader(content, content.size(), /*whole=*/true));
+  const Header header = read.value_or(Header());
   content.remove_prefix(header.bytes());
   const auto take = [&](auto& doubles) {
     content.remove_prefix(content.copy(reinterpret_cast<char*>(doubles.data()),

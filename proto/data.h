@@ -16,12 +16,17 @@ std::string EncodeData(const Dataset& data);
 // HexSha256 of EncodeData, without the copy.
 std::string DataVersion(const Dataset& data);
 
-// InvalidArgument unless `content` has the right version and length.
-absl::Status CheckEncodedData(absl::string_view content);
+// Follows an upload. It fails as soon as that shows the data to be wrong, or
+// larger than 8 GiB.
+class UploadCheck {
+ public:
+  // An empty piece is the end.
+  absl::Status Add(absl::string_view piece);
 
-// The same for the start of an upload: it fails as soon as that shows the data
-// to be wrong, or larger than 8 GiB.
-absl::Status CheckEncodedStart(absl::string_view content);
+ private:
+  std::string start_;  // Enough for the header.
+  size_t size_ = 0;
+};
 
 absl::StatusOr<Dataset> DecodeData(absl::string_view content);
 

@@ -17,11 +17,13 @@ add_library(bezmap_service
   calls/service_calls.cc
   calls/view.cc
   session/background.cc
+  session/clock.cc
   session/metrics.cc
   session/roster.cc
   session/rounds.cc
   session/session.cc
   session/session_cache.cc
+  session/stalls.cc
   session/troubles.cc
   store/ledger.cc
   store/memory_store.cc
@@ -33,10 +35,13 @@ add_library(bezmap_service
   store/sql/sql_store.cc
   store/sql/sqlite.cc
   store/sql/table.cc
+  store/spool.cc
   store/state.cc
   store/store.cc
   store/task_id.cc
-  transport/gate.cc)
+  transport/budget.cc
+  transport/gate.cc
+  transport/health.cc)
 target_link_libraries(bezmap_service
   PUBLIC bezmap_proto
   PRIVATE bezmap_io absl::cleanup OpenSSL::Crypto PkgConfig::postgres PkgConfig::prometheus
@@ -47,14 +52,20 @@ set_source_files_properties(calls/service.cc PROPERTIES COMPILE_DEFINITIONS BEZM
 add_subdirectory(page)
 
 add_library(bezmap_server
+  transport/acceptor.cc
+  transport/deadlines.cc
+  transport/grpc_calls.cc
   transport/grpc_listener.cc
   transport/http_listener.cc
   transport/http_routes.cc
   transport/json.cc
-  transport/page.cc)
+  transport/json_reader.cc
+  transport/local_health.cc
+  transport/page.cc
+  transport/request_reader.cc)
 target_link_libraries(bezmap_server
   PUBLIC bezmap_service
-  PRIVATE bezmap_stubs gRPC::grpc++_reflection nlohmann_json::nlohmann_json PkgConfig::http)
+  PRIVATE absl::cleanup bezmap_stubs gRPC::grpc++_reflection nlohmann_json::nlohmann_json PkgConfig::http)
 bezmap_share_precompiled_headers(bezmap_server)
 add_dependencies(bezmap_server bezmap_page)
 set(page_dir ${CMAKE_CURRENT_BINARY_DIR}/page)

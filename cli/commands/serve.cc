@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <fstream>
 #include <future>
 #include <iterator>
 
@@ -7,9 +8,11 @@
 #include "cli/daemon.h"
 #include "cli/session_handle.h"
 #include "client/worker.h"
+#include "core/base/quotas.h"
 #include "core/base/status.h"
 #include "io/files.h"
 #include "server/transport/listener.h"
+#include "server/transport/local_health.h"
 #include "spdlog/spdlog.h"
 
 namespace bezmap {
@@ -57,12 +60,15 @@ class Serve final : public Command {
          "How long a silent worker keeps its tasks"},
         {"--idle-seconds", &idle_seconds_,
          "How long an unused session stays in memory"},
+        {"--memory", &mebibytes_,
+         "The MiB that the server has, of which calls may hold half (default: "
+         "its container's or machine's)"},
         {"--log-json", &log_json_, "Log JSON lines"},
     };
   }
 
   absl::Status Run() override {
-    ServiceOptions options{.background_fits = true};
+    ServiceOptions options{.is_server = true};
     BEZMAP_ASSIGN_OR_RETURN(options.lease,
                             ToMillis(lease_seconds_, "--lease-seconds"));
     BEZMAP_ASSIGN_OR_RETURN(options.idle,
@@ -77,17 +83,20 @@ class Serve final : public Command {
     } else if (!http_.empty()) {
       BEZMAP_ASSIGN_OR_RETURN(http_port, Guarded(http_));
     }
+    BEZMAP_ASSIGN_OR_RETURN(const size_t memory, Memory());
     HoldStopSignals();
     // Before a fit could, at its low priority.
     BEZMAP_RETURN_IF_ERROR(StartThreadPool(CoreCount()));
     StartLogging(log_json_);
     BEZMAP_ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenStore(store_));
     Service service(std::move(store), options);
-    const Gate gate(grants_, service.metrics());
+    const Gate gate(grants_, service.metrics(), memory);
     BEZMAP_ASSIGN_OR_RETURN(const auto grpc,
                             ListenGrpc(service, gate, grpc_port, tls_));
     BEZMAP_ASSIGN_OR_RETURN(const auto http,
                             StartHttp(service, gate, http_port));
+    const auto local = OfferLocalHealth(gate.health(), grpc->endpoint().port);
+    if (!local.ok()) spdlog::warn("{}", std::string(local.status().message()));
     if (!IsLoopback(address_) && tls_.certificate.empty())
       spdlog::warn("traffic is not encrypted; see --tls-cert");
     spdlog::info("listening on {}", grpc->endpoint().Text());
@@ -105,6 +114,15 @@ class Serve final : public Command {
   }
 
  private:
+  absl::StatusOr<size_t> Memory() const {
+    constexpr int kLeast = 64;
+    if (mebibytes_.value_or(kLeast) < kLeast)
+      return Invalid("--memory is in MiB, and must be at least ", kLeast);
+    if (mebibytes_) return static_cast<size_t>(*mebibytes_) << 20U;
+    std::ifstream groups("/proc/self/cgroup");
+    return MemoryQuota(groups, "/sys/fs/cgroup");
+  }
+
   absl::Status ReadCertificates() {
     if (tls_.certificate.empty() != tls_.key.empty() ||
         (tls_.key.empty() && !tls_.client_ca.empty())) {
@@ -147,6 +165,7 @@ class Serve final : public Command {
   std::string http_;
   std::string store_;
   int workers_ = 0;
+  std::optional<int> mebibytes_;
   ServerTls tls_;  // Paths, and then what is in them.
   double lease_seconds_ = static_cast<double>(ServiceOptions().lease) / 1000;
   double idle_seconds_ = static_cast<double>(ServiceOptions().idle) / 1000;

@@ -5,12 +5,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <exception>
 #include <fstream>
 #include <memory>
-#include <string>
 
+#include "core/base/quotas.h"
 #include "core/base/status.h"
 #include "unsupported/Eigen/CXX11/ThreadPool"
 
@@ -22,16 +21,6 @@ constexpr int kMaxThreads = 1024;
 std::atomic<int> chosen_cores = 0;
 std::atomic<int> claimed_cores = 0;
 thread_local int own_claims = 0;
-
-// One group's own limit, in either version of control groups.
-double QuotaOf(const std::filesystem::path& group) {
-  double time = 0;
-  double period = 0;
-  std::ifstream(group / "cpu.max") >> time >> period;
-  std::ifstream(group / "cpu.cfs_quota_us") >> time;
-  std::ifstream(group / "cpu.cfs_period_us") >> period;
-  return time > 0 && period > 0 ? time / period : kInfinity;
-}
 
 // One call of ParallelFor. A helper that starts late finds no slice left, so
 // the caller waits for the slices and not for the helpers.
@@ -80,20 +69,6 @@ Eigen::ThreadPool& Pool() {
 }
 
 }  // namespace
-
-int CpuQuota(std::istream& groups, const std::filesystem::path& root) {
-  double least = kInfinity;
-  for (std::string line; std::getline(groups, line);) {
-    const size_t first = line.find(':') + 1;
-    const size_t second = line.find(':', first);
-    std::filesystem::path group = root / line.substr(first, second - first);
-    least = std::min(least, QuotaOf(group));
-    for (const auto& part :
-         std::filesystem::path(line.substr(second + 1)).relative_path())
-      least = std::min(least, QuotaOf(group /= part));
-  }
-  return least > kMaxThreads ? 0 : static_cast<int>(std::ceil(least));
-}
 
 int CoreCount() {
   static const int kAllowed = [] {

@@ -1,9 +1,6 @@
 #ifndef BEZMAP_CORE_BASE_PARALLEL_H_
 #define BEZMAP_CORE_BASE_PARALLEL_H_
 
-#include <filesystem>
-#include <istream>
-
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "core/base/matrix.h"
@@ -19,10 +16,6 @@ absl::Status CheckThreadCount(int count);
 // Sets CoreCount() and starts the pool, whose threads take the caller's
 // priority and signal mask. Otherwise the first ParallelFor starts it.
 absl::Status StartThreadPool(int count);
-
-// The whole cores that a process's control groups allow, at least 1, or 0 for
-// no limit. `groups` is as in /proc/self/cgroup, and `root` their file system.
-int CpuQuota(std::istream& groups, const std::filesystem::path& root);
 
 // While it lives, ParallelFor leaves a core to a thread outside the pool.
 class CoreClaim {

@@ -41,8 +41,9 @@ spec:
             httpGet: { path: /healthz, port: https, scheme: HTTPS }
             timeoutSeconds: 5
             failureThreshold: 6
+          # The server reads its memory limit, and lets calls hold half of it.
           resources:
-            requests: { cpu: 500m, memory: 512Mi }
+            requests: { cpu: 500m, memory: 512Mi, ephemeral-storage: 9Gi }
             limits: { cpu: "2", memory: 4Gi }
           securityContext:
             allowPrivilegeEscalation: false
@@ -50,7 +51,11 @@ spec:
             capabilities: { drop: [ALL] }
           volumeMounts:
             - { name: secrets, mountPath: /secrets, readOnly: true }
+            - { name: uploads, mountPath: /tmp }
       volumes:
+        # An upload of up to 8 GiB waits here until it is stored.
+        - name: uploads
+          emptyDir: {}
         - name: secrets
           secret: { secretName: bezmap-server, defaultMode: 0440 }
 ---

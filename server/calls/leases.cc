@@ -48,7 +48,7 @@ absl::Status AwaitSolves(Session& session, int64_t first, int64_t end,
     while (first < end && FindEntry(entry.ledger, {true, first}) == nullptr)
       ++first;
     if (first == end) return absl::OkStatus();
-    if (context.roster.CountFor(entry, context.options.now()) == 0) {
+    if (context.roster.CountFor(entry, context.clock.Now()) == 0) {
       return NotReady("an exact answer needs a worker, and none is there");
     }
     BEZMAP_RETURN_IF_ERROR(caller.CheckWaiting());
@@ -62,7 +62,7 @@ absl::Status LeaseFrom(Session& session, const SessionEntry& entry,
                        const v1::LeaseTasksRequest& request,
                        v1::LeaseTasksResponse& response) {
   ServiceContext& context = session.context();
-  const Millis now = context.options.now();
+  const Millis now = context.clock.Now();
   const Index most =
       std::clamp<Index>(kLeaseValues / session.spec().problem->outputs(), 1,
                         std::clamp(request.max_tasks(), 1, kMaxLeaseTasks));
@@ -94,12 +94,13 @@ absl::Status LeaseFrom(Session& session, const SessionEntry& entry,
 
 absl::StatusOr<v1::RenewLeasesResponse> RenewLeasesOf(
     Session& session, const v1::RenewLeasesRequest& request) {
-  const Millis until =
-      session.context().options.now() + session.context().options.lease;
+  const Millis now = session.context().clock.Now();
+  const Millis until = now + session.context().options.lease;
   v1::RenewLeasesResponse response;
   BEZMAP_RETURN_IF_ERROR(
       session.Update(kUnsynced, [&](Transaction& transaction) {
         response.Clear();
+        transaction.ledger().set_last_lease(now);
         for (const std::string& text : request.task_ids()) {
           const TaskId id =
               TaskId::Parse(session.uid(), text).value_or(TaskId());

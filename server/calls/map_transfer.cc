@@ -1,6 +1,7 @@
 #include "server/calls/map_transfer.h"
 
 #include "core/base/status.h"
+#include "google/protobuf/util/message_differencer.h"
 #include "proto/enums.h"
 #include "proto/map_file.h"
 #include "server/calls/queries.h"
@@ -8,7 +9,7 @@
 namespace bezmap {
 
 absl::StatusOr<std::string> ExportMapFile(Session& session) {
-  BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, session.ReadEntry());
+  BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, session.LatestEntry());
   BEZMAP_ASSIGN_OR_RETURN(const auto state,
                           session.StateAt(entry.ledger.revision()));
   BEZMAP_RETURN_IF_ERROR(CheckHasMap(session, *state));
@@ -60,6 +61,17 @@ absl::StatusOr<std::pair<Spec, State>> ImportMapFile(
       state.map, FromProto(std::move(*file.mutable_map()), spec.problem));
   state.plan.chart = state.map->chart;
   return std::pair(std::move(spec), std::move(state));
+}
+
+bool IsImportOf(const Session& session, const Spec& spec, const State& state) {
+  const std::shared_ptr<const State> own = session.state();
+  using google::protobuf::util::MessageDifferencer;
+  return own->imported_samples && own->map &&
+         MessageDifferencer::Equals(session.spec().message.provenance(),
+                                    spec.message.provenance()) &&
+         Differences(session.spec().message, spec.message).empty() &&
+         ToProto(*own->map).SerializeAsString() ==
+             ToProto(*state.map).SerializeAsString();
 }
 
 }  // namespace bezmap

@@ -4,6 +4,7 @@
 
 #include "core/base/parallel.h"
 #include "core/base/status.h"
+#include "core/map/columns.h"
 #include "core/plan/planner.h"
 #include "core/plan/selector.h"
 #include "core/problem/stand_in.h"
@@ -102,6 +103,9 @@ absl::StatusOr<v1::BatchQueryResponse> Respond(
     const Caller& caller) {
   const Problem& problem = *session.spec().problem;
   BEZMAP_ASSIGN_OR_RETURN(const auto weights, ParseWeights(problem, request));
+  // For the answers, and their copy as they are packed or sent.
+  BEZMAP_RETURN_IF_ERROR(caller.Reserve(2 * sizeof(double) * weights.rows() *
+                                        MaxColumns(problem)));
   const std::shared_ptr<const State> state = session.state();
   v1::BatchQueryResponse table;
   if (request.exact()) {

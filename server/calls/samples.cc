@@ -28,16 +28,20 @@ struct Arrival {
   bool is_exact() const { return task_id && task_id->exact; }
 };
 
+absl::Status CheckWeight(const Arrival& arrival, const Vector& issued) {
+  const Vector& given = arrival.sample->task.weight;
+  if (given.size() == issued.size() &&
+      (issued - given).lpNorm<Eigen::Infinity>() <= kWeightTolerance)
+    return absl::OkStatus();
+  return Invalid("weight is not the weight of the task ", arrival.id);
+}
+
 absl::StatusOr<Task> TaskFor(const State& state, const Arrival& arrival) {
   Task task{arrival.sample->task.weight};
   task.round = state.plan.round;
   if (!arrival.task_id) return task;
   if (const Task* issued = state.FindTask(arrival.task_id->number)) {
-    if (task.weight.size() == 0 ||
-        (issued->weight - task.weight).lpNorm<Eigen::Infinity>() >
-            kWeightTolerance) {
-      return Invalid("weight is not the weight of the task ", arrival.id);
-    }
+    BEZMAP_RETURN_IF_ERROR(CheckWeight(arrival, issued->weight));
     Task answered = *issued;
     answered.weight = std::move(task.weight);
     return answered;
@@ -89,13 +93,20 @@ absl::Status Keep(const std::vector<Arrival>& arrivals, const State& state,
 // Passes on the answers to exact queries that are still awaited.
 absl::Status Deliver(const std::vector<Arrival>& arrivals, Millis now,
                      Transaction& transaction) {
+  const auto awaited = [&](const Arrival& arrival) {
+    return arrival.is_exact() ? FindEntry(transaction.ledger(),
+                                          arrival.task_id.value_or(TaskId()))
+                              : nullptr;
+  };
+  for (const Arrival& arrival : arrivals) {
+    if (const auto* entry = awaited(arrival))
+      BEZMAP_RETURN_IF_ERROR(
+          CheckWeight(arrival, ViewOf(entry->task().weight())));
+  }
   for (const Arrival& arrival : arrivals) {
     const TaskId id = arrival.task_id.value_or(TaskId());
-    const auto* entry =
-        id.exact ? FindEntry(transaction.ledger(), id) : nullptr;
-    if (entry == nullptr || !std::ranges::equal(entry->task().weight(),
-                                                arrival.sample->task.weight))
-      continue;
+    const auto* entry = awaited(arrival);
+    if (entry == nullptr) continue;
     arrival.sample->task = FromRecord(entry->task());
     BEZMAP_RETURN_IF_ERROR(transaction.Deliver(id.number, arrival.sample, now));
     Close(id, transaction.ledger());
@@ -166,8 +177,7 @@ absl::StatusOr<v1::SubmitSamplesResponse> Submit(
   if (std::ranges::any_of(arrivals, &Arrival::is_exact)) {
     BEZMAP_RETURN_IF_ERROR(session.Update(
         Store::Durability::kUnsynced, [&](Transaction& transaction) {
-          return Deliver(arrivals, session.context().options.now(),
-                         transaction);
+          return Deliver(arrivals, session.context().clock.Now(), transaction);
         }));
     session.changed().Raise();
   }

@@ -76,7 +76,7 @@ v1::Session Summarize(const ServiceContext& context,
 }
 
 absl::StatusOr<v1::Session> Describe(Session& session) {
-  BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, session.ReadEntry());
+  BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, session.LatestEntry());
   v1::Session message = Summarize(session.context(), entry);
   BEZMAP_ASSIGN_OR_RETURN(*message.mutable_status(), session.ReadStatus());
   *message.mutable_spec() = SpecOf(session.spec(), *session.state());
@@ -129,12 +129,19 @@ absl::Status AskForUpload(const absl::Status& read) {
 }
 
 // For a creator that uploaded its data and left the summary to the server.
-absl::Status AddDataSummary(Store& store, v1::SessionSpec& spec) {
+absl::Status AddDataSummary(Store& store, const Caller& caller,
+                            v1::SessionSpec& spec) {
   BEZMAP_ASSIGN_OR_RETURN(const RegressionSpec options,
                           ParseRegression(spec.builtin()));
   std::string content;
+  absl::Status reserved;
   const absl::Status read =
-      store.ReadData(spec.data_version(), AppendTo(content));
+      store.ReadData(spec.data_version(), [&](const v1::Chunk& chunk) {
+        // For the bytes as they grow, and then the data and what is made of it.
+        reserved = caller.Reserve(3 * chunk.content().size());
+        return reserved.ok() && AppendTo(content)(chunk);
+      });
+  BEZMAP_RETURN_IF_ERROR(reserved);
   if (absl::IsNotFound(read))
     return NotReady("the data ", spec.data_version(),
                     " must be uploaded first");
@@ -156,17 +163,17 @@ Service::Service(std::unique_ptr<Store> store, ServiceOptions options)
       sessions_(context_),
       background_(context_, sessions_) {}
 
-void Service::Stop() {
+void Service::Stop(const absl::Status& reason) {
+  std::call_once(stopping_, [&] { stop_reason_ = reason; });
   stopped_ = true;
   context_.tasks.Raise();
 }
 
 Caller Service::UntilStopped(const Caller& caller) const {
   return {[this, &caller] {
-            return stopped_ ? absl::UnavailableError("the server is stopping")
-                            : caller.CheckWaiting();
+            return stopped_ ? stop_reason_ : caller.CheckWaiting();
           },
-          caller.prefix};
+          caller.prefix, caller.reserve};
 }
 
 absl::StatusOr<std::shared_ptr<Session>> Service::FindToRead(
@@ -194,7 +201,7 @@ absl::Status Service::Create(const std::string& name, const Spec& spec,
   SessionEntry entry{name, NewUid(), UploadedVersion(spec.message)};
   RecordState(spec, state, entry.ledger);
   *entry.ledger.mutable_create_time() =
-      TimeUtil::MillisecondsToTimestamp(context_.options.now());
+      TimeUtil::MillisecondsToTimestamp(SystemMillis());
   *entry.ledger.mutable_labels() = spec.message.provenance().labels();
   BEZMAP_RETURN_IF_ERROR(context_.store->Create(
       entry, spec.message, std::make_shared<State>(std::move(state))));
@@ -203,17 +210,36 @@ absl::Status Service::Create(const std::string& name, const Spec& spec,
   return absl::OkStatus();
 }
 
+// A call that ran past its deadline has made the session all the same, so its
+// repetition need not compute the summary again.
+absl::Status Service::AddSummary(const std::string& name, const Caller& caller,
+                                 v1::SessionSpec& spec) {
+  if (const auto made = FindToChange(name, caller); made.ok()) {
+    v1::SessionSpec same = spec;
+    *same.mutable_builtin()->mutable_summary() =
+        (*made)->spec().message.builtin().summary();
+    if (ParseSpec(same).ok()) {
+      spec = std::move(same);
+      return absl::OkStatus();
+    }
+  }
+  return AddDataSummary(*context_.store, caller, spec);
+}
+
 absl::StatusOr<v1::Session> Service::CreateSession(
     const v1::CreateSessionRequest& request, const Caller& caller) {
   const std::string& name = request.session().name();
   BEZMAP_RETURN_IF_ERROR(CheckNewName(name, caller));
   v1::SessionSpec message = request.session().spec();
   *message.mutable_provenance()->mutable_create_time() =
-      TimeUtil::MillisecondsToTimestamp(context_.options.now());
+      TimeUtil::MillisecondsToTimestamp(SystemMillis());
   message.mutable_provenance()->set_version(BEZMAP_VERSION);
+  std::unique_lock turn(summary_mutex_, std::defer_lock);
   if (message.has_builtin() && !message.builtin().has_summary() &&
       !message.builtin().stays_with_workers()) {
-    BEZMAP_RETURN_IF_ERROR(AddDataSummary(*context_.store, message));
+    while (!turn.try_lock_for(Signal::kPoll))
+      BEZMAP_RETURN_IF_ERROR(UntilStopped(caller).CheckWaiting());
+    BEZMAP_RETURN_IF_ERROR(AddSummary(name, caller, message));
   }
   BEZMAP_ASSIGN_OR_RETURN(const Spec spec, ParseSpec(std::move(message)));
   absl::Status created =
@@ -245,9 +271,13 @@ absl::StatusOr<v1::Session> Service::ImportMap(const std::string& name,
                                                const Caller& caller) {
   BEZMAP_RETURN_IF_ERROR(CheckNewName(name, caller));
   BEZMAP_ASSIGN_OR_RETURN(auto imported, ImportMapFile(content));
-  BEZMAP_RETURN_IF_ERROR(
-      Create(name, imported.first, std::move(imported.second)));
-  BEZMAP_ASSIGN_OR_RETURN(const auto session, FindToChange(name, caller));
+  const auto& [spec, state] = imported;
+  absl::Status created = Create(name, spec, state);
+  if (!absl::IsAlreadyExists(created)) BEZMAP_RETURN_IF_ERROR(created);
+  const auto found = FindToChange(name, caller);
+  if (!created.ok() && !(found.ok() && IsImportOf(**found, spec, state)))
+    return created;
+  BEZMAP_ASSIGN_OR_RETURN(const auto session, found);
   return Describe(*session);
 }
 
@@ -348,10 +378,20 @@ absl::StatusOr<Empty> Service::DeleteAlias(
 
 absl::StatusOr<v1::UploadDataResponse> Service::UploadData(
     absl::string_view content, const Caller& /*caller*/) {
-  BEZMAP_RETURN_IF_ERROR(CheckEncodedData(content));
+  return UploadPieces(PiecesOf(content));
+}
+
+absl::StatusOr<v1::UploadDataResponse> Service::UploadPieces(
+    const PieceSource& next) {
+  UploadCheck check;
+  const auto checked = [&]() -> absl::StatusOr<absl::string_view> {
+    BEZMAP_ASSIGN_OR_RETURN(const absl::string_view piece, next());
+    BEZMAP_RETURN_IF_ERROR(check.Add(piece));
+    return piece;
+  };
   v1::UploadDataResponse response;
   BEZMAP_ASSIGN_OR_RETURN(*response.mutable_data_version(),
-                          context_.store->PutData(content));
+                          context_.store->PutData(checked));
   return response;
 }
 
@@ -372,6 +412,7 @@ absl::Status Service::ExportMap(const v1::ExportMapRequest& request,
   BEZMAP_ASSIGN_OR_RETURN(const auto session,
                           FindToRead(request.session(), caller));
   BEZMAP_ASSIGN_OR_RETURN(const std::string content, ExportMapFile(*session));
+  BEZMAP_RETURN_IF_ERROR(caller.Reserve(content.size()));
   v1::Chunk chunk;
   for (size_t at = 0; at < content.size(); at += kChunkBytes) {
     chunk.set_content(content.substr(at, kChunkBytes));

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "proto/api.h"
@@ -21,13 +22,16 @@ class Service final : public Api {
 
   Metrics& metrics() { return context_.metrics; }
 
-  // Makes calls that wait return Unavailable, now and from now on.
-  void Stop();
+  // Makes calls that wait fail with the first reason, now and from now on.
+  void Stop(const absl::Status& reason =
+                absl::UnavailableError("the server is stopping"));
 
   BEZMAP_FOR_EACH_UNARY_CALL(BEZMAP_OVERRIDE_CALL)
   BEZMAP_FOR_EACH_STREAMED_CALL(BEZMAP_OVERRIDE_STREAMED_CALL)
   absl::StatusOr<v1::UploadDataResponse> UploadData(
       absl::string_view content, const Caller& caller) override;
+  // The same, without ever holding all of it.
+  absl::StatusOr<v1::UploadDataResponse> UploadPieces(const PieceSource& next);
   absl::StatusOr<v1::Session> ImportMap(const std::string& name,
                                         absl::string_view content,
                                         const Caller& caller) override;
@@ -42,6 +46,8 @@ class Service final : public Api {
                                                         const Caller& caller);
 
   absl::Status Create(const std::string& name, const Spec& spec, State state);
+  absl::Status AddSummary(const std::string& name, const Caller& caller,
+                          v1::SessionSpec& spec);
   // Leases from the first session that has a task for the worker.
   absl::Status TryLease(const v1::LeaseTasksRequest& request,
                         const Caller& caller, v1::LeaseTasksResponse& response);
@@ -49,7 +55,11 @@ class Service final : public Api {
   Caller UntilStopped(const Caller& caller) const;
 
   ServiceContext context_;
+  std::once_flag stopping_;
+  absl::Status stop_reason_;  // Set before the next.
   std::atomic<bool> stopped_ = false;
+  // Held to summarize a new session's data, which takes much time and memory.
+  std::timed_mutex summary_mutex_;
   SessionCache sessions_;
   Background background_;  // Last, so that it stops first.
 };

@@ -50,7 +50,6 @@ absl::Status CheckIds(
 absl::Status Service::TryLease(const v1::LeaseTasksRequest& request,
                                const Caller& caller,
                                v1::LeaseTasksResponse& response) {
-  const Millis now = context_.options.now();
   std::vector<SessionEntry> entries;
   if (!request.session().empty()) {
     BEZMAP_ASSIGN_OR_RETURN(const auto session,
@@ -60,7 +59,7 @@ absl::Status Service::TryLease(const v1::LeaseTasksRequest& request,
     BEZMAP_ASSIGN_OR_RETURN(
         entries,
         context_.store->ListOffering(
-            caller.prefix, now,
+            caller.prefix, context_.clock.Now(),
             kOffers + request.skip_sessions_size() + context_.troubles.size()));
     if (request.preferred_session().starts_with(caller.prefix) &&
         !request.preferred_session().empty()) {
@@ -72,6 +71,7 @@ absl::Status Service::TryLease(const v1::LeaseTasksRequest& request,
       }
     }
   }
+  const Millis now = context_.clock.Now();
   context_.roster.Note(request, caller.prefix, now);
   for (const SessionEntry& entry : entries) {
     if (std::ranges::count(request.skip_sessions(), entry.uid) > 0) continue;
@@ -86,6 +86,8 @@ absl::Status Service::TryLease(const v1::LeaseTasksRequest& request,
       if (!skip) BEZMAP_RETURN_IF_ERROR(leased);
     }
     if (response.tasks().empty() && request.session().empty()) continue;
+    if (!response.tasks().empty())
+      context_.roster.NoteBusy(request, entry.name);
     response.set_session(entry.name);
     response.set_session_uid(entry.uid);
     response.set_finished(entry.ledger.summary().phase() == v1::PHASE_FINISHED);
@@ -104,9 +106,20 @@ absl::StatusOr<v1::LeaseTasksResponse> Service::LeaseTasks(
                              1000);
   while (true) {
     const uint64_t seen = context_.tasks.count();
-    BEZMAP_RETURN_IF_ERROR(UntilStopped(caller).CheckWaiting());
+    if (absl::Status waiting = UntilStopped(caller).CheckWaiting();
+        !waiting.ok()) {
+      // A worker that waits for the end must hear of it from this server.
+      const auto session = FindToChange(request.session(), caller);
+      if (!session.ok() ||
+          (*session)->state()->plan.phase != Phase::kFinished ||
+          !request.until_finished())
+        return waiting;
+      response.set_finished(true);
+      return response;
+    }
     BEZMAP_RETURN_IF_ERROR(TryLease(request, caller, response));
     if (!response.tasks().empty() ||
+        (response.finished() && request.until_finished()) ||
         std::chrono::steady_clock::now() >= deadline)
       return response;
     context_.tasks.Await(seen);
@@ -166,7 +179,7 @@ absl::StatusOr<Empty> Service::DeleteSample(
                                            const Caller& caller) {             \
     BEZMAP_ASSIGN_OR_RETURN(const auto session,                                \
                             FindToRead(request.session(), caller));            \
-    context_.last_query = context_.options.now();                              \
+    context_.last_query = context_.clock.Now();                                \
     return Respond(*session, request, UntilStopped(caller));                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -4,9 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
+#include "core/base/catching.h"
 #include "core/base/parallel.h"
+#include "core/base/status.h"
 #include "server/session/rounds.h"
 #include "spdlog/spdlog.h"
 
@@ -25,6 +28,8 @@ constexpr int kRestPerRefit = 9;
 constexpr std::chrono::milliseconds kPause{10};
 // Well within the time for which other replicas believe a roster.
 constexpr std::chrono::milliseconds kMaintenanceInterval{250};
+
+constexpr Millis kStallInterval = 1000;
 
 void Sleep(const std::stop_token& stop, std::chrono::milliseconds time) {
   std::mutex mutex;
@@ -62,7 +67,7 @@ void Background::Schedule(const std::string& name) {
 }
 
 void Background::RunFits(const std::stop_token& stop) {
-  if (context_.options.background_fits)
+  if (context_.options.is_server)
     setpriority(PRIO_PROCESS, gettid(), kFitNiceness);
   MutexLock lock(mutex_);
   const auto has_work = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
@@ -73,11 +78,12 @@ void Background::RunFits(const std::stop_token& stop) {
     queue_.pop_front();
     int64_t& calls = calls_[name] = 0;
     lock.Unlock();
-    const absl::StatusOr<std::shared_ptr<Session>> session =
-        sessions_.Find(name);
+    const auto session = Catching([&] { return sessions_.Find(name); });
+    if (absl::IsResourceExhausted(session.status()))
+      context_.troubles.Note(name, "", session.status());
     // The first is this thread's own core.
     std::array<std::optional<CoreClaim>, 2> claims;
-    if (context_.options.now() < context_.last_query + kQueriesLikely) {
+    if (context_.clock.Now() < context_.last_query + kQueriesLikely) {
       for (auto& claim : claims) claim.emplace();
     }
     const auto start = std::chrono::steady_clock::now();
@@ -101,24 +107,51 @@ void Background::RunFits(const std::stop_token& stop) {
   }
 }
 
+void Background::LookForStalls() {
+  const Millis now = context_.clock.Now();
+  if (now < next_look_) return;
+  next_look_ = now + kStallInterval;
+  for (const std::shared_ptr<Session>& session : sessions_.Unfinished()) {
+    if (const auto entry = session->ReadEntry(); entry.ok())
+      context_.stalls.Observe(*entry, context_.roster.CountFor(*entry, now),
+                              now);
+  }
+  context_.stalls.Forget(now);
+}
+
+absl::Status Background::Maintain() {
+  if (!caught_up_) {
+    // The time of day may have been set back since these were leased.
+    BEZMAP_ASSIGN_OR_RETURN(
+        const auto pending,
+        context_.store->ListOffering("", kNever - 1,
+                                     std::numeric_limits<int>::max()));
+    for (const SessionEntry& entry : pending)
+      context_.clock.CatchUp(entry.ledger.last_lease());
+    caught_up_ = true;
+  }
+  absl::Status refreshed =
+      context_.roster.Refresh(*context_.store, context_.clock);
+  BEZMAP_ASSIGN_OR_RETURN(const auto due, context_.store->ListDue());
+  for (const SessionEntry& entry : due) {
+    entry.damage.ok()
+        ? Schedule(entry.name)
+        : context_.troubles.Note(entry.name, entry.uid, entry.damage);
+  }
+  // Only while the store could load them again.
+  sessions_.EvictIdle();
+  if (context_.options.is_server) LookForStalls();
+  return refreshed;
+}
+
 void Background::RunMaintenance(const std::stop_token& stop) {
   for (bool was_ok = true; !stop.stop_requested();
        Sleep(stop, kMaintenanceInterval)) {
-    sessions_.EvictIdle();
-    absl::Status status =
-        context_.roster.Refresh(*context_.store, context_.options.now());
-    const absl::StatusOr<std::vector<SessionEntry>> due =
-        context_.store->ListDue();
-    status.Update(due.status());
+    const absl::Status status = Catching([&] { return Maintain(); });
+    context_.store_is_up = !absl::IsUnavailable(status);
     if (std::exchange(was_ok, status.ok()) != status.ok()) {
       status.ok() ? spdlog::info("the store is back")
                   : spdlog::error("{}", std::string(status.message()));
-    }
-    if (!due.ok()) continue;
-    for (const SessionEntry& entry : *due) {
-      entry.damage.ok()
-          ? Schedule(entry.name)
-          : context_.troubles.Note(entry.name, entry.uid, entry.damage);
     }
   }
 }

@@ -15,7 +15,8 @@ namespace bezmap {
 
 // A service's own threads. They fit the sessions that are due, in turns, away
 // from the calls that made them so. Several times a second they also look for
-// fits that another server left undone, and evict idle sessions. Thread-safe.
+// fits that another server left undone, look for stalls, and evict idle
+// sessions. Thread-safe.
 class Background {
  public:
   Background(ServiceContext& context, SessionCache& sessions);
@@ -26,10 +27,15 @@ class Background {
 
  private:
   void RunFits(const std::stop_token& stop);
+  absl::Status Maintain();
+  void LookForStalls();
   void RunMaintenance(const std::stop_token& stop);
 
   ServiceContext& context_;
   SessionCache& sessions_;
+  // These two are for maintenance alone.
+  bool caught_up_ = false;
+  Millis next_look_ = 0;
   Mutex mutex_;
   std::deque<std::string> queue_ ABSL_GUARDED_BY(mutex_);
   // For each session that is queued or being fitted, the calls of Schedule

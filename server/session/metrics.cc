@@ -28,10 +28,10 @@ prometheus::Family<prometheus::Gauge>& Gauges(prometheus::Registry& registry,
 
 absl::Status AddSessions(Api& api, const Caller& caller,
                          prometheus::Registry& registry) {
-  auto& depth =
-      Gauges(registry, "bezmap_queue_depth",
-             "Unsolved tasks of built-in sessions that are not paused")
-          .Add({});
+  auto& depth = Gauges(registry, "bezmap_queue_depth",
+                       "Unsolved tasks of built-in sessions that are not "
+                       "paused, the same at every replica")
+                    .Add({});
   auto& open = Gauges(registry, "bezmap_open_tasks",
                       "Unsolved tasks of a session's round");
   auto& samples =
@@ -104,10 +104,15 @@ void Metrics::SetLoadedSessions(size_t count) {
 absl::StatusOr<std::string> Metrics::Scrape(Api& api,
                                             const Caller& caller) const {
   prometheus::Registry sessions;
-  BEZMAP_RETURN_IF_ERROR(AddSessions(api, caller, sessions));
+  const bool listed = AddSessions(api, caller, sessions).ok();
+  prometheus::Registry store;
+  Gauges(store, "bezmap_store_up", "1 if the store answers")
+      .Add({})
+      .Set(listed ? 1 : 0);
   const prometheus::TextSerializer serializer;
   return serializer.Serialize(families_->registry.Collect()) +
-         serializer.Serialize(sessions.Collect());
+         serializer.Serialize(store.Collect()) +
+         (listed ? serializer.Serialize(sessions.Collect()) : "");
 }
 
 }  // namespace bezmap

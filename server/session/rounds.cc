@@ -3,6 +3,7 @@
 #include <chrono>
 #include <utility>
 
+#include "core/base/catching.h"
 #include "core/base/status.h"
 #include "core/plan/planner.h"
 #include "proto/answers.h"
@@ -57,10 +58,28 @@ State Fit(const Spec& spec, const State& before, const Ledger& ledger,
   return next;
 }
 
+// It only saves work: a fit is stored only if the state has not moved. A claim
+// lasts while its server gives news, so a frozen one holds nothing up.
+absl::Status ClaimFit(Session& session, const Ledger& seen) {
+  const Roster& roster = session.context().roster;
+  if (!session.context().store->is_shared()) return absl::OkStatus();
+  if (roster.IsAlive(seen.fitter()))
+    return absl::AbortedError("another replica is fitting the session");
+  return session.context().store->Update(
+      session.uid(), Store::Durability::kUnsynced,
+      [&](Transaction& transaction) {
+        if (transaction.ledger().fitter() != seen.fitter())
+          return absl::AbortedError("another replica came first");
+        transaction.ledger().set_fitter(roster.server());
+        return absl::OkStatus();
+      });
+}
+
 absl::Status FitAndStore(Session& session, bool& refit) {
   BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, session.ReadEntry());
   const Ledger& ledger = entry.ledger;
   if (!IsDue(ledger)) return absl::OkStatus();
+  BEZMAP_RETURN_IF_ERROR(ClaimFit(session, ledger));
 
   const auto start = std::chrono::steady_clock::now();
   BEZMAP_ASSIGN_OR_RETURN(const auto before,
@@ -133,14 +152,8 @@ absl::StatusOr<std::shared_ptr<State>> Tighten(
 
 absl::StatusOr<bool> FitIfDue(Session& session) {
   bool refit = false;
-  absl::Status status;
-  try {
-    status = session.context().store->WithFitLock(
-        session.uid(), [&] { return FitAndStore(session, refit); });
-  } catch (const std::bad_alloc&) {
-    status =
-        absl::ResourceExhaustedError("the server is out of memory for a fit");
-  }
+  const absl::Status status =
+      Catching([&] { return FitAndStore(session, refit); });
   if (!absl::IsAborted(status) && !absl::IsNotFound(status))
     session.SetTrouble(status);
   BEZMAP_RETURN_IF_ERROR(status);

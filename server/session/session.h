@@ -10,37 +10,40 @@
 #include "absl/status/statusor.h"
 #include "core/base/mutex.h"
 #include "proto/spec.h"
+#include "server/session/clock.h"
 #include "server/session/metrics.h"
 #include "server/session/roster.h"
 #include "server/session/signal.h"
+#include "server/session/stalls.h"
 #include "server/session/troubles.h"
 #include "server/store/store.h"
 
 namespace bezmap {
-
-Millis SystemMillis();
 
 struct ServiceOptions {
   // How long a silent worker keeps its tasks.
   Millis lease = 15000;
   // How long an unused session stays in memory.
   Millis idle = 60000;
-  // Whether fits yield the processor to calls.
-  bool background_fits = false;
-  std::function<Millis()> now = SystemMillis;
+  // If so, fits yield the processor to calls, and stalls are reported.
+  bool is_server = false;
+  std::function<Millis()> now = SteadyMillis;
 };
 
 // What a service's sessions share.
 struct ServiceContext {
   const std::unique_ptr<Store> store;
   const ServiceOptions options;
+  LeaseClock clock{options.now};
   Roster roster;
   Metrics metrics;
   Troubles troubles;
+  Stalls stalls;
   Signal tasks;  // Raised when there may be some to lease.
   // Called with a session's name when it is due for a fit.
   std::function<void(const std::string&)> on_due;
   std::atomic<Millis> last_query = 0;
+  std::atomic<bool> store_is_up = true;
 };
 
 // A server's view of one stored session: its spec, and the latest state seen.
@@ -63,6 +66,8 @@ class Session {
   absl::StatusOr<std::shared_ptr<const State>> StateAt(int64_t revision);
   // From the store. NotFound once the session is deleted.
   absl::StatusOr<SessionEntry> ReadEntry() const;
+  // The same or, while the store is unavailable, the last that was read.
+  absl::StatusOr<SessionEntry> LatestEntry() const;
   absl::StatusOr<v1::SessionStatus> ReadStatus();
 
   // Store::Update, which then wakes whoever has new work.
@@ -82,6 +87,7 @@ class Session {
 
  private:
   void Publish(std::shared_ptr<const State> state);
+  absl::Status Rewind();
 
   ServiceContext& context_;
   const std::string name_;
@@ -93,6 +99,7 @@ class Session {
   Mutex load_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
   mutable Mutex mutex_;
   std::shared_ptr<const State> state_ ABSL_GUARDED_BY(mutex_);
+  mutable SessionEntry entry_ ABSL_GUARDED_BY(mutex_);
 };
 
 // The status that a ledger gives, which lacks only the selected models.

@@ -12,7 +12,7 @@ std::shared_ptr<Session> SessionCache::Peek(const std::string& name) {
   const MutexLock lock(mutex_);
   const auto found = slots_.find(name);
   if (found == slots_.end()) return nullptr;
-  found->second.used = context_.options.now();
+  found->second.used = context_.clock.Now();
   return found->second.session;
 }
 
@@ -70,9 +70,19 @@ absl::StatusOr<std::shared_ptr<Session>> SessionCache::FindOrRead(
   session = std::make_shared<Session>(context_, entry, *std::move(spec),
                                       std::move(state));
   const MutexLock lock(mutex_);
-  slots_[entry.name] = {session, context_.options.now()};
+  slots_[entry.name] = {session, context_.clock.Now()};
   context_.metrics.SetLoadedSessions(slots_.size());
   return session;
+}
+
+std::vector<std::shared_ptr<Session>> SessionCache::Unfinished() {
+  const MutexLock lock(mutex_);
+  std::vector<std::shared_ptr<Session>> sessions;
+  for (const auto& [name, slot] : slots_) {
+    if (slot.session->state()->plan.phase != Phase::kFinished)
+      sessions.push_back(slot.session);
+  }
+  return sessions;
 }
 
 void SessionCache::Forget(const std::string& name) {
@@ -84,7 +94,7 @@ void SessionCache::Forget(const std::string& name) {
 
 void SessionCache::EvictIdle() {
   MutexLock lock(mutex_);
-  const Millis now = context_.options.now();
+  const Millis now = context_.clock.Now();
   const size_t evicted = std::erase_if(slots_, [&](const auto& item) {
     return item.second.used + context_.options.idle < now &&
            item.second.session.use_count() == 1;

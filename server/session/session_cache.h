@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "core/base/mutex.h"
 #include "server/session/session.h"
@@ -20,6 +21,9 @@ class SessionCache {
   absl::StatusOr<std::shared_ptr<Session>> Find(const std::string& name);
   // Damage that it meets becomes the session's trouble.
   absl::StatusOr<std::shared_ptr<Session>> Load(const SessionEntry& entry);
+
+  // The loaded sessions that have not finished. It does not count as a use.
+  std::vector<std::shared_ptr<Session>> Unfinished();
 
   void Forget(const std::string& name);
   // Drops the sessions that nothing has used for options.idle.

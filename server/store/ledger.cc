@@ -46,6 +46,7 @@ Queue::Entry* HeldBy(TaskId id, const std::string& worker, Ledger& ledger) {
 
 void RecordState(const Spec& spec, const State& state, Ledger& ledger) {
   ledger.set_revision(state.revision);
+  ledger.clear_fitter();
   ledger.set_builtin(spec.message.has_builtin());
   *ledger.mutable_summary() = SummaryOf(spec, state);
   ledger.set_fitted_unrequested(state.fitted_unrequested);

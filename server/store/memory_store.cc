@@ -60,26 +60,31 @@ struct MemoryCatalog final : public Catalog {
     return {};
   }
   absl::StatusOr<bool> HasData(const std::string& version) override {
-    return data.contains(version);
+    return data.contains({version, 0});
+  }
+  absl::StatusOr<int64_t> CountChunks(const std::string& version) override {
+    return std::distance(data.lower_bound({version, 0}),
+                         data.lower_bound({version, kNever}));
   }
   absl::StatusOr<bool> IsDataUsed(const std::string& version) override {
     return std::ranges::any_of(sessions, [&](const auto& named) {
       return named.second.entry.data_version == version;
     });
   }
-  absl::Status PutData(const std::string& version,
-                       absl::string_view content) override {
-    data[version] = std::string(content);
+  absl::Status PutChunk(const std::string& version, int64_t position,
+                        absl::string_view content) override {
+    data[{version, position}] = std::string(content);
     return {};
   }
-  absl::Status RemoveData(const std::string& version) override {
-    data.erase(version);
+  absl::Status RemoveData(const std::string& version, int64_t first) override {
+    data.erase(data.lower_bound({version, first}),
+               data.lower_bound({version, kNever}));
     return {};
   }
 
   std::map<std::string, StoredSession> sessions;  // By name.
   MemoryAliases alias_table;
-  std::map<std::string, std::string> data;
+  std::map<std::pair<std::string, int64_t>, std::string> data;
 };
 
 bool IsInRange(const std::string& name, const NameRange& range) {
@@ -235,10 +240,8 @@ class MemoryStore final : public Store {
   absl::StatusOr<std::string> ReadChunk(const std::string& version,
                                         int64_t position) override {
     const MutexLock lock(mutex_);
-    const auto found = catalog_.data.find(version);
-    if (found == catalog_.data.end()) return "";
-    return found->second.substr(
-        std::min(position * kChunkBytes, found->second.size()), kChunkBytes);
+    const auto found = catalog_.data.find({version, position});
+    return found != catalog_.data.end() ? found->second : "";
   }
 
   // A process that keeps nothing has few sessions.

@@ -1,15 +1,38 @@
 // The rules for names, aliases and data, which hold in every kind of store.
 #include "server/store/store.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/escaping.h"
 #include "core/base/status.h"
 #include "proto/digest.h"
 #include "proto/session_name.h"
+#include "server/store/spool.h"
 
 namespace bezmap {
 namespace {
+
+constexpr auto kChunk = static_cast<int64_t>(kChunkBytes);
+// Other writes wait for at most this many.
+constexpr int64_t kChunksPerWrite = 8;
+
+// Those just before `end`, of `count` in all.
+absl::Status PutChunks(const Spool& spool, const std::string& version,
+                       int64_t count, int64_t end, Catalog& catalog) {
+  const int64_t first = std::max<int64_t>(end - kChunksPerWrite, 0);
+  for (int64_t position = first; position < end; ++position) {
+    BEZMAP_ASSIGN_OR_RETURN(const std::string chunk,
+                            spool.Read(position * kChunk, kChunk));
+    BEZMAP_RETURN_IF_ERROR(catalog.PutChunk(version, position, chunk));
+  }
+  if (first > 0) return absl::OkStatus();
+  BEZMAP_RETURN_IF_ERROR(catalog.RemoveData(version, count));
+  BEZMAP_ASSIGN_OR_RETURN(const int64_t stored, catalog.CountChunks(version));
+  if (stored == count) return absl::OkStatus();
+  return absl::UnavailableError(
+      "the same data was deleted during its upload; repeat it");
+}
 
 absl::Status NoSession(const std::string& name) {
   return NotFound("there is no session '", name, "'");
@@ -107,13 +130,14 @@ absl::Status Store::Create(const SessionEntry& entry,
 }
 
 absl::Status Store::Delete(const std::string& name) {
-  return ChangeCatalog([&](Catalog& catalog) -> absl::Status {
+  return ShrinkCatalog([&](Catalog& catalog) -> absl::Status {
     BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, LockNamed(catalog, name));
     BEZMAP_RETURN_IF_ERROR(DropFromAliases(entry.name, catalog.aliases()));
     BEZMAP_RETURN_IF_ERROR(catalog.RemoveSession(entry));
     BEZMAP_ASSIGN_OR_RETURN(const bool needed,
                             catalog.IsDataUsed(entry.data_version));
-    return needed ? absl::OkStatus() : catalog.RemoveData(entry.data_version);
+    return needed ? absl::OkStatus()
+                  : catalog.RemoveData(entry.data_version, 0);
   });
 }
 
@@ -156,11 +180,28 @@ absl::Status Store::DeleteAlias(const std::string& name) {
   });
 }
 
-absl::StatusOr<std::string> Store::PutData(absl::string_view content) {
-  std::string version = HexSha256({content});
-  BEZMAP_RETURN_IF_ERROR(ChangeCatalog(
-      [&](Catalog& catalog) { return catalog.PutData(version, content); }));
-  return version;
+absl::StatusOr<std::string> Store::PutData(const PieceSource& next) {
+  BEZMAP_ASSIGN_OR_RETURN(Spool spool, Spool::Create(SpoolFolder()));
+  Sha256Stream digest;
+  while (true) {
+    BEZMAP_ASSIGN_OR_RETURN(const absl::string_view piece, next());
+    if (piece.empty()) break;
+    digest.Add(piece);
+    BEZMAP_RETURN_IF_ERROR(spool.Append(piece));
+  }
+  std::string version = absl::BytesToHexString(digest.Finish());
+  const int64_t count = (spool.size() + kChunk - 1) / kChunk;
+  absl::Status status;
+  for (int64_t end = count; end > 0 && status.ok(); end -= kChunksPerWrite)
+    status = ChangeCatalog([&](Catalog& catalog) {
+      return PutChunks(spool, version, count, end, catalog);
+    });
+  if (status.ok()) return version;
+  ShrinkCatalog([&](Catalog& catalog) -> absl::Status {
+    BEZMAP_ASSIGN_OR_RETURN(const bool whole, catalog.HasData(version));
+    return whole ? absl::OkStatus() : catalog.RemoveData(version, 0);
+  }).IgnoreError();
+  return status;
 }
 
 absl::Status Store::ReadData(const std::string& version,

@@ -2,6 +2,7 @@
 #define BEZMAP_SERVER_STORE_STORE_H_
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -73,11 +74,15 @@ class Catalog {
                                   const v1::SessionSpec& spec,
                                   std::shared_ptr<const State> state) = 0;
   virtual absl::Status RemoveSession(const SessionEntry& entry) = 0;
+  // Data is there once its first chunk is, which is written last.
   virtual absl::StatusOr<bool> HasData(const std::string& version) = 0;
+  virtual absl::StatusOr<int64_t> CountChunks(const std::string& version) = 0;
   virtual absl::StatusOr<bool> IsDataUsed(const std::string& version) = 0;
-  virtual absl::Status PutData(const std::string& version,
-                               absl::string_view content) = 0;
-  virtual absl::Status RemoveData(const std::string& version) = 0;
+  virtual absl::Status PutChunk(const std::string& version, int64_t position,
+                                absl::string_view content) = 0;
+  // The chunks from `first` on.
+  virtual absl::Status RemoveData(const std::string& version,
+                                  int64_t first) = 0;
 };
 
 // Changes to one session, which no other can interleave with.
@@ -155,14 +160,9 @@ class Store {
   // FailedPrecondition while an alias points to it. `name` may be pinned.
   absl::Status Delete(const std::string& name);
 
-  // Runs `fit` unless another process is fitting this session.
-  virtual absl::Status WithFitLock(const std::string& /*uid*/,
-                                   absl::FunctionRef<absl::Status()> fit) {
-    return fit();
-  }
-
-  // Replaces any copy that is stored, and returns the content's version.
-  absl::StatusOr<std::string> PutData(absl::string_view content);
+  // Replaces any copy that is stored, and returns the content's version. It
+  // writes a little at a time, so other writes go on meanwhile.
+  absl::StatusOr<std::string> PutData(const PieceSource& next);
   absl::Status ReadData(const std::string& version,
                         const Sink<v1::Chunk>& sink);
 
@@ -179,7 +179,8 @@ class Store {
       Millis /*now*/, Millis /*since*/) {
     return std::vector<v1::RosterRecord>();
   }
-  // Drops the rosters and exact answers that servers left behind as they died.
+  // Drops the rosters, exact answers and half-stored uploads that servers left
+  // behind as they died.
   virtual absl::Status DropLeftovers(Millis /*made_before*/) {
     return absl::OkStatus();
   }
@@ -195,6 +196,16 @@ class Store {
   // Synced. `change` must not write before it knows that it will succeed.
   virtual absl::Status ChangeCatalog(
       absl::FunctionRef<absl::Status(Catalog&)> change) = 0;
+  // The same for a change that deletes much. It frees the room, and works even
+  // on a full disk.
+  virtual absl::Status ShrinkCatalog(
+      absl::FunctionRef<absl::Status(Catalog&)> change) {
+    return ChangeCatalog(change);
+  }
+  // Where uploads wait until their version is known.
+  virtual std::filesystem::path SpoolFolder() const {
+    return std::filesystem::temp_directory_path();
+  }
   // At most kChunkBytes, and empty past the end.
   virtual absl::StatusOr<std::string> ReadChunk(const std::string& version,
                                                 int64_t position) = 0;

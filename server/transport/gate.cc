@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "core/base/catching.h"
 #include "core/base/status.h"
 #include "proto/digest.h"
 
@@ -32,6 +33,16 @@ Grant::Role RoleFor(const std::string& method) {
                                                  "SubmitSamples"};
   if (kReading.contains(method)) return Grant::Role::kRead;
   return kWorking.contains(method) ? Grant::Role::kWork : Grant::Role::kAdmin;
+}
+
+// Each call takes a thread, and no method may take them all. Streams last long,
+// and an upload also takes room on the disk.
+int MostCallsOf(const std::string& method) {
+  static const std::map<std::string, int> kFewer = {
+      {"DownloadData", 512},  {"ExportMap", 256}, {"ImportMap", 16},
+      {"StreamQueries", 512}, {"UploadData", 16}, {"WatchSession", 256}};
+  const auto found = kFewer.find(method);
+  return found != kFewer.end() ? found->second : 1024;
 }
 
 }  // namespace
@@ -103,15 +114,29 @@ absl::Status Gate::Check(const std::string& method,
   return status;
 }
 
+bool Gate::Count(const std::string& method, int change) const {
+  const MutexLock lock(mutex_);
+  int& count = in_progress_[method];
+  if (count + change > MostCallsOf(method)) return false;
+  count += change;
+  return true;
+}
+
 absl::Status Gate::Pass(
     const std::string& method, absl::string_view authorization, Caller caller,
     absl::FunctionRef<absl::Status(const Caller&)> body) const {
   const auto start = std::chrono::steady_clock::now();
   absl::Status status = Admit(method, authorization, caller);
-  try {
-    if (status.ok()) status = body(caller);
-  } catch (const std::bad_alloc&) {
-    status = absl::ResourceExhaustedError("the server is out of memory");
+  if (status.ok() && !Count(method, 1)) {
+    status = absl::UnavailableError(
+        absl::StrCat(MostCallsOf(method), " calls of ", method,
+                     " are in progress; repeat this one"));
+  } else if (status.ok()) {
+    Budget::Claim claim(budget_);
+    if (!caller.reserve)
+      caller.reserve = [&](size_t bytes) { return claim.Grow(bytes); };
+    status = Catching([&] { return body(caller); });
+    Count(method, -1);
   }
   metrics_.CountCall(
       method, status.code(),

@@ -1,6 +1,7 @@
 #ifndef BEZMAP_SERVER_TRANSPORT_GATE_H_
 #define BEZMAP_SERVER_TRANSPORT_GATE_H_
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,8 @@
 #include "absl/status/statusor.h"
 #include "proto/api.h"
 #include "server/session/metrics.h"
+#include "server/transport/budget.h"
+#include "server/transport/health.h"
 
 namespace bezmap {
 
@@ -30,13 +33,19 @@ Grant AdminGrant(absl::string_view token);
 class Gate {
  public:
   // With no grants, whoever can connect may do anything.
-  Gate(std::vector<Grant> grants, Metrics& metrics)
-      : grants_(std::move(grants)), metrics_(metrics) {}
+  // Calls may hold half of `memory`. The rest is for sessions and their fits.
+  Gate(std::vector<Grant> grants, Metrics& metrics,
+       size_t memory = size_t{4} << 30U)
+      : grants_(std::move(grants)), metrics_(metrics), budget_(memory / 2) {}
+
+  Budget& budget() const { return budget_; }
+  Health& health() const { return health_; }
 
   bool has_tokens() const { return !grants_.empty(); }
 
   // Runs `body` if the header `authorization` allows the method, which is named
   // as in service.proto. A method that is not known needs the admin role.
+  // Unavailable if too many calls of that method are in progress.
   absl::Status Pass(const std::string& method, absl::string_view authorization,
                     Caller caller,
                     absl::FunctionRef<absl::Status(const Caller&)> body) const;
@@ -49,8 +58,15 @@ class Gate {
   absl::Status Admit(const std::string& method, absl::string_view authorization,
                      Caller& caller) const;
 
+  // Counts calls in and out. False, with no change, past the method's limit.
+  bool Count(const std::string& method, int change) const;
+
   const std::vector<Grant> grants_;
   Metrics& metrics_;
+  mutable Budget budget_;
+  mutable Health health_;
+  mutable Mutex mutex_;
+  mutable std::map<std::string, int> in_progress_ ABSL_GUARDED_BY(mutex_);
 };
 
 // Where and how a port is offered.

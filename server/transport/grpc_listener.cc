@@ -1,5 +1,4 @@
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 
 #include <chrono>
@@ -7,126 +6,31 @@
 
 #include "bezmap/v1/service.grpc.pb.h"
 #include "core/base/status.h"
-#include "proto/data.h"
-#include "proto/grpc_status.h"
+#include "server/transport/acceptor.h"
+#include "server/transport/grpc_calls.h"
 #include "server/transport/listener.h"
 
 namespace bezmap {
 namespace {
 
-using Context = grpc::ServerContext;
-
 // Each call in progress takes a thread. Past this, calls are refused.
 constexpr int kMaxThreads = 4096;
 // With gRPC's default of two, busy servers start a thread for most calls.
 constexpr int kMaxPollers = 64;
-// gRPC's default of five minutes would drop clients for their keepalive pings.
-constexpr int kMinPingMillis = 5000;
-// Holds the largest map that a session may make.
-constexpr size_t kMaxMapFileBytes = size_t{1} << 30U;
+// For the store, uploads, and some connections to the other port.
+constexpr int kSpareDescriptors = 128;
 
-template <typename Response>
-absl::Status Deliver(absl::StatusOr<Response> result, Response* response) {
-  BEZMAP_ASSIGN_OR_RETURN(*response, std::move(result));
-  return absl::OkStatus();
-}
-
-class Handlers final : public v1::BezmapService::Service {
- public:
-  Handlers(Api& api, const Gate& gate) : api_(api), gate_(gate) {}
-
-  // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
-#define BEZMAP_HANDLE_CALL(Method, Response)                                \
-  grpc::Status Method(Context* context, const v1::Method##Request* request, \
-                      Response* response) override {                        \
-    return Handle(#Method, context, [&](const Caller& caller) {             \
-      return Deliver(api_.Method(*request, caller), response);              \
-    });                                                                     \
-  }
-#define BEZMAP_HANDLE_STREAMED_CALL(Method, Item)                           \
-  grpc::Status Method(Context* context, const v1::Method##Request* request, \
-                      grpc::ServerWriter<Item>* writer) override {          \
-    return Handle(#Method, context, [&](const Caller& caller) {             \
-      return api_.Method(*request, caller, [&](const Item& item) {          \
-        return writer->Write(item);                                         \
-      });                                                                   \
-    });                                                                     \
-  }
-  // NOLINTEND(bugprone-macro-parentheses)
-  BEZMAP_FOR_EACH_UNARY_CALL(BEZMAP_HANDLE_CALL)
-  BEZMAP_FOR_EACH_STREAMED_CALL(BEZMAP_HANDLE_STREAMED_CALL)
-#undef BEZMAP_HANDLE_CALL
-#undef BEZMAP_HANDLE_STREAMED_CALL
-
-  grpc::Status UploadData(Context* context,
-                          grpc::ServerReader<v1::UploadDataRequest>* reader,
-                          v1::UploadDataResponse* response) override {
-    return Handle("UploadData", context, [&](const Caller& caller) {
-      std::string content;
-      for (v1::UploadDataRequest request; reader->Read(&request);) {
-        content += request.content();
-        BEZMAP_RETURN_IF_ERROR(CheckEncodedStart(content));
-      }
-      BEZMAP_RETURN_IF_ERROR(caller.CheckWaiting());
-      return Deliver(api_.UploadData(content, caller), response);
-    });
-  }
-
-  grpc::Status ImportMap(Context* context,
-                         grpc::ServerReader<v1::ImportMapRequest>* reader,
-                         v1::Session* response) override {
-    return Handle("ImportMap", context, [&](const Caller& caller) {
-      std::string name;
-      std::string content;
-      for (v1::ImportMapRequest request; reader->Read(&request);) {
-        if (name.empty()) name = request.name();
-        content += request.content();
-        if (content.size() > kMaxMapFileBytes)
-          return Invalid("the map file is larger than 1 GiB");
-      }
-      return Deliver(api_.ImportMap(name, content, caller), response);
-    });
-  }
-
-  grpc::Status StreamQueries(
-      Context* context,
-      grpc::ServerReaderWriter<v1::BatchQueryResponse, v1::BatchQueryRequest>*
-          stream) override {
-    return Handle(
-        "StreamQueries", context, [&](const Caller& caller) -> absl::Status {
-          for (v1::BatchQueryRequest request; stream->Read(&request);) {
-            BEZMAP_ASSIGN_OR_RETURN(const v1::BatchQueryResponse response,
-                                    api_.BatchQuery(request, caller));
-            if (!stream->Write(response)) break;
-          }
-          return absl::OkStatus();
-        });
-  }
-
- private:
-  grpc::Status Handle(
-      const char* method, Context* context,
-      absl::FunctionRef<absl::Status(const Caller&)> body) const {
-    const auto header = context->client_metadata().find("authorization");
-    const absl::string_view authorization =
-        header == context->client_metadata().end()
-            ? ""
-            : absl::string_view(header->second.data(), header->second.size());
-    if (context->deadline() < std::chrono::system_clock::now()) {
-      return {grpc::StatusCode::DEADLINE_EXCEEDED,
-              "the deadline passed before the call began"};
-    }
-    const Caller caller{[context] {
-      return context->IsCancelled()
-                 ? absl::CancelledError("the caller has left")
-                 : absl::OkStatus();
-    }};
-    return ToGrpc(gate_.Pass(method, authorization, caller, body));
-  }
-
-  Api& api_;
-  const Gate& gate_;
-};
+constexpr int kSecond = 1000;
+constexpr std::array<std::pair<const char*, int>, 6> kArguments = {
+    {// gRPC's default of five minutes would drop clients for their pings.
+     {GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5 * kSecond},
+     {GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 10 * kSecond},
+     // Ends the calls of a client whose machine vanished.
+     {GRPC_ARG_KEEPALIVE_TIME_MS, 60 * kSecond},
+     {GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0},
+     // Clients then spread over new replicas. Calls in progress go on.
+     {GRPC_ARG_MAX_CONNECTION_AGE_MS, 300 * kSecond},
+     {GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxThreads}}};
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const ServerTls& tls) {
   if (tls.certificate.empty()) return grpc::InsecureServerCredentials();
@@ -141,41 +45,73 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const ServerTls& tls) {
 
 class GrpcListener final : public Listener {
  public:
-  GrpcListener(Api& api, const Gate& gate, Endpoint endpoint,
-               const ServerTls& tls)
-      : handlers_(api, gate), endpoint_(std::move(endpoint)) {
-    grpc::EnableDefaultHealthCheckService(true);
-    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-    grpc::ServerBuilder builder;
-    builder.AddListeningPort(endpoint_.Text(), CredentialsOf(tls),
-                             &endpoint_.port);
-    // Otherwise a second server binds silently, and takes half the calls.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-    builder.AddChannelArgument(
-        GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, kMinPingMillis);
-    builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
-    builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxThreads));
-    builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMaxPollers);
-    builder.RegisterService(&handlers_);
-    server_ = builder.BuildAndStart();
-    if (server_)
-      server_->GetHealthCheckService()->SetServingStatus(
-          v1::BezmapService::service_full_name(), true);
-  }
+  GrpcListener(Service& service, const Gate& gate, Endpoint endpoint)
+      : gate_(gate),
+        endpoint_(std::move(endpoint)),
+        calls_(MakeGrpcCalls(service, gate, deadlines_)) {}
 
   ~GrpcListener() override {
+    acceptor_.reset();
     if (server_)
       server_->Shutdown(std::chrono::system_clock::now() +
                         std::chrono::seconds(2));
   }
 
-  bool started() const { return server_ != nullptr; }
+  absl::Status Start(const ServerTls& tls) {
+    BEZMAP_ASSIGN_OR_RETURN(acceptor_, Acceptor::Bind(endpoint_));
+    grpc::EnableDefaultHealthCheckService(true);
+    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+    grpc::ServerBuilder builder;
+    connections_ = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+        CredentialsOf(tls));
+    for (const auto& [name, value] : kArguments)
+      builder.AddChannelArgument(name, value);
+    builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
+    // For messages that have yet to reach a call.
+    builder.SetResourceQuota(
+        grpc::ResourceQuota()
+            .SetMaxThreads(kMaxThreads)
+            .Resize(std::max(gate_.budget().size() / 2,
+                             size_t{2} * kMaxMessageBytes)));
+    builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMaxPollers);
+    builder.RegisterService(calls_.get());
+    server_ = builder.BuildAndStart();
+    if (!server_)
+      return NotReady("cannot listen on ", endpoint_.Text(),
+                      ": the certificate and key do not go together");
+    Tick();
+    acceptor_->Start(gate_.health(),
+                     {"gRPC", kSpareDescriptors,
+                      [this](int socket) {
+                        grpc::experimental::ExternalConnectionAcceptor::
+                            NewConnectionParameters connection;
+                        connection.fd = socket;
+                        connections_->HandleNewConnection(&connection);
+                      },
+                      [this] { Tick(); }});
+    return absl::OkStatus();
+  }
+
   Endpoint endpoint() const override { return endpoint_; }
 
  private:
-  Handlers handlers_;
+  void Tick() {
+    deadlines_.Enforce(kMaxThreads);
+    const bool serving = gate_.health().Check().ok();
+    if (std::exchange(serving_, serving) == serving) return;
+    for (const char* name : {"", v1::BezmapService::service_full_name()})
+      server_->GetHealthCheckService()->SetServingStatus(name, serving);
+  }
+
+  const Gate& gate_;
   Endpoint endpoint_;
+  Deadlines deadlines_;
+  std::unique_ptr<grpc::Service> calls_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> connections_;
+  std::optional<bool> serving_;
+  std::unique_ptr<Acceptor> acceptor_;
 };
 
 }  // namespace
@@ -184,15 +120,10 @@ absl::StatusOr<std::unique_ptr<Listener>> ListenGrpc(Service& service,
                                                      const Gate& gate,
                                                      Endpoint endpoint,
                                                      const ServerTls& tls) {
-  const std::string address = endpoint.Text();
   auto listener =
-      std::make_unique<GrpcListener>(service, gate, std::move(endpoint), tls);
-  if (listener->started()) return listener;
-  return NotReady("cannot listen on ", address,
-                  "; it is in use, or is not an address of this machine",
-                  tls.certificate.empty()
-                      ? ""
-                      : ", or the certificate and key do not go together");
+      std::make_unique<GrpcListener>(service, gate, std::move(endpoint));
+  BEZMAP_RETURN_IF_ERROR(listener->Start(tls));
+  return listener;
 }
 
 }  // namespace bezmap

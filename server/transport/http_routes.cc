@@ -1,7 +1,5 @@
 #include "server/transport/http_routes.h"
 
-#include <google/protobuf/util/json_util.h>
-
 #include <array>
 
 #include "absl/strings/match.h"
@@ -9,6 +7,7 @@
 #include "nlohmann/json.hpp"
 #include "server/transport/json.h"
 #include "server/transport/page.h"
+#include "server/transport/request_reader.h"
 
 namespace bezmap {
 namespace {
@@ -19,25 +18,26 @@ constexpr size_t kMaxErrorBytes = 2000;
 constexpr const char* kJson = "application/json";
 
 template <typename Request, typename Call>
-absl::StatusOr<std::string> CallWithJson(const std::string& body, Call call) {
+absl::StatusOr<std::string> CallWithJson(const std::string& body,
+                                         const Caller& caller, Call call) {
+  // A number's text is up to three times its bytes, and is held twice.
+  constexpr size_t kTextPerByte = 6;
   Request request;
-  const auto parsed = google::protobuf::util::JsonStringToMessage(
-      body.empty() ? "{}" : body, &request);
-  if (!parsed.ok())
-    return Invalid("the body is not a ", std::string(request.GetTypeName()),
-                   ": ", std::string(parsed.message()));
+  if (!body.empty()) BEZMAP_RETURN_IF_ERROR(ReadJson(body, request, caller));
   BEZMAP_ASSIGN_OR_RETURN(auto response, call(request));
+  BEZMAP_RETURN_IF_ERROR(
+      caller.Reserve(kTextPerByte * response.ByteSizeLong()));
   return ToJson(std::move(response));
 }
 
 absl::StatusOr<std::string> Call(Service& service, const std::string& method,
                                  const std::string& body,
                                  const Caller& caller) {
-#define BEZMAP_ROUTE_CALL(Method, Response)                                   \
-  if (method == #Method) {                                                    \
-    return CallWithJson<v1::Method##Request>(body, [&](const auto& request) { \
-      return service.Method(request, caller);                                 \
-    });                                                                       \
+#define BEZMAP_ROUTE_CALL(Method, Response)                                    \
+  if (method == #Method) {                                                     \
+    return CallWithJson<v1::Method##Request>(                                  \
+        body, caller,                                                          \
+        [&](const auto& request) { return service.Method(request, caller); }); \
   }
   BEZMAP_FOR_EACH_UNARY_CALL(BEZMAP_ROUTE_CALL)
 #undef BEZMAP_ROUTE_CALL
@@ -94,8 +94,11 @@ HttpResponse ErrorResponse(const absl::Status& status) {
 std::optional<HttpResponse> AnswerFromHeaders(const Gate& gate,
                                               const HttpRequest& request) {
   const bool reads = request.method == "GET" || request.method == "HEAD";
-  if (reads && request.path == "/healthz")
-    return HttpResponse{200, "text/plain", "ok\n"};
+  if (reads && request.path == "/healthz") {
+    const absl::Status health = gate.health().Check();
+    return health.ok() ? HttpResponse{200, "text/plain", "ok\n"}
+                       : ErrorResponse(health);
+  }
   if (const absl::Status status = CheckOrigin(gate, request); !status.ok())
     return ErrorResponse(status);
   if (reads && request.path == "/")
@@ -127,7 +130,8 @@ HttpResponse Route(Service& service, const Gate& gate,
                                           Call(service, method, body, caller));
                   return absl::OkStatus();
                 });
-  return status.ok() ? response : ErrorResponse(status);
+  if (!status.ok()) return ErrorResponse(status);
+  return response;
 }
 
 }  // namespace bezmap

@@ -29,7 +29,7 @@ void UseMap(const std::string& content) {
 }
 
 void UseData(absl::string_view content) {
-  CheckEncodedStart(content).IgnoreError();
+  UploadCheck().Add(content).IgnoreError();
   absl::StatusOr<Dataset> data = DecodeData(content);
   if (!data.ok()) return;
   RegressionSpec options;

@@ -138,7 +138,11 @@ def run_worker(
     worker, batch = _Worker(channel, session), 1
     while True:
         lease = worker.persist(
-            "LeaseTasks", **worker.names, max_tasks=batch, wait_seconds=0.1
+            "LeaseTasks",
+            **worker.names,
+            max_tasks=batch,
+            wait_seconds=0.1,
+            until_finished=until_finished,
         )
         if not lease.tasks:
             if lease.finished and until_finished:

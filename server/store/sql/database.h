@@ -2,6 +2,7 @@
 #define BEZMAP_SERVER_STORE_SQL_DATABASE_H_
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <span>
@@ -66,6 +67,14 @@ class Connection {
   // Ends a SELECT whose rows others may not change until the transaction ends.
   virtual const char* for_update() const = 0;
 
+  // The next three are for a database that does not free room by itself.
+  // Outside a transaction, makes the next possible.
+  virtual absl::Status MakeShrinkable() { return absl::OkStatus(); }
+  // In a transaction. True if there is more to free.
+  virtual absl::StatusOr<bool> FreeSomeRoom() { return false; }
+  // Outside a transaction, has that take effect.
+  virtual absl::Status Checkpoint() { return absl::OkStatus(); }
+
   // Whether it is sound, and outside any transaction.
   virtual bool IsReusable() = 0;
 
@@ -81,6 +90,14 @@ class Database {
   // Whether servers may share it. If not, it also takes one writer at a time.
   virtual bool is_shared() const = 0;
   virtual absl::StatusOr<std::unique_ptr<Connection>> Connect() = 0;
+
+  // For large temporary files.
+  virtual std::filesystem::path folder() const {
+    return std::filesystem::temp_directory_path();
+  }
+  // Takes or gives up some room on its disk, since even a deletion needs room.
+  // True if it held some before.
+  virtual bool HoldReserve(bool /*hold*/) { return false; }
 };
 
 // With `own`, creates a missing file, readable by its owner alone, and holds it
@@ -88,8 +105,10 @@ class Database {
 absl::StatusOr<std::unique_ptr<Database>> OpenSqlite(const std::string& path,
                                                      bool own);
 
-// Tables go in the schema "bezmap".
-absl::StatusOr<std::unique_ptr<Database>> OpenPostgres(const std::string& uri);
+// Tables go in the schema "bezmap". With `own`, it connects only to a host that
+// takes writes.
+absl::StatusOr<std::unique_ptr<Database>> OpenPostgres(const std::string& uri,
+                                                       bool own);
 
 }  // namespace bezmap
 

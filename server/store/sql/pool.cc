@@ -4,12 +4,13 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "core/base/catching.h"
 #include "core/base/status.h"
 
 namespace bezmap {
 namespace {
 
-// More than the fits at work can hold, each of which takes two.
+// More than the fits at work can hold.
 constexpr int kMaxConnections = 20;
 
 }  // namespace
@@ -25,8 +26,16 @@ absl::StatusOr<std::unique_ptr<Connection>> Pool::Borrow() {
     idle_.pop_back();
     if (connection->IsReusable()) return connection;
   }
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  if (!outage_.ok() && start < next_attempt_) return outage_;
+  next_attempt_ = Clock::time_point::max();
   lock.Unlock();
-  return database_->Connect();
+  auto connection = Catching([&] { return database_->Connect(); });
+  lock.Lock();
+  outage_ = connection.status();
+  next_attempt_ = Clock::now() + (Clock::now() - start);
+  return connection;
 }
 
 absl::Status Pool::With(const Job& job) {
@@ -47,20 +56,19 @@ absl::Status Pool::Read(const Job& job) {
   });
 }
 
-absl::Status Pool::Commit(std::span<Waiter* const> group) try {
+absl::Status Pool::Commit(std::span<Waiter* const> group) {
   using Mode = Connection::Mode;
   const bool synced =
       std::ranges::count(group, Mode::kSynced, &Waiter::mode) > 0;
-  return With([&](Connection& connection) {
+  const Job all = [&](Connection& connection) {
     return connection.Transact(synced ? Mode::kSynced : Mode::kUnsynced, [&] {
       for (Waiter* waiter : group)
         BEZMAP_RETURN_IF_ERROR(waiter->job(connection));
       return absl::OkStatus();
     });
-  });
-} catch (const std::bad_alloc&) {
+  };
   // Others are waiting on this thread.
-  return absl::ResourceExhaustedError("the server is out of memory");
+  return Catching([&] { return With(all); });
 }
 
 absl::Status Pool::Write(const std::string& session, Connection::Mode mode,

@@ -1,6 +1,7 @@
 #ifndef BEZMAP_SERVER_STORE_SQL_POOL_H_
 #define BEZMAP_SERVER_STORE_SQL_POOL_H_
 
+#include <chrono>
 #include <condition_variable>
 #include <functional>
 #include <map>
@@ -24,6 +25,8 @@ class Pool {
       : database_(std::move(database)) {}
 
   bool is_shared() const { return database_->is_shared(); }
+
+  Database& database() const { return *database_; }
 
   // Runs a job outside any transaction.
   absl::Status With(const Job& job);
@@ -53,6 +56,10 @@ class Pool {
   std::condition_variable returned_;
   std::vector<std::unique_ptr<Connection>> idle_ ABSL_GUARDED_BY(mutex_);
   int lent_ ABSL_GUARDED_BY(mutex_) = 0;
+  // After a failed attempt to connect, and while the next is made or not yet
+  // due, calls fail at once. They can then answer from memory without delay.
+  absl::Status outage_ ABSL_GUARDED_BY(mutex_);
+  std::chrono::steady_clock::time_point next_attempt_ ABSL_GUARDED_BY(mutex_);
   // A key is present while a group of its jobs is being written.
   std::map<std::string, std::vector<Waiter*>> queues_ ABSL_GUARDED_BY(mutex_);
 };

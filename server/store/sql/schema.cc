@@ -215,7 +215,7 @@ absl::StatusOr<std::unique_ptr<Pool>> Open(const std::string& address,
   }
   BEZMAP_ASSIGN_OR_RETURN(
       std::unique_ptr<Database> database,
-      IsUri(address) ? OpenPostgres(address) : OpenSqlite(address, own));
+      IsUri(address) ? OpenPostgres(address, own) : OpenSqlite(address, own));
   auto pool = std::make_unique<Pool>(std::move(database));
   int64_t format = 0;
   BEZMAP_RETURN_IF_ERROR(

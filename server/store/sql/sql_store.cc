@@ -1,6 +1,5 @@
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/escaping.h"
 #include "core/base/status.h"
 #include "server/store/sql/records.h"
@@ -92,7 +91,13 @@ class SqlCatalog final : public Catalog {
   }
 
   absl::StatusOr<bool> HasData(const std::string& version) override {
-    return Any("SELECT count(*) FROM data WHERE version = ?1", version);
+    return Any("SELECT count(*) FROM data WHERE version = ?1 AND position = 0",
+               version);
+  }
+
+  absl::StatusOr<int64_t> CountChunks(const std::string& version) override {
+    return connection_.Integer("SELECT count(*) FROM data WHERE version = ?1",
+                               {version});
   }
 
   absl::StatusOr<bool> IsDataUsed(const std::string& version) override {
@@ -100,19 +105,15 @@ class SqlCatalog final : public Catalog {
                version);
   }
 
-  absl::Status PutData(const std::string& version,
-                       absl::string_view content) override {
-    BEZMAP_RETURN_IF_ERROR(RemoveData(version));
-    for (size_t at = 0; at < content.size(); at += kChunkBytes) {
-      BEZMAP_RETURN_IF_ERROR(kData.Put(
-          connection_, {version, static_cast<int64_t>(at / kChunkBytes),
-                        content.substr(at, kChunkBytes)}));
-    }
-    return absl::OkStatus();
+  absl::Status PutChunk(const std::string& version, int64_t position,
+                        absl::string_view content) override {
+    return kData.Put(connection_, {version, position, content});
   }
 
-  absl::Status RemoveData(const std::string& version) override {
-    return connection_.Run("DELETE FROM data WHERE version = ?1", {version});
+  absl::Status RemoveData(const std::string& version, int64_t first) override {
+    return connection_.Run(
+        "DELETE FROM data WHERE version = ?1 AND position >= ?2",
+        {version, first});
   }
 
  private:
@@ -192,28 +193,6 @@ class SqlStore final : public Store {
     });
   }
 
-  // The lock only saves work: a fit is stored only if the state has not moved.
-  // It ends with its connection, and so with its replica.
-  absl::Status WithFitLock(const std::string& uid,
-                           absl::FunctionRef<absl::Status()> fit) override {
-    if (!is_shared()) return fit();
-    return pool_->With([&](Connection& connection) -> absl::Status {
-      constexpr const char* kKey =
-          "(hashtextextended(encode(?1, 'escape'), 0))::int::bigint";
-      BEZMAP_ASSIGN_OR_RETURN(
-          const int64_t locked,
-          connection.Integer(absl::StrCat("SELECT pg_try_advisory_lock", kKey),
-                             {uid}));
-      if (locked == 0)
-        return absl::AbortedError("another replica is fitting the session");
-      const absl::Cleanup unlock = [&] {
-        connection.Run(absl::StrCat("SELECT pg_advisory_unlock", kKey), {uid})
-            .IgnoreError();
-      };
-      return fit();
-    });
-  }
-
   absl::StatusOr<std::vector<v1::Alias>> ListAliases(
       const NameRange& range) override {
     std::vector<v1::Alias> aliases;
@@ -261,6 +240,10 @@ class SqlStore final : public Store {
         "", Connection::Mode::kUnsynced, [&](Connection& connection) {
           BEZMAP_RETURN_IF_ERROR(connection.Run(
               "DELETE FROM rosters WHERE made < ?1", {made_before}));
+          BEZMAP_RETURN_IF_ERROR(connection.LockCatalog());
+          BEZMAP_RETURN_IF_ERROR(
+              connection.Run("DELETE FROM data WHERE version NOT IN (SELECT "
+                             "version FROM data WHERE position = 0)"));
           return connection.Run("DELETE FROM deliveries WHERE made < ?1",
                                 {made_before});
         });
@@ -314,6 +297,37 @@ class SqlStore final : public Store {
                         });
   }
 
+  absl::Status ShrinkCatalog(
+      absl::FunctionRef<absl::Status(Catalog&)> change) override {
+    absl::Status status = ChangeCatalog(change);
+    if (absl::IsResourceExhausted(status)) {
+      pool_->database().HoldReserve(false);
+      status = ChangeCatalog(change);
+    }
+    // A step at a time, so that other writes go on.
+    for (bool more = status.ok(); more;) {
+      const absl::Status freed = pool_->Write(
+          "", Connection::Mode::kUnsynced,
+          [&](Connection& connection) -> absl::Status {
+            BEZMAP_ASSIGN_OR_RETURN(more, connection.FreeSomeRoom());
+            return absl::OkStatus();
+          });
+      pool_
+          ->With([](Connection& connection) { return connection.Checkpoint(); })
+          .IgnoreError();
+      if (absl::IsResourceExhausted(freed) &&
+          pool_->database().HoldReserve(false))
+        continue;
+      if (!freed.ok()) break;
+    }
+    pool_->database().HoldReserve(true);
+    return status;
+  }
+
+  std::filesystem::path SpoolFolder() const override {
+    return pool_->database().folder();
+  }
+
   absl::StatusOr<std::string> ReadChunk(const std::string& version,
                                         int64_t position) override {
     std::string content;
@@ -335,6 +349,14 @@ class SqlStore final : public Store {
 absl::StatusOr<std::unique_ptr<Store>> OpenStore(const std::string& address) {
   BEZMAP_ASSIGN_OR_RETURN(std::unique_ptr<Pool> pool,
                           OpenTables(address, /*own=*/true));
+  if (const absl::Status status = pool->With(
+          [](Connection& connection) { return connection.MakeShrinkable(); });
+      !status.ok())
+    spdlog::warn(
+        "the store will reuse the room of deleted sessions, but not free it: "
+        "{}",
+        std::string(status.message()));
+  pool->database().HoldReserve(true);
   return std::make_unique<SqlStore>(std::move(pool));
 }
 

@@ -4,6 +4,7 @@
 #include <sstream>
 #include <thread>
 
+#include "core/base/quotas.h"
 #include "tests/support.h"
 
 namespace bezmap {
@@ -35,6 +36,18 @@ TEST(ParallelForTest, PassesAnExceptionOn) {
                              if (i == 31) throw std::bad_alloc();
                            }),
                std::bad_alloc);
+}
+
+TEST(MemoryQuotaTest, IsTheGroupsLimitIfItHasOne) {
+  const Scratch scratch;
+  for (const auto& [limit, known] :
+       {std::pair("536870912", true), {"max", false}}) {
+    std::ofstream(scratch.Path("memory.max")) << limit;
+    std::istringstream groups("0::/\n");
+    const int64_t quota = MemoryQuota(groups, scratch.Path(""));
+    EXPECT_EQ(quota == 512 << 20, known);
+    EXPECT_GE(quota, 512 << 20);
+  }
 }
 
 TEST(CpuQuotaTest, IsTheLeastOfTheGroupAndThoseAboveIt) {

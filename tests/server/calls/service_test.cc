@@ -2,6 +2,7 @@
 #include <set>
 
 #include "client/worker.h"
+#include "proto/map_file.h"
 #include "tests/server/calls/service_fixture.h"
 
 namespace bezmap {
@@ -301,7 +302,9 @@ TEST_P(ServiceTest, ManyWorkersAndReadersGiveOneWorkersMap) {
     request.set_session(name);
     std::string content;
     EXPECT_THAT(service().ExportMap(request, {}, AppendTo(content)), IsOk());
-    return content;
+    v1::MapFile file = DecodeMapFile(content).value();
+    file.mutable_spec()->clear_provenance();
+    return file.SerializeAsString();
   };
   EXPECT_TRUE(map_of("few", 1) == map_of("many", 6));
 }

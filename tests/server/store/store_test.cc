@@ -88,7 +88,7 @@ TEST_P(StoreTest, DeletesDataWithTheLastSessionThatUsesIt) {
   const std::string version = HexSha256({content});
   spec.set_data_version(version);
   EXPECT_THAT(Create("a", spec), FailsWith("must be uploaded first"));
-  ASSERT_EQ(store_->PutData(content).value(), version);
+  ASSERT_EQ(store_->PutData(PiecesOf(content)).value(), version);
   ASSERT_THAT(Create("a", spec), IsOk());
   ASSERT_THAT(Create("b", spec), IsOk());
   EXPECT_THAT(Create("b", spec), FailsWith("ALREADY_EXISTS"));
@@ -121,15 +121,7 @@ TEST_P(StoreTest, ACopyTakenDuringWritesIsOfOneMoment) {
 
 TEST_P(StoreTest, IsSharedOrHeld) {
   if (store_->is_shared()) {
-    const std::unique_ptr<Store> other = Open();
-    const auto fit = [] { return absl::OkStatus(); };
-    EXPECT_THAT(
-        store_->WithFitLock("a", [&] { return other->WithFitLock("a", fit); }),
-        FailsWith("another replica"));
-    EXPECT_THAT(
-        store_->WithFitLock("a", [&] { return other->WithFitLock("b", fit); }),
-        IsOk());
-    EXPECT_THAT(other->WithFitLock("a", fit), IsOk());
+    EXPECT_THAT(OpenStore(address_), IsOk());
   } else {
     EXPECT_THAT(OpenStore(address_), FailsWith("another process"));
   }

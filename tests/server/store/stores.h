@@ -36,7 +36,7 @@ class OnEachStore : public testing::TestWithParam<std::string> {
 
   absl::Status RunSql(const std::string& sql) const {
     const auto database =
-        (GetParam() == "postgres" ? OpenPostgres(address_)
+        (GetParam() == "postgres" ? OpenPostgres(address_, true)
                                   : OpenSqlite(address_, false))
             .value();
     return database->Connect().value()->Run(sql);
