@@ -5,7 +5,9 @@ import io
 import json
 import os
 import re
+import resource
 import shutil
+import socket
 import subprocess
 import time
 import urllib.error
@@ -201,3 +203,16 @@ class Fleet:
         for process in self.processes:
             process.kill()
             process.communicate()
+
+
+def open_connections(address, count):
+    host, port = address.split("/")[-1].rsplit(":", 1)
+    wanted, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(max(wanted, 8192), most), most))
+    return [socket.create_connection((host, port), 10) for _ in range(count)]
+
+
+def status_of(process, field):
+    """From /proc, where memory is in kB."""
+    text = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.search(rf"{field}:\s+(\d+)", text)[1])

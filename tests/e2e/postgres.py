@@ -19,7 +19,9 @@ INITDB = _INSTALLED[-1] if _INSTALLED else shutil.which("initdb")
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, primary=None):
+        """With a primary it is a standby, which has every synced commit."""
+        self.primary = primary
         self.tools = Path(INITDB or lacking("PostgreSQL")).parent
         self.folder = tempfile.mkdtemp(prefix="bezmap-pg-", dir="/tmp")
         self.prefix = []
@@ -49,8 +51,28 @@ class Postgres:
         """Stops it without a checkpoint, so that it must recover."""
         self.run("pg_ctl", "stop", "-m", "immediate")
 
+    def sql(self, *statements):
+        commands = [word for text in statements for word in ("-c", text)]
+        psql = [self.tools / "psql", "-At", *commands, self.uri + "postgres"]
+        return subprocess.check_output(psql, text=True)
+
+    def wait_for_standby(self, names):
+        self.sql(
+            f"ALTER SYSTEM SET synchronous_standby_names = '{names}'",
+            "SELECT pg_reload_conf()",
+        )
+
+    def beside(self, other):
+        """The URI of both."""
+        return f"{self.uri[:-1]},{quote(other.folder, safe='')}/postgres"
+
     def __enter__(self):
-        self.run("initdb", "-U", "test", "-A", "trust", "--no-sync")
+        if self.primary:
+            source = ("-h", self.primary.folder, "-U", "test")
+            self.run("pg_basebackup", *source, "-R", "-c", "fast", "--no-sync")
+            self.primary.wait_for_standby("*")
+        else:
+            self.run("initdb", "-U", "test", "-A", "trust", "--no-sync")
         self.start()
         return self
 

@@ -141,7 +141,7 @@ def test_replicas_share_workers_and_outlast_their_database(tmp_path):
             before = other.http("/v1/Query", body)
             database.crash()
             assert other.http("/v1/Query", body) == before
-            assert "the store failed" in refusal("health", "--server", one.address)
+            assert "the store failed" in refusal("status", "--server", one.address)
             database.start()
             run("delete", *one.session("s"))
             assert other.http("/v1/Query", body)[0] == 404

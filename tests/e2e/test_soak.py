@@ -1,7 +1,8 @@
-"""Kills workers, replicas and the database at random. `./dev soak` is the long form."""
+"""Kills, freezes, floods and fails over at random. `./dev soak` is the long form."""
 
 import os
 import random
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 from harness import (
     Fleet,
+    attempt,
     map_content,
+    open_connections,
     planted,
     run,
     run_csv,
@@ -20,20 +23,21 @@ from harness import (
 from postgres import Postgres
 
 WORKERS, KILLS = (32, 200) if os.environ.get("BEZMAP_LONG") else (6, 20)
+FEW_FILES = ("prlimit", "--nofile=1024")
 PAIRS = {"custom": {"objectives": ["a", "b"], "outputs": ["x"], "fit": {"degree": 1}}}
 
 
 def write_pairs(stubs, pb, prefix, done):
     """Sends each sample until it is acknowledged, and returns their ids."""
     acknowledged = []
-    for attempt in range(1_000_000):
+    for turn in range(1_000_000):
         if done.wait(0.005):
             break
         name, w = f"{prefix}{len(acknowledged)}", len(acknowledged) % 10 / 10
         sample = {"id": name, "weight": [w, 1 - w], "solution": [w]}
         request = pb.SubmitSamplesRequest(session="pairs", samples=[sample])
         try:
-            stubs[attempt % 2].SubmitSamples(request, timeout=20)
+            stubs[turn % 2].SubmitSamples(request, timeout=40)
             acknowledged.append(name)
         except grpc.RpcError as error:
             assert error.code() == grpc.StatusCode.UNAVAILABLE, error
@@ -43,29 +47,38 @@ def write_pairs(stubs, pb, prefix, done):
 class Cluster:
     """Two replicas, and workers that are split between them."""
 
-    def __init__(self, folder, database):
-        self.database = database
-        self.replicas = [
-            Fleet(folder / name, database.uri + "postgres") for name in "ab"
-        ]
+    def __init__(self, folder, store):
+        self.replicas = [Fleet(folder / name, store) for name in "ab"]
         self.workers = {}
 
     def start(self):
         for replica in self.replicas:
             replica.folder.mkdir()
-            replica.serve()
+            replica.serve(wrapper=FEW_FILES)
         for slot in range(WORKERS):
             self.start_worker(slot)
 
     def start_worker(self, slot):
         self.workers[slot] = self.replicas[slot % 2].worker("--threads", 1)
 
+    def freeze_one(self, chance):
+        server = chance.choice(self.replicas).server
+        server.send_signal(signal.SIGSTOP)
+        time.sleep(3)
+        server.send_signal(signal.SIGCONT)
+
+    def flood_one(self, chance):
+        replica = chance.choice(self.replicas)
+        for address in (replica.page, replica.address):
+            for connection in open_connections(address, 1100):
+                connection.close()
+
     def kill_one(self, chance):
         if chance.random() < 0.25:
             replica = chance.choice(self.replicas)
             replica.server.kill()
             replica.server.wait()
-            replica.serve()
+            replica.serve(wrapper=FEW_FILES)
         else:
             slot = chance.randrange(WORKERS)
             assert self.workers[slot].poll() is None, self.workers[slot].log.read_text()
@@ -78,11 +91,18 @@ def test_chaos_loses_nothing_and_changes_no_map(tmp_path, pb, connect):
     tune += ("--tolerance", 0.02)
     run(*tune, "--out", tmp_path / "undisturbed")
     chance, done, runs = random.Random(1), threading.Event(), []
-    with Postgres() as database, ThreadPoolExecutor(2) as pool:
-        cluster = Cluster(tmp_path, database)
+    with (
+        Postgres() as database,
+        Postgres(database) as standby,
+        ThreadPoolExecutor(2) as pool,
+    ):
+        cluster = Cluster(tmp_path, database.beside(standby))
         first = cluster.replicas[0]
 
         def start_run():
+            wait_for(
+                lambda: attempt("status", "--server", first.address).returncode == 0
+            )
             name = f"s{len(runs)}"
             runs.append(
                 first.spawn(*tune, *first.session(name), "--out", tmp_path / name)
@@ -102,9 +122,16 @@ def test_chaos_loses_nothing_and_changes_no_map(tmp_path, pb, connect):
                     start_run()
                 time.sleep(chance.random() * 0.2)
                 cluster.kill_one(chance)
-                if kill == KILLS // 2:
+                if kill % 20 == 3:
+                    cluster.freeze_one(chance)
+                if kill % 10 == 5:
+                    cluster.flood_one(chance)
+                if kill == KILLS // 3:
                     database.crash()
                     database.start()
+                if kill == 2 * KILLS // 3:
+                    database.crash()
+                    standby.run("pg_ctl", "promote")
             done.set()
             acknowledged = {name for writer in writers for name in writer.result()}
             stored = [
