@@ -64,6 +64,7 @@ add_library(bezmap_core
   map/mesh.cc
   map/objective_model.cc
   map/one_simplex.cc
+  map/rounding.cc
   map/trade_off.cc
   map/view.cc
   penalty/curvature.cc

@@ -6,6 +6,7 @@
 
 #include "absl/strings/strip.h"
 #include "core/base/status.h"
+#include "core/map/rounding.h"
 #include "proto/digest.h"
 #include "proto/fields.h"
 #include "proto/models.h"
@@ -66,7 +67,19 @@ v1::Map ToProto(const Map& map) {
   if (map.mesh)
     Assign(map.mesh->cuts(), message.mutable_mesh()->mutable_cuts());
   message.set_degree(map.net.basis.degree());
-  Assign(map.net.control_points, message.mutable_control_points());
+  const Matrix& points = map.net.control_points;
+  if (map.kept_bits > 0) {
+    const Index outputs = map.problem->outputs();
+    message.set_kept_bits(map.kept_bits);
+    auto& codes = *message.mutable_entry_codes();
+    codes.Resize(static_cast<int>(points.rows() * outputs), 0);
+    EncodeEntries(map,
+                  {codes.mutable_data(), static_cast<size_t>(codes.size())});
+    Assign(Matrix(points.rightCols(points.cols() - outputs)),
+           message.mutable_control_points());
+  } else {
+    Assign(points, message.mutable_control_points());
+  }
   message.set_thresholded(map.channels.thresholded);
   message.set_has_intercept(map.channels.intercept);
   message.set_has_objectives(map.channels.objectives);
@@ -113,6 +126,7 @@ absl::StatusOr<std::shared_ptr<const Map>> FromProto(
   }
   const Index rows = mesh ? std::ssize(mesh->nodes()) : basis.size();
   const Index width = ChannelLayout(*problem, channels).width;
+  const Index coded = message.kept_bits() != 0 ? problem->outputs() : 0;
   const v1::Map::Coverage& coverage = message.coverage();
   const Index site_width =
       coverage.scales().empty() ? problem->objectives() : problem->outputs();
@@ -121,13 +135,24 @@ absl::StatusOr<std::shared_ptr<const Map>> FromProto(
       coverage.scales_size() % problem->outputs() != 0 ||
       coverage.scales_size() > site_width ||
       (problem->data && !(channels.intercept && channels.objectives)) ||
-      message.control_points_size() != rows * width ||
+      message.control_points_size() != rows * (width - coded) ||
+      message.entry_codes_size() != rows * coded || message.kept_bits() < 0 ||
+      message.kept_bits() > (mesh ? kMostKeptBits : 0) ||
       message.cell_errors_size() != (mesh ? std::ssize(mesh->cells()) : 1) ||
       !std::ranges::is_sorted(message.unvalidated_cells()) ||
-      !ViewOf(message.control_points()).allFinite() ||
+
       !FitsModels(message, *problem)) {
     return Invalid("the map's parts do not fit together");
   }
+  Matrix points(rows, width);
+  points.rightCols(width - coded) = Eigen::Map<const Matrix>(
+      message.control_points().data(), rows, width - coded);
+  if (coded > 0)
+    DecodeEntries(
+        {message.entry_codes().data(), static_cast<size_t>(rows * coded)},
+        *mesh, message.kept_bits(), coded, points);
+  if (!points.allFinite())
+    return Invalid("the map's parts do not fit together");
   std::shared_ptr<const ObjectiveModel> model;
   if (message.has_objective_model()) {
     BEZMAP_ASSIGN_OR_RETURN(model,
@@ -137,8 +162,7 @@ absl::StatusOr<std::shared_ptr<const Map>> FromProto(
       std::move(problem),
       std::move(chart),
       std::move(mesh),
-      {std::move(basis),
-       Eigen::Map<const Matrix>(message.control_points().data(), rows, width)},
+      {std::move(basis), std::move(points)},
       channels,
       ListOf(message.cell_errors()),
       {Eigen::Map<const Matrix>(coverage.sites().data(),
@@ -149,7 +173,8 @@ absl::StatusOr<std::shared_ptr<const Map>> FromProto(
       ListOf(message.solved_vertices()),
       ViewOf(message.least_objectives()),
       std::move(model),
-      message.exact()});
+      message.exact(),
+      message.kept_bits()});
 }
 
 std::string EncodeMapFile(const v1::MapFile& file) {

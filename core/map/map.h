@@ -47,6 +47,8 @@ struct Map {
   std::shared_ptr<const ObjectiveModel> objective_model;
   // Answers are solved by the problem's StandIn, and the rest only starts that.
   bool exact = false;
+  // If positive, the mantissas of the solutions' entries have only this many.
+  int kept_bits = 0;
 
   bool uses_loss_model() const { return exact || channels.gradient; }
 };

@@ -7,6 +7,7 @@
 
 #include "core/base/status.h"
 #include "core/map/fit/objective_fit.h"
+#include "core/map/rounding.h"
 #include "core/plan/audit.h"
 
 namespace bezmap {
@@ -67,6 +68,7 @@ absl::StatusOr<MapFit> FitMap(const std::shared_ptr<const Problem>& problem,
     TryObjectiveModel(settings, fitted, fit);
   fit.map.exact = plan.modelled && problem->stand_in;
   BEZMAP_RETURN_IF_ERROR(CheckFinite(fit.map));
+  RoundEntries(settings.tolerance, fit.map);
   // They crowd around the best models, which would unbalance a fit, but show
   // how good it is where users look.
   if (!fit.map.mesh) return fit;

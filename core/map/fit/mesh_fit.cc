@@ -131,6 +131,18 @@ NodeCombination CoarserValue(const Mesh& mesh, int node) {
 
 void FitNodeValues(const Mesh& mesh, const std::vector<NodeCombination>& sites,
                    const MatrixView& observed, Eigen::Ref<Matrix> values) {
+  FitNodeValues(
+      mesh, sites, kPanelColumns,
+      [&](Index begin, Index count) -> Matrix {
+        return observed.middleRows(begin, count);
+      },
+      values);
+}
+
+void FitNodeValues(const Mesh& mesh, const std::vector<NodeCombination>& sites,
+                   Index batch,
+                   absl::FunctionRef<Matrix(Index, Index)> observed,
+                   Eigen::Ref<Matrix> values) {
   const int count = static_cast<int>(mesh.nodes().size());
   NormalEquations equations;
   std::vector<bool> sampled(count);
@@ -150,15 +162,19 @@ void FitNodeValues(const Mesh& mesh, const std::vector<NodeCombination>& sites,
         equations);
   }
   const Eigen::SimplicialLDLT<Sparse> factor(equations.Assemble(count));
-  ParallelFor(values.cols(), kPanelColumns, [&](Index begin, Index end) {
-    auto panel = values.middleCols(begin, end - begin);
-    panel.setZero();
-    for (Index i = 0; i < observed.rows(); ++i) {
-      for (size_t k = 0; k < sites[i].nodes.size(); ++k)
-        kernels::AddScaled(sites[i].factors[k], observed.row(i).data() + begin,
-                           panel.row(sites[i].nodes[k]).data(), panel.cols());
+  values.setZero();
+  for (Index first = 0; first < std::ssize(sites); first += batch) {
+    const Matrix rows =
+        observed(first, std::min(batch, std::ssize(sites) - first));
+    for (Index i = 0; i < rows.rows(); ++i) {
+      const NodeCombination& site = sites[first + i];
+      for (size_t k = 0; k < site.nodes.size(); ++k)
+        kernels::AddScaled(site.factors[k], rows.row(i).data(),
+                           values.row(site.nodes[k]).data(), rows.cols());
     }
-    SolveInPlace(factor, panel);
+  }
+  ParallelFor(values.cols(), kPanelColumns, [&](Index begin, Index end) {
+    SolveInPlace(factor, values.middleCols(begin, end - begin));
   });
 }
 

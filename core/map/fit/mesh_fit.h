@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "core/base/matrix.h"
 #include "core/map/mesh.h"
 
@@ -32,6 +33,12 @@ NodeCombination CoarserValue(const Mesh& mesh, int node);
 // CoarserValue, so the fit is always determined.
 void FitNodeValues(const Mesh& mesh, const std::vector<NodeCombination>& sites,
                    const MatrixView& observed, Eigen::Ref<Matrix> values);
+
+// The same, where observed(begin, count) gives some rows, `batch` at a time.
+void FitNodeValues(const Mesh& mesh, const std::vector<NodeCombination>& sites,
+                   Index batch,
+                   absl::FunctionRef<Matrix(Index, Index)> observed,
+                   Eigen::Ref<Matrix> values);
 
 // Turns values at the nodes into the control points of the same quadratics.
 void ToControlPoints(const Mesh& mesh, Matrix& values);

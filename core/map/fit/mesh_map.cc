@@ -97,7 +97,7 @@ std::vector<int> FindUnsolvedCells(const Mesh& mesh, const Samples& samples) {
 MapFit FitMeshMap(std::shared_ptr<const Problem> problem, const Chart& chart,
                   std::shared_ptr<const Mesh> mesh, const Samples& samples,
                   const MapOptions& options, const Coding& coding) {
-  Observations observations = Observe(*problem, samples, 1, coding);
+  Observations observations = LayOut(*problem, samples, 1, coding);
   const Index width = ChannelLayout(*problem, observations.channels).width;
   MapFit fit =
       StartFit(std::move(problem), chart, samples,
@@ -119,13 +119,12 @@ MapFit FitMeshMap(std::shared_ptr<const Problem> problem, const Chart& chart,
     std::vector<NodeCombination> own;
     own.reserve(block.samples.size());
     for (const int i : block.samples) own.push_back(sites[i]);
-    const Matrix observed = std::move(block.values);
-    FitNodeValues(grid, own, observed,
-                  values.middleCols(block.first_column, observed.cols()));
+    auto columns = values.middleCols(block.first_column, block.width);
+    FitNodeValues(grid, own, 2 * SliceRows(*fit.map.problem), block.encode,
+                  columns);
     for (Index row = 0; const int i : block.samples) {
       if (SolvedVertex(*fit.map.problem, *samples[i]))
-        values.row(samples[i]->task.index)
-            .segment(block.first_column, observed.cols()) = observed.row(row);
+        columns.row(samples[i]->task.index) = block.encode(row, 1);
       ++row;
     }
   }

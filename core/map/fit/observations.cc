@@ -27,7 +27,7 @@ std::vector<Channel> ListChannels(const Problem& problem,
          coder.EncodeSolution(sample, out);
        }},
       {&Channels::gradient, &ChannelLayout::intercept,
-       [&](const Sample&) { return channels.gradient; },
+       [channels](const Sample&) { return channels.gradient; },
        [](Coder&, const Sample& sample, Eigen::Ref<Vector> out) {
          out = sample.gradient;
        }},
@@ -51,7 +51,8 @@ std::vector<Channel> ListChannels(const Problem& problem,
        }},
       {&Channels::validation, &ChannelLayout::error,
        [](const Sample& sample) { return sample.fold_losses.size() > 0; },
-       [&](Coder&, const Sample& sample, Eigen::Ref<Vector> out) {
+       [&problem, channels](Coder&, const Sample& sample,
+                            Eigen::Ref<Vector> out) {
          const CrossValidation figures = Summarize(problem, sample.fold_losses);
          out << figures.mean, figures.se;
          const double mean = figures.mean + 1e-100;
@@ -71,8 +72,8 @@ double SpreadOf(Vector values, Scaling scaling) {
 
 }  // namespace
 
-Observations Observe(const Problem& problem, const Samples& samples,
-                     Index least, const Coding& coding) {
+Observations LayOut(const Problem& problem, const Samples& samples, Index least,
+                    const Coding& coding) {
   Observations observations;
   observations.channels.gradient = coding.by_loss_model;
   observations.channels.thresholded =
@@ -109,21 +110,34 @@ Observations Observe(const Problem& problem, const Samples& samples,
   const ChannelLayout layout(problem, observations.channels);
   for (size_t b = 0; b < blocks.size(); ++b) {
     Observations::Block& block = blocks[b];
-    block.values.resize(std::ssize(block.samples),
-                        layout.*contents[b].back().end - block.first_column);
-    ParallelFor(
-        block.values.rows(), SliceRows(problem), [&](Index begin, Index end) {
-          Coder coder(problem, observations.channels,
-                      coding.objective_model.get());
-          for (Index at = 0; const Channel& channel : contents[b]) {
-            const Index width = layout.*channel.end - block.first_column - at;
-            for (Index row = begin; row < end; ++row)
-              channel.write(coder, *samples[block.samples[row]],
-                            block.values.row(row).segment(at, width));
-            at += width;
-          }
-        });
+    block.width = layout.*contents[b].back().end - block.first_column;
+    block.encode = [&problem, &samples, coding, layout,
+                    channels = observations.channels, own = contents[b],
+                    which = block.samples, first = block.first_column,
+                    width = block.width](Index begin, Index count) {
+      Matrix values(count, width);
+      ParallelFor(count, SliceRows(problem), [&](Index from, Index to) {
+        Coder coder(problem, channels, coding.objective_model.get());
+        for (Index at = 0; const Channel& channel : own) {
+          const Index size = layout.*channel.end - first - at;
+          for (Index row = from; row < to; ++row)
+            channel.write(coder, *samples[which[begin + row]],
+                          values.row(row).segment(at, size));
+          at += size;
+        }
+      });
+      return values;
+    };
   }
+  return observations;
+}
+
+Observations Observe(const Problem& problem, const Samples& samples,
+                     Index least, const Coding& coding) {
+  Observations observations = LayOut(problem, samples, least, coding);
+  for (Observations::Block& block : observations.blocks)
+    block.values =
+        std::exchange(block.encode, nullptr)(0, std::ssize(block.samples));
   return observations;
 }
 

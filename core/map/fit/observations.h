@@ -1,6 +1,7 @@
 #ifndef BEZMAP_CORE_MAP_FIT_OBSERVATIONS_H_
 #define BEZMAP_CORE_MAP_FIT_OBSERVATIONS_H_
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -18,6 +19,10 @@ struct Observations {
     Index first_column = 0;
     std::vector<int> samples;
     Matrix values;  // A row for each of `samples`.
+    // Computes some of those rows. The samples and the problem must still be
+    // there.
+    std::function<Matrix(Index begin, Index count)> encode;
+    Index width = 0;
   };
 
   Channels channels;
@@ -35,6 +40,10 @@ struct Coding {
 // thresholded only if every sample has a gradient.
 Observations Observe(const Problem& problem, const Samples& samples,
                      Index least, const Coding& coding = {});
+
+// The same without the blocks' values, for a fit that takes a few at a time.
+Observations LayOut(const Problem& problem, const Samples& samples, Index least,
+                    const Coding& coding);
 
 // What each output is multiplied by, to compare it with the others.
 Vector OutputImportance(const Problem& problem, const Samples& samples,
