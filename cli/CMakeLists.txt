@@ -31,6 +31,7 @@ add_library(bezmap_commands
   output/solver_work.cc
   output/summary.cc
   pairs.cc
+  progress.cc
   requests.cc
   session_filter.cc
   session_handle.cc)

@@ -69,6 +69,12 @@ class SessionHandle {
   // The same, with the data from a file. Returns once they are at their posts.
   absl::Status StartWorkers(const std::string& data_path);
 
+  // Ends a local session with what it has.
+  absl::Status Interrupt() {
+    stop_workers_.request_stop();
+    return service_->Interrupt(own_name_);
+  }
+
   // The bytes of the session's map file.
   absl::StatusOr<std::string> Download();
 

@@ -244,8 +244,9 @@ class Worker {
     const absl::Status submitted =
         Retry([&] { return api_.SubmitSamples(results, {}); }).status();
     if (!submitted.ok()) {
-      spdlog::warn("samples were refused: {}",
-                   std::string(submitted.message()));
+      spdlog::log(
+          stop_.stop_requested() ? spdlog::level::info : spdlog::level::warn,
+          "samples were refused: {}", std::string(submitted.message()));
       GiveBack(lease, next.worker(), 0, done, submitted,
                !IsTransient(submitted));
     }

@@ -81,6 +81,7 @@ inline const EnumTable<StopReason, v1::StopReason> kStopReasons = {
      {StopReason::kNoProgress, v1::STOP_REASON_NO_PROGRESS},
      {StopReason::kFailedSolves, v1::STOP_REASON_FAILED_SOLVES},
      {StopReason::kSizeLimit, v1::STOP_REASON_SIZE_LIMIT},
+     {StopReason::kInterrupted, v1::STOP_REASON_INTERRUPTED},
      {StopReason::kFixedDesign, v1::STOP_REASON_FIXED_DESIGN}}};
 
 inline const EnumTable<Rule, v1::SelectModelRequest::Rule> kSelectionRules = {

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <iostream>
 
 #include "absl/strings/match.h"
@@ -11,8 +9,10 @@
 #include "cli/output/print.h"
 #include "cli/output/solver_work.h"
 #include "cli/output/summary.h"
+#include "cli/progress.h"
 #include "cli/session_handle.h"
 #include "client/tuning.h"
+#include "core/base/catching.h"
 #include "core/base/parallel.h"
 #include "core/base/status.h"
 #include "core/data/folds.h"
@@ -22,19 +22,6 @@
 
 namespace bezmap {
 namespace {
-
-// One line on a terminal's standard error, rewritten in place.
-class ProgressLine {
- public:
-  ~ProgressLine() { Show(""); }
-
-  void Show(const std::string& text) const {
-    if (terminal_) std::cerr << "\r\x1B[K" << text << std::flush;
-  }
-
- private:
-  bool terminal_ = isatty(STDERR_FILENO) != 0;
-};
 
 class TuneCommand final : public Command {
  public:
@@ -130,21 +117,29 @@ class TuneCommand final : public Command {
     BEZMAP_RETURN_IF_ERROR(StartThreadPool(threads_));
     BEZMAP_ASSIGN_OR_RETURN(const std::unique_ptr<SessionHandle> handle,
                             SessionHandle::Open(remote_));
-    BEZMAP_ASSIGN_OR_RETURN(
-        Tuning tuning,
-        StartTuning(handle->api(), handle->name(), data_path_, options_));
-    handle->Pin(tuning.session);
-    if (handle->is_local()) handle->StartWorkers(tuning.regression);
-    tuning.regression.reset();
-    BEZMAP_ASSIGN_OR_RETURN(const v1::Session session, Follow(*handle));
-    if (session.spec().skip_map() ? !session.status().selected().has_min()
-                                  : session.status().map_version() == 0) {
-      return absl::AbortedError(session.status().notice());
+    BEZMAP_ASSIGN_OR_RETURN(const v1::Session session, Tune(*handle));
+    const bool interrupted =
+        session.status().stop_reason() == v1::STOP_REASON_INTERRUPTED;
+    const bool has_map = session.status().map_version() > 0;
+    if (session.spec().skip_map() || interrupted
+            ? !session.status().selected().has_min()
+            : !has_map) {
+      return absl::AbortedError(interrupted
+                                    ? "interrupted before any model was solved"
+                                    : session.status().notice());
     }
     // The result is shown even if the map cannot be saved.
-    absl::Status saved = outputs_.Save(*handle, data_path_);
+    absl::Status saved =
+        has_map ? outputs_.Save(*handle, data_path_) : absl::OkStatus();
     json_ ? PrintJson(session) : PrintSummary(session);
     if (verbose_) saved.Update(PrintSolverWork(handle->api(), handle->name()));
+    if (interrupted)
+      saved.Update(absl::CancelledError(
+          has_map || session.spec().skip_map()
+              ? "interrupted"
+              : "interrupted before there was a map to save"));
+    // The solves in progress may take a while to end.
+    std::cout.flush();
     return saved;
   }
 
@@ -237,8 +232,18 @@ class TuneCommand final : public Command {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<v1::Session> Follow(SessionHandle& handle) const {
-    const ProgressLine line;
+  absl::StatusOr<v1::Session> Tune(SessionHandle& handle) const {
+    ProgressLine line("reading and preparing the data");
+    BEZMAP_ASSIGN_OR_RETURN(
+        Tuning tuning,
+        StartTuning(handle.api(), handle.name(), data_path_, options_));
+    handle.Pin(tuning.session);
+    if (handle.is_local()) {
+      handle.StartWorkers(tuning.regression);
+      line.OnInterrupt(
+          [&] { Catching([&] { return handle.Interrupt(); }).IgnoreError(); });
+    }
+    tuning.regression.reset();
     bool hinted = handle.is_local();
     std::string notice;
     return AwaitFinish(

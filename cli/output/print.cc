@@ -37,6 +37,8 @@ const char* Explain(const v1::SessionStatus& status) {
       return "Not converged: more samples no longer lower the error";
     case v1::STOP_REASON_FAILED_SOLVES:
       return "Not converged: solves failed";
+    case v1::STOP_REASON_INTERRUPTED:
+      return "Not converged: interrupted";
     case v1::STOP_REASON_SIZE_LIMIT:
       return "Not converged: the map is at its size limit";
     default:

@@ -23,6 +23,7 @@ enum class StopReason {
   kFailedSolves,  // Some weights could not be solved.
   kSizeLimit,     // The map is as large as a map may be.
   kFixedDesign,   // The session has no weights of its own choosing.
+  kInterrupted,   // It was ended early.
 };
 
 // All that a session must remember to go on from the start of a round.

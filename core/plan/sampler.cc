@@ -153,7 +153,12 @@ class MeshSampler final : public Sampler {
     // A cut removes about two thirds of a cell's squared error.
     const double share = std::clamp(1.5 * (1 - 1 / worst), 0.25, 0.7);
     const Index known = std::ssize(mesh.nodes());
-    const Mesh finer = RefineMesh(mesh, priorities, share, known + budget);
+    Mesh finer = RefineMesh(mesh, priorities, share, known + budget);
+    // A custom solve may take long, and a fleet waits at the end of each round.
+    if (!problem_.has_loss()) {
+      Mesh ahead = RefineAhead(mesh, priorities, worst, known + budget);
+      if (ahead.nodes().size() > finer.nodes().size()) finer = std::move(ahead);
+    }
     AddNodeTasks(finer, known, plan, [&](Index node) {
       size_t cell = finer.nodes()[node].parent;
       while (cell >= priorities.size()) cell = finer.cells()[cell].parent;

@@ -57,6 +57,32 @@ Selection ChooseEach(const Problem& problem, std::optional<double> alpha,
   return selection;
 }
 
+Selection SelectWithin(double accuracy, const Problem& problem,
+                       std::optional<double> alpha, const Samples& samples) {
+  Samples eligible;
+  std::vector<Answer> figures;
+  for (const auto& sample : samples) {
+    const Task& task = sample->task;
+    const bool for_map = task.role == Role::kNode || task.role == Role::kAudit;
+    if (sample->fold_losses.size() == 0 || task.accuracy > accuracy ||
+        (problem.has_loss() &&
+         (for_map || task.weight[0] < kLeastLossWeight)) ||
+        (alpha && !HasAlpha(task.weight, *alpha))) {
+      continue;
+    }
+    eligible.push_back(sample);
+    figures.push_back(FiguresOf(problem, *sample));
+  }
+  return ChooseEach(problem, alpha, figures, [&](Index i) {
+    Answer answer = AnswerOf(problem, *eligible[i]);
+    if (const double error = eligible[i]->task.accuracy; error > 0) {
+      answer.exact = false;
+      answer.error = error;
+    }
+    return answer;
+  });
+}
+
 }  // namespace
 
 PendingSearch ContinueSelection(const Problem& problem,
@@ -127,22 +153,12 @@ Matrix NearestSolutions(const Problem& problem, const std::vector<Task>& tasks,
 
 Selection SelectAmong(const Problem& problem, std::optional<double> alpha,
                       const Samples& samples) {
-  Samples eligible;
-  std::vector<Answer> figures;
-  for (const auto& sample : samples) {
-    const Task& task = sample->task;
-    const bool for_map = task.role == Role::kNode || task.role == Role::kAudit;
-    if (sample->fold_losses.size() == 0 || task.accuracy > 0 ||
-        (problem.has_loss() &&
-         (for_map || task.weight[0] < kLeastLossWeight)) ||
-        (alpha && !HasAlpha(task.weight, *alpha))) {
-      continue;
-    }
-    eligible.push_back(sample);
-    figures.push_back(FiguresOf(problem, *sample));
-  }
-  return ChooseEach(problem, alpha, figures,
-                    [&](Index i) { return AnswerOf(problem, *eligible[i]); });
+  return SelectWithin(0, problem, alpha, samples);
+}
+
+Selection SelectSoFar(const Problem& problem, std::optional<double> alpha,
+                      const Samples& samples) {
+  return SelectWithin(kRoughAccuracy, problem, alpha, samples);
 }
 
 absl::StatusOr<Selection> SettleSelection(

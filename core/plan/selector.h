@@ -45,6 +45,10 @@ Matrix NearestSolutions(const Problem& problem, const std::vector<Task>& tasks,
 Selection SelectAmong(const Problem& problem, std::optional<double> alpha,
                       const Samples& samples);
 
+// The same among rough samples too, for a search that was cut short.
+Selection SelectSoFar(const Problem& problem, std::optional<double> alpha,
+                      const Samples& samples);
+
 // Runs a whole search, with `solve` answering each round.
 absl::StatusOr<Selection> SettleSelection(
     const Problem& problem, std::optional<double> alpha,

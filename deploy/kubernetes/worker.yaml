@@ -37,7 +37,7 @@ spec:
         - name: secrets
           secret: { secretName: bezmap-worker, defaultMode: 0440 }
 ---
-# A worker with tasks uses all its cores, and one without uses none.
+# It needs a metrics adapter; see docs/deployment.md.
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata:
@@ -47,7 +47,8 @@ spec:
   minReplicas: 1
   maxReplicas: 20
   metrics:
-    - type: Resource
-      resource:
-        name: cpu
-        target: { type: Utilization, averageUtilization: 80 }
+    # A pod for every eight unsolved tasks.
+    - type: External
+      external:
+        metric: { name: bezmap_queue_depth }
+        target: { type: AverageValue, averageValue: "8" }

@@ -66,9 +66,12 @@ absl::Status LeaseFrom(Session& session, const SessionEntry& entry,
   const Index most =
       std::clamp<Index>(kLeaseValues / session.spec().problem->outputs(), 1,
                         std::clamp(request.max_tasks(), 1, kMaxLeaseTasks));
-  const LeaseTerms terms{request.worker(), static_cast<int>(most),
-                         context.roster.CountFor(entry, now), now,
-                         now + context.options.lease};
+  const LeaseTerms terms{request.worker(),
+                         static_cast<int>(most),
+                         context.roster.CountFor(entry, now),
+                         now,
+                         now + context.options.lease,
+                         context.options.is_server};
   int expired = 0;
   int64_t revision = 0;
   std::vector<std::pair<TaskId, Task>> leased;

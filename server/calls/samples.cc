@@ -67,7 +67,7 @@ absl::Status CheckSolved(const Session& session, const Arrival& arrival) {
 }
 
 absl::Status Keep(const std::vector<Arrival>& arrivals, const State& state,
-                  Transaction& transaction,
+                  Millis now, Transaction& transaction,
                   v1::SubmitSamplesResponse& response) {
   if (state.imported_samples)
     return NotReady("the session was made of a map file, and takes no samples");
@@ -85,7 +85,9 @@ absl::Status Keep(const std::vector<Arrival>& arrivals, const State& state,
     added ? response.set_stored(response.stored() + 1)
           : response.set_duplicates(response.duplicates() + 1);
     if (added) CountSample(arrival.sample->task.role, 1, transaction.ledger());
-    if (arrival.task_id) Close(*arrival.task_id, transaction.ledger());
+    if (!arrival.task_id) continue;
+    NoteSolved(*arrival.task_id, now, transaction.ledger());
+    Close(*arrival.task_id, transaction.ledger());
   }
   return absl::OkStatus();
 }
@@ -170,7 +172,9 @@ absl::StatusOr<v1::SubmitSamplesResponse> Submit(
     BEZMAP_RETURN_IF_ERROR(session.UpdateState(
         [&](Transaction& transaction,
             const State& state) -> absl::StatusOr<std::shared_ptr<State>> {
-          BEZMAP_RETURN_IF_ERROR(Keep(arrivals, state, transaction, response));
+          BEZMAP_RETURN_IF_ERROR(Keep(arrivals, state,
+                                      session.context().clock.Now(),
+                                      transaction, response));
           return nullptr;
         }));
   }

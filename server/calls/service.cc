@@ -169,6 +169,11 @@ void Service::Stop(const absl::Status& reason) {
   context_.tasks.Raise();
 }
 
+absl::Status Service::Interrupt(const std::string& name) {
+  BEZMAP_ASSIGN_OR_RETURN(const auto session, FindToChange(name, {}));
+  return bezmap::Interrupt(*session);
+}
+
 Caller Service::UntilStopped(const Caller& caller) const {
   return {[this, &caller] {
             return stopped_ ? stop_reason_ : caller.CheckWaiting();

@@ -26,6 +26,9 @@ class Service final : public Api {
   void Stop(const absl::Status& reason =
                 absl::UnavailableError("the server is stopping"));
 
+  // As in rounds.h, for a run in this process.
+  absl::Status Interrupt(const std::string& name);
+
   BEZMAP_FOR_EACH_UNARY_CALL(BEZMAP_OVERRIDE_CALL)
   BEZMAP_FOR_EACH_STREAMED_CALL(BEZMAP_OVERRIDE_STREAMED_CALL)
   absl::StatusOr<v1::UploadDataResponse> UploadData(

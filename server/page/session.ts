@@ -11,6 +11,7 @@ const ENDINGS: Partial<Record<string, string>> = {
   STOP_REASON_BUDGET: "not converged: out of samples",
   STOP_REASON_NO_PROGRESS: "not converged: no progress",
   STOP_REASON_FAILED_SOLVES: "not converged: solves failed",
+  STOP_REASON_INTERRUPTED: "not converged: interrupted",
   STOP_REASON_SIZE_LIMIT: "not converged: size limit",
   STOP_REASON_CONVERGED: "not converged: samples contradict the map",
 };

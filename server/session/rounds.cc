@@ -6,6 +6,7 @@
 #include "core/base/catching.h"
 #include "core/base/status.h"
 #include "core/plan/planner.h"
+#include "core/plan/selector.h"
 #include "proto/answers.h"
 #include "spdlog/spdlog.h"
 
@@ -178,6 +179,37 @@ absl::Status RestoreLostMap(Session& session, const Caller& caller) {
     session.changed().Await(seen);
   }
   return absl::OkStatus();
+}
+
+absl::Status Interrupt(Session& session) {
+  Samples samples;
+  BEZMAP_RETURN_IF_ERROR(session.context().store->ReadSamples(
+      session.uid(), "", [&](StoredSample stored) {
+        samples.push_back(std::move(stored.sample));
+        return true;
+      }));
+  const Spec& spec = session.spec();
+  return session.UpdateState([&](Transaction& transaction,
+                                 const State& state) -> std::shared_ptr<State> {
+    if (state.plan.phase == Phase::kFinished) return nullptr;
+    auto next = std::make_shared<State>(state);
+    next->first_task += std::ssize(state.plan.tasks);
+    next->plan.tasks.clear();
+    next->plan.phase = Phase::kFinished;
+    next->plan.stop_reason = StopReason::kInterrupted;
+    // The open round's samples are not on the map's mesh, so it is never
+    // refitted.
+    next->imported_samples = transaction.ledger().samples();
+    if (!state.plan.selected) {
+      next->selected =
+          ToProto(SelectSoFar(*spec.problem, spec.settings.alpha, samples));
+      next->notice =
+          "interrupted during the search, so these are only the best models so "
+          "far";
+    }
+    transaction.ledger().mutable_round()->clear_entries();
+    return next;
+  });
 }
 
 absl::Status ChangeSettings(Session& session,

@@ -20,6 +20,10 @@ absl::Status RestoreLostMap(Session& session, const Caller& caller);
 absl::Status ChangeSettings(Session& session,
                             const v1::UpdateSessionRequest& request);
 
+// Ends the session with the map that it has, and the best models so far. Like
+// one made of a map file, it then takes no samples.
+absl::Status Interrupt(Session& session);
+
 }  // namespace bezmap
 
 #endif  // BEZMAP_SERVER_SESSION_ROUNDS_H_

@@ -25,7 +25,8 @@ struct ServiceOptions {
   Millis lease = 15000;
   // How long an unused session stays in memory.
   Millis idle = 60000;
-  // If so, fits yield the processor to calls, and stalls are reported.
+  // If so, fits yield the processor to calls, stalls are reported, and slow
+  // tasks are issued twice.
   bool is_server = false;
   std::function<Millis()> now = SteadyMillis;
 };

@@ -1,6 +1,7 @@
 #include "server/store/ledger.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "proto/records.h"
 
@@ -8,6 +9,16 @@ namespace bezmap {
 namespace {
 
 using Queue = v1::TaskQueue;
+
+// A round ends with its slowest task, which a copy may overtake (Dean and
+// Barroso 2013, "The tail at scale"). A small fleet would miss the workers that
+// are still on copies when the next round begins.
+constexpr int kLeastWorkersForCopies = 8;
+constexpr int kMaxCopies = 2;
+// Workers size their batches to take less than this, in milliseconds.
+constexpr double kLeastDelay = 300;
+// Moving by this factor toward each time finds their median.
+constexpr double kMedianStep = 1.1;
 
 Queue& QueueOf(TaskId id, Ledger& ledger) {
   return id.exact ? *ledger.mutable_exact() : *ledger.mutable_round();
@@ -40,6 +51,28 @@ Queue::Entry* HeldBy(TaskId id, const std::string& worker, Ledger& ledger) {
     return nullptr;
   Queue& queue = QueueOf(id, ledger);
   return queue.mutable_entries(PlaceOf(queue, id.number));
+}
+
+// When a task that is out has taken long enough to be issued once more.
+Millis CopyTime(const Queue& queue, const Queue::Entry& entry) {
+  if (!queue.issues_copies() || queue.typical() == 0 ||
+      entry.worker().empty() || entry.copies() >= kMaxCopies)
+    return kNever;
+  return entry.since() + std::llround(std::max(queue.typical(), kLeastDelay) *
+                                      (1 + entry.copies() / 2.0));
+}
+
+std::vector<TaskId> CopySlowest(const LeaseTerms& terms, Queue& queue) {
+  const auto due = [&](const Queue::Entry& entry) {
+    return CopyTime(queue, entry);
+  };
+  const auto first =
+      std::ranges::min_element(*queue.mutable_entries(), {}, due);
+  if (first == queue.mutable_entries()->end() || due(*first) > terms.now ||
+      first->worker() == terms.worker)
+    return {};
+  first->set_copies(first->copies() + 1);
+  return {{false, first->number()}};
 }
 
 }  // namespace
@@ -80,6 +113,18 @@ const Queue::Entry* FindEntry(const Ledger& ledger, TaskId id) {
              : nullptr;
 }
 
+void NoteSolved(TaskId id, Millis now, Ledger& ledger) {
+  const Queue::Entry* entry = FindEntry(ledger, id);
+  if (entry == nullptr || entry->since() == 0) return;
+  Queue& queue = QueueOf(id, ledger);
+  const auto time =
+      static_cast<double>(std::max<Millis>(now - entry->since(), 1));
+  queue.set_typical(queue.typical() == 0
+                        ? time
+                        : std::clamp(time, queue.typical() / kMedianStep,
+                                     queue.typical() * kMedianStep));
+}
+
 void Close(TaskId id, Ledger& ledger) {
   Queue& queue = QueueOf(id, ledger);
   // Leases are not synced to disk, so a solved task's may have been lost.
@@ -118,6 +163,9 @@ std::vector<TaskId> Lease(const LeaseTerms& terms, Ledger& ledger) {
   const bool exact = CountOpen(ledger.exact()) > 0;
   if (!exact && ledger.paused()) return {};
   Queue& queue = QueueOf({exact}, ledger);
+  queue.set_issues_copies(!exact && terms.copies &&
+                          terms.workers >= kLeastWorkersForCopies);
+  if (CountOpen(queue) == 0) return CopySlowest(terms, queue);
   // Batches shrink as the round runs out, so that workers finish together.
   const int shares = 2 * std::max(terms.workers, 1) - 1;
   const int64_t most =
@@ -134,6 +182,8 @@ std::vector<TaskId> Lease(const LeaseTerms& terms, Ledger& ledger) {
     if (suspect && !leased.empty()) break;
     entry.set_worker(terms.worker);
     entry.set_until(terms.until);
+    entry.set_since(terms.now);
+    entry.clear_copies();
     leased.push_back({exact, entry.number()});
     if (suspect) break;
   }
@@ -181,6 +231,7 @@ Millis OfferTime(const Ledger& ledger) {
   for (const Queue* queue : {&ledger.exact(), &ledger.round()}) {
     for (const Queue::Entry& entry : queue->entries()) {
       if (!entry.worker().empty()) first = std::min(first, entry.until());
+      if (!ledger.paused()) first = std::min(first, CopyTime(*queue, entry));
     }
   }
   return first;

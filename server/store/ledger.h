@@ -42,6 +42,8 @@ int64_t AddExactTask(const Task& task, Ledger& ledger);
 // A task that is neither solved nor given up, and that has been offered or is
 // an exact query's. Null otherwise.
 const v1::TaskQueue::Entry* FindEntry(const Ledger& ledger, TaskId id);
+// Learns how long tasks take, from one that is about to be closed.
+void NoteSolved(TaskId id, Millis now, Ledger& ledger);
 // Stops offering a task.
 void Close(TaskId id, Ledger& ledger);
 // Offers a round's task again.
@@ -53,11 +55,14 @@ struct LeaseTerms {
   int workers = 1;  // Who share the tasks.
   Millis now = 0;
   Millis until = 0;
+  // Whether idle workers may get copies of slow tasks.
+  bool copies = false;
 };
 
 // Opens the tasks whose leases have run out, and returns how many.
 int ExpireLeases(Millis now, Ledger& ledger);
-// Exact queries' tasks if there are any, and otherwise the round's.
+// Exact queries' tasks if there are any, and otherwise the round's. With
+// none of those left, it may be a copy of one that is slow.
 std::vector<TaskId> Lease(const LeaseTerms& terms, Ledger& ledger);
 // These do nothing, and return false, unless `worker` holds the task.
 bool Renew(TaskId id, const std::string& worker, Millis until, Ledger& ledger);

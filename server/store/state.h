@@ -29,7 +29,8 @@ struct State {
   // These replace the spec's, unless they are 0.
   double tolerance = 0;
   int max_samples = 0;
-  // Set for a session made of a map file: how many samples that map had.
+  // Set for a session made of a map file, or interrupted: how many samples that
+  // map had.
   std::optional<int64_t> imported_samples;
 
   // The open round's task of this number, or null.

@@ -117,7 +117,10 @@ def test_another_replica_takes_over_a_frozen_ones_fit(tmp_path, pb, connect):
             weights = np.random.default_rng(0).dirichlet([1] * 4, 8000)
             samples = [{"weight": w, "solution": w[:1]} for w in weights]
             stub.SubmitSamples(pb.SubmitSamplesRequest(session="s", samples=samples))
-            claimed = "SELECT count(*) FROM bezmap.ledgers, bezmap.rosters WHERE position(server IN ledgers.record) > 0"
+            claimed = (
+                "SELECT count(*) FROM bezmap.ledgers, bezmap.rosters "
+                "WHERE position(server IN ledgers.record) > 0"
+            )
             wait_for(lambda: "1" in database.sql(claimed))
             first.server.send_signal(signal.SIGSTOP)
             assert "1" in database.sql(claimed)

@@ -18,6 +18,13 @@ Mesh StartingMesh(int dimension, bool box, Index max_nodes);
 Mesh RefineMesh(const Mesh& mesh, const std::vector<double>& priorities,
                 double share, Index max_nodes);
 
+// Refines, several times over if need be, until the sum of the `squares` of the
+// cells' errors would be `factor` times smaller by a hopeful forecast. So few
+// of these nodes are wasted, and one round does the work of several. At most
+// `max_nodes`, and three times as many as before.
+Mesh RefineAhead(const Mesh& mesh, std::vector<double> squares, double factor,
+                 Index max_nodes);
+
 }  // namespace bezmap
 
 #endif  // BEZMAP_CORE_MAP_FIT_REFINEMENT_H_

@@ -53,6 +53,27 @@ TEST_F(LedgerTest, BatchesShrinkAsTheRoundRunsOut) {
   EXPECT_THAT(Take("d", 100), IsEmpty());
 }
 
+TEST_F(LedgerTest, AnIdleFleetGetsTwoCopiesOfASlowTask) {
+  const auto take = [&](const std::string& worker, int workers) {
+    return Lease({worker, 1, workers, now_, kNever, /*copies=*/true}, ledger_)
+        .size();
+  };
+  for (int i = 0; i < 10; ++i) ASSERT_EQ(take("a", 8), 1);
+  now_ += 1000;
+  for (int64_t number = 0; number < 9; ++number) {
+    NoteSolved({false, number}, now_, ledger_);
+    Close({false, number}, ledger_);
+  }
+  EXPECT_EQ(take("b", 7), 0);
+  EXPECT_EQ(take("b", 8), 1);
+  EXPECT_EQ(take("c", 8), 0);
+  now_ = OfferTime(ledger_);
+  EXPECT_EQ(now_, 2500);
+  EXPECT_EQ(take("c", 8), 1);
+  EXPECT_EQ(OfferTime(ledger_), kNever);
+  EXPECT_TRUE(Renew({false, 9}, "a", kNever, ledger_));
+}
+
 TEST_F(LedgerTest, OnlyTheHolderRenewsOrGivesBack) {
   Take("a", 2);
   EXPECT_FALSE(Renew({false, 0}, "b", kNever, ledger_));
