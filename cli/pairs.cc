@@ -1,7 +1,12 @@
 #include "cli/pairs.h"
 
-#include <map>
+#include <malloc.h>
 
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
 #include "cli/flag_values.h"
 #include "core/base/status.h"
@@ -99,7 +104,7 @@ absl::StatusOr<v1::CustomProblem> DescribeProblem(const PairFiles& files,
 }
 
 absl::StatusOr<std::vector<v1::SubmitSamplesRequest>> ReadBatches(
-    const Tables& tables, const Problem& problem, bool one_batch) {
+    Tables tables, const Problem& problem, bool one_batch) {
   BEZMAP_ASSIGN_OR_RETURN(const Matrix solutions,
                           ReadSolutions(tables.values, problem));
   Matrix weights(solutions.rows(), 0);
@@ -117,7 +122,8 @@ absl::StatusOr<std::vector<v1::SubmitSamplesRequest>> ReadBatches(
           : kBatchValues / (weights.cols() + solutions.cols() + kIdValues);
   std::vector<v1::SubmitSamplesRequest> batches((weights.rows() + size - 1) /
                                                 size);
-  std::map<std::string, int> copies;
+  // By the id of the first, which its sample holds.
+  absl::flat_hash_map<absl::string_view, int> copies;
   for (Index i = 0; i < weights.rows(); ++i) {
     v1::Sample& sample = *batches[i / size].add_samples();
     Assign(weights.row(i), sample.mutable_weight());
@@ -125,9 +131,9 @@ absl::StatusOr<std::vector<v1::SubmitSamplesRequest>> ReadBatches(
     BEZMAP_RETURN_IF_ERROR(At(ParseSample(problem, sample).status(),
                               tables.values.path(), ", row ", i + 1));
     // A repeated row counts again in a fit, and a file sent twice does not.
-    const std::string id = IdOf(sample);
-    const int earlier = copies[id]++;
-    sample.set_id(earlier == 0 ? id : absl::StrCat(id, "-", earlier));
+    sample.set_id(IdOf(sample));
+    if (const int earlier = copies[sample.id()]++; earlier > 0)
+      sample.set_id(absl::StrCat(sample.id(), "-", earlier));
   }
   return batches;
 }
@@ -188,21 +194,28 @@ absl::StatusOr<v1::SubmitSamplesResponse> PairFiles::Send(
   }
   BEZMAP_ASSIGN_OR_RETURN(const Spec spec, ParseSpec(session.spec()));
   BEZMAP_ASSIGN_OR_RETURN(
-      auto batches, ReadBatches(tables, *spec.problem, handle.is_local()));
+      auto batches,
+      ReadBatches(std::move(tables), *spec.problem, handle.is_local()));
   BEZMAP_ASSIGN_OR_RETURN(const v1::Session created,
                           handle.api().CreateSession(creation, {}));
   handle.Pin(created);
 
-  batches.back().set_await_refit(true);
   v1::SubmitSamplesResponse total;
+  v1::SubmitSamplesRequest address;
+  address.set_session(handle.name());
+  address.set_data_version(data_version);
   for (v1::SubmitSamplesRequest& batch : batches) {
-    batch.set_session(handle.name());
-    batch.set_data_version(data_version);
+    batch.MergeFrom(address);
     BEZMAP_ASSIGN_OR_RETURN(const auto response,
                             handle.api().SubmitSamples(batch, {}));
     total.set_stored(total.stored() + response.stored());
     total.set_duplicates(total.duplicates() + response.duplicates());
   }
+  // A fit in this process runs on another thread, whose heap is its own.
+  batches.clear();
+  malloc_trim(0);
+  address.set_await_refit(true);
+  BEZMAP_RETURN_IF_ERROR(handle.api().SubmitSamples(address, {}).status());
   return total;
 }
 

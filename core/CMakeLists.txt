@@ -8,6 +8,7 @@ add_library(bezmap_core
   base/quotas.cc
   bezier/basis.cc
   bezier/design.cc
+  bezier/design_matrix.cc
   bezier/enclosure.cc
   bezier/faces.cc
   bezier/fit.cc

@@ -4,11 +4,12 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "core/base/products.h"
 #include "core/base/status.h"
+#include "core/bezier/design_matrix.h"
 #include "core/bezier/least_squares.h"
 
 namespace bezmap {
@@ -69,18 +70,17 @@ Matrix NeighbourDifferences(const BernsteinBasis& basis) {
 // Fits one degree, a set of control points at a time.
 class Fitter {
  public:
-  Fitter(BernsteinBasis basis, const MatrixView& points,
+  Fitter(const BernsteinBasis& basis, const MatrixView& points,
          const MatrixView& values, const Vector& copies, const Vector& weights,
          const FitOptions& options)
       : points_(points),
         values_(values),
         copies_(copies),
+        weights_(weights),
         options_(options),
-        design_(basis.Evaluate(points)),
-        fit_{{std::move(basis), Matrix::Zero(design_.cols(), values.cols())},
+        fit_{{basis, Matrix::Zero(basis.size(), values.cols())},
              Vector::Zero(values.cols()),
              Vector::Ones(values.rows())} {
-    if (weights.size() > 0) design_.array().colwise() *= weights.array();
     for (const int k : options.frozen) {
       fit_.simplex.control_points.row(k) = options.initial.row(k);
     }
@@ -91,12 +91,12 @@ class Fitter {
     std::vector<int> free(basis.size());
     std::iota(free.begin(), free.end(), 0);
     RemoveFrozen(free);
-    if (Solve(design_, values_, Eigen::seqN(0, values_.rows()), free,
-              /*may_interpolate=*/false))
-      return Finish();
-    if (design_.rows() < std::ssize(free)) {
+    std::vector<int> all(values_.rows());
+    std::iota(all.begin(), all.end(), 0);
+    if (Solve(all, values_, free, /*may_interpolate=*/false)) return Finish();
+    if (values_.rows() < std::ssize(free)) {
       return NotReady("a fit of degree ", basis.degree(), " needs at least ",
-                      free.size(), " samples, and has ", design_.rows());
+                      free.size(), " samples, and has ", values_.rows());
     }
     return NotReady(
         "the weights do not fix all ", free.size(),
@@ -124,8 +124,7 @@ class Fitter {
     for (auto& [key, on_face] : faces) {
       RemoveFrozen(on_face.control_points);
       // A vertex is commonly solved just once.
-      if (Solve(Matrix(design_(on_face.samples, Eigen::all)),
-                Matrix(values_(on_face.samples, Eigen::all)), on_face.samples,
+      if (Solve(on_face.samples, Matrix(values_(on_face.samples, Eigen::all)),
                 on_face.control_points, key.first == 1))
         continue;
       Face numbers = key.second;
@@ -147,11 +146,24 @@ class Fitter {
     });
   }
 
-  // Fits the `free` control points to the rows of these `samples`. False if
+  // The weighted basis at these samples, which must outlive it.
+  DesignMatrix DesignOf(const std::vector<int>& samples) const {
+    return {std::ssize(samples), fit_.simplex.basis.size(),
+            [this, &samples](Index first, Index count) {
+              const auto own = std::span(samples).subspan(first, count);
+              Matrix rows =
+                  fit_.simplex.basis.Evaluate(Matrix(points_(own, Eigen::all)));
+              if (weights_.size() > 0)
+                rows.array().colwise() *= Vector(weights_(own)).array();
+              return rows;
+            }};
+  }
+
+  // Fits the `free` control points to the `values` of these `samples`. False if
   // they do not fix them.
-  bool Solve(const MatrixView& design, const MatrixView& values,
-             const auto& samples, const std::vector<int>& free,
-             bool may_interpolate) {
+  bool Solve(const std::vector<int>& samples, const MatrixView& values,
+             const std::vector<int>& free, bool may_interpolate) {
+    const DesignMatrix design = DesignOf(samples);
     Matrix& control_points = fit_.simplex.control_points;
     const std::optional<LeastSquares> solved =
         options_.smoothness == 0 && std::ssize(free) == design.cols()
@@ -175,21 +187,37 @@ class Fitter {
 
   // With the other control points as they are, and the smoothness term.
   std::optional<LeastSquares> SolveConstrained(
-      Matrix design, Matrix targets, const std::vector<int>& free) const {
+      const DesignMatrix& design, const MatrixView& values,
+      const std::vector<int>& free) const {
+    Matrix penalty(0, design.cols());
     if (options_.smoothness > 0) {
-      const Matrix penalty =
+      penalty =
           NeighbourDifferences(fit_.simplex.basis) *
           std::sqrt(options_.smoothness * static_cast<double>(values_.size()));
-      design = Stack(design, penalty);
-      targets = Stack(targets, Matrix::Zero(penalty.rows(), targets.cols()));
     }
-    targets -= Multiply(design, fit_.simplex.control_points);
-    return SolveLeastSquares(Matrix(design(Eigen::all, free)), targets);
+    // The penalty's rows follow those of the samples.
+    const auto stacked = [&](Index first, Index count) {
+      const Index upper = std::clamp<Index>(design.rows() - first, 0, count);
+      return Stack(design.Rows(first, upper),
+                   penalty.middleRows(std::max<Index>(first - design.rows(), 0),
+                                      count - upper));
+    };
+    const Index rows = design.rows() + penalty.rows();
+    const Matrix targets =
+        Residuals({rows, design.cols(), stacked}, fit_.simplex.control_points,
+                  Stack(values, Matrix::Zero(penalty.rows(), values.cols())));
+    return SolveLeastSquares(
+        {rows, std::ssize(free),
+         [&](Index first, Index count) {
+           return Matrix(stacked(first, count)(Eigen::all, free));
+         }},
+        targets);
   }
 
-  static Matrix Stack(const Matrix& top, const Matrix& bottom) {
+  static Matrix Stack(const MatrixView& top, const MatrixView& bottom) {
     Matrix both(top.rows() + bottom.rows(), top.cols());
-    both << top, bottom;
+    both.topRows(top.rows()) = top;
+    both.bottomRows(bottom.rows()) = bottom;
     return both;
   }
 
@@ -202,8 +230,8 @@ class Fitter {
   const MatrixView& points_;
   const MatrixView& values_;
   const Vector& copies_;
+  const Vector& weights_;
   const FitOptions& options_;
-  Matrix design_;
   SimplexFit fit_;
   Index held_out_ = 0;
 };
@@ -214,7 +242,7 @@ absl::StatusOr<SimplexFit> FitDegree(const MatrixView& points,
                                      const Vector& weights,
                                      const FitOptions& options, int degree) {
   BEZMAP_ASSIGN_OR_RETURN(
-      BernsteinBasis basis,
+      const BernsteinBasis basis,
       BernsteinBasis::Create(static_cast<int>(points.cols()), degree));
   const Index pairs =
       options.smoothness > 0 ? basis.size() * degree * points.cols() / 2 : 0;
@@ -224,7 +252,7 @@ absl::StatusOr<SimplexFit> FitDegree(const MatrixView& points,
         points.rows(), " samples and ", basis.size(),
         " control points are too many for one fit; lower the degree");
   }
-  Fitter fitter(std::move(basis), points, values, copies, weights, options);
+  Fitter fitter(basis, points, values, copies, weights, options);
   return options.method == FitMethod::kAllAtOnce
              ? std::move(fitter).AllAtOnce()
              : std::move(fitter).InductiveSkeleton();

@@ -4,26 +4,31 @@
 #include <optional>
 
 #include "core/base/matrix.h"
+#include "core/bezier/design_matrix.h"
 
 namespace bezmap {
 
 // orthonormal = design * transform', with orthonormal columns.
 struct Orthonormalized {
-  Matrix orthonormal;
+  DesignMatrix orthonormal;
   Matrix transform;
   double condition = 1;  // Of the design with unit columns, roughly.
 };
 
 // Empty if the design's columns are dependent, or so nearly that a solution
 // would be rounding error.
-std::optional<Orthonormalized> Orthonormalize(const MatrixView& design);
+std::optional<Orthonormalized> Orthonormalize(const DesignMatrix& design);
 
 // The combination of the design's columns that is nearest to each of `targets`.
 Matrix CoefficientsOf(const Orthonormalized& basis, const MatrixView& targets);
 
+// targets - design * solution.
+Matrix Residuals(const DesignMatrix& design, const MatrixView& solution,
+                 Matrix targets);
+
 // For each column of targets - design * solution, the sum over its rows of
 // weights[i] times their squares.
-Vector ResidualSquares(const MatrixView& design, const MatrixView& solution,
+Vector ResidualSquares(const DesignMatrix& design, const MatrixView& solution,
                        const MatrixView& targets, const Vector& weights);
 
 struct LeastSquares {
@@ -33,7 +38,7 @@ struct LeastSquares {
 };
 
 // Minimizes ||design * solution - targets||. Empty where Orthonormalize is.
-std::optional<LeastSquares> SolveLeastSquares(const MatrixView& design,
+std::optional<LeastSquares> SolveLeastSquares(const DesignMatrix& design,
                                               const MatrixView& targets);
 
 }  // namespace bezmap

@@ -7,6 +7,7 @@
 
 #include "core/base/linear.h"
 #include "core/bezier/design.h"
+#include "core/bezier/design_matrix.h"
 #include "core/bezier/least_squares.h"
 #include "core/bezier/projection.h"
 
@@ -90,12 +91,12 @@ void Slide(const Matrix& values, double most_excursion, BezierSimplex& simplex,
   for (int step = 0;
        step < kMaxSteps && damping < 1 && total > 1e-20 * values.squaredNorm();
        ++step) {
-    const Matrix design = simplex.basis.Evaluate(weights);
+    const DesignMatrix design(simplex.basis.Evaluate(weights));
     const std::optional<Orthonormalized> basis = Orthonormalize(design);
     if (!basis) break;
-    const Matrix move =
-        BestMove(basis->orthonormal, TangentFrames(simplex, weights),
-                 values - ValuesAt(simplex, weights), damping);
+    const Matrix move = BestMove(basis->orthonormal.Rows(0, design.rows()),
+                                 TangentFrames(simplex, weights),
+                                 values - ValuesAt(simplex, weights), damping);
     BezierSimplex trial = simplex;
     trial.control_points += CoefficientsOf(*basis, move);
     Matrix moved = weights;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "core/base/random.h"
@@ -19,6 +20,16 @@ double Growth(double leverage, int degree) {
   return std::pow(1 + leverage, 1 + 1.0 / std::max(degree, 1));
 }
 
+absl::StatusOr<SimplexFit> FitRandomSigns(const MatrixView& points,
+                                          FitOptions options) {
+  Matrix signs(points.rows(), kErrorColumns - 1);
+  Random random(0);
+  for (double& sign : signs.reshaped<Eigen::RowMajor>())
+    sign = 2 * random.Below(2) - 1;
+  options.initial.setZero(options.initial.rows(), signs.cols());
+  return FitSimplex(points, signs, options);
+}
+
 }  // namespace
 
 absl::StatusOr<BezierSimplex> FitErrorField(const MatrixView& points,
@@ -31,13 +42,8 @@ absl::StatusOr<BezierSimplex> FitErrorField(const MatrixView& points,
   }
   if (known.empty()) return NotReady("no error is known");
 
-  Matrix signs(points.rows(), kErrorColumns - 1);
-  Random random(0);
-  for (double& sign : signs.reshaped<Eigen::RowMajor>())
-    sign = 2 * random.Below(2) - 1;
-  options.initial.setZero(options.initial.rows(), signs.cols());
   BEZMAP_ASSIGN_OR_RETURN(SimplexFit spread,
-                          FitSimplex(points, signs, options));
+                          FitRandomSigns(points, std::move(options)));
   const Matrix places = points(known, Eigen::all);
   Vector leverages = ValuesAt(spread.simplex, places).rowwise().squaredNorm();
   if (const double mean = leverages.mean(); mean > 0) {

@@ -158,6 +158,7 @@ absl::StatusOr<v1::SubmitSamplesResponse> Submit(
                     "'");
   }
   std::vector<Arrival> arrivals;
+  arrivals.reserve(request.samples_size());
   for (const v1::Sample& sample : request.samples()) {
     BEZMAP_ASSIGN_OR_RETURN(Sample parsed,
                             At(ParseSample(*spec.problem, sample), "samples[",

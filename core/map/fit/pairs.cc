@@ -79,6 +79,8 @@ absl::StatusOr<MapFit> FitKnownWeights(
     Subdivision split = Subdivide(chart, weights, values);
     // A near tie goes to the one simplex, which is smooth and can be exported.
     if (split.held_out_square < 0.8 * square) {
+      fit.sample_misses.clear();  // Makes room for those of the mesh.
+      fit.sample_misses.shrink_to_fit();
       fit = FitMeshMap(problem, chart, std::move(split.mesh), samples, options);
       fit.held_out_square = split.held_out_square;
     }

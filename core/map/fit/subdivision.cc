@@ -1,6 +1,7 @@
 #include "core/map/fit/subdivision.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -14,6 +15,7 @@ namespace {
 constexpr int kFolds = 5;
 constexpr int kMaxSteps = 60;
 constexpr int kPatience = 3;
+constexpr Index kSamplesPerThread = 512;
 // Empirical: the samples for each of its nodes that a cell needs to be cut, and
 // the share of the squared residuals that a step goes after.
 constexpr int kSamplesPerNode = 3;
@@ -33,55 +35,72 @@ class Growth {
          const std::vector<int>& folds, int held)
       : points_(points),
         values_(values),
-        mesh_(chart.dimension(), chart.is_box()) {
-    for (int i = 0; i < std::ssize(folds); ++i) {
-      (folds[i] == held ? held_ : training_).push_back(i);
-    }
-  }
+        folds_(folds),
+        held_(held),
+        training_(std::ssize(folds) - std::ranges::count(folds, held)),
+        box_(chart.is_box()) {}
 
   bool has_samples() const {
-    return std::ssize(training_) >= 2 * std::ssize(mesh_.nodes());
+    return training_ >= 2 * std::ssize(MakeMesh().nodes());
   }
-  const Mesh& mesh() const { return mesh_; }
+  Mesh MakeMesh() const {
+    return Mesh::FromCuts(static_cast<int>(points_.cols()), box_, cuts_)
+        .value();
+  }
 
   // Fits the mesh and refines it. Returns the fit's held-out sum of squares.
   double Step() {
-    std::vector<NodeCombination> sites;
-    std::vector<int> cells;
-    for (const int i : training_) {
-      auto [cell, site] = ValueAt(mesh_, points_.row(i));
-      cells.push_back(cell);
-      sites.push_back(std::move(site));
-    }
-    Matrix fitted(mesh_.nodes().size(), values_.cols());
-    FitNodeValues(mesh_, sites, Matrix(values_(training_, Eigen::all)), fitted);
-    const auto square = [&](const NodeCombination& site, int i) {
-      return (site.Of(fitted, fitted.cols()).transpose() - values_.row(i))
-          .squaredNorm();
-    };
+    const Mesh mesh = MakeMesh();
+    // A held-out sample has an empty site, and so no part in the fit.
+    std::vector<NodeCombination> sites(points_.rows());
+    std::vector<int> cells(sites.size());
+    ParallelFor(points_.rows(), kSamplesPerThread, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        if (folds_[i] != held_)
+          std::tie(cells[i], sites[i]) = ValueAt(mesh, points_.row(i));
+      }
+    });
+    Matrix fitted(mesh.nodes().size(), values_.cols());
+    FitNodeValues(mesh, sites, values_, fitted);
+    Vector squares(points_.rows());
+    ParallelFor(points_.rows(), kSamplesPerThread, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        const NodeCombination site = folds_[i] == held_
+                                         ? ValueAt(mesh, points_.row(i)).second
+                                         : std::move(sites[i]);
+        squares[i] =
+            (site.Of(fitted, fitted.cols()).transpose() - values_.row(i))
+                .squaredNorm();
+      }
+    });
     double held_out = 0;
-    for (const int i : held_)
-      held_out += square(ValueAt(mesh_, points_.row(i)).second, i);
-    std::vector<double> sums(mesh_.cells().size());
+    std::vector<double> sums(mesh.cells().size());
     std::vector<int> counts(sums.size());
-    for (size_t k = 0; k < sites.size(); ++k) {
-      sums[cells[k]] += square(sites[k], training_[k]);
-      ++counts[cells[k]];
+    for (Index i = 0; i < squares.size(); ++i) {
+      if (folds_[i] == held_) {
+        held_out += squares[i];
+      } else {
+        sums[cells[i]] += squares[i];
+        ++counts[cells[i]];
+      }
     }
     for (size_t cell = 0; cell < sums.size(); ++cell) {
-      if (counts[cell] < kSamplesPerNode * mesh_.nodes_per_cell())
+      if (counts[cell] < kSamplesPerNode * mesh.nodes_per_cell())
         sums[cell] = -1;
     }
-    mesh_ = RefineMesh(mesh_, sums, kStepShare, std::ssize(training_) / 2);
+    cuts_ = RefineMesh(mesh, sums, kStepShare, training_ / 2).cuts();
     return held_out;
   }
 
  private:
   const Matrix& points_;
   const Matrix& values_;
-  Mesh mesh_;
-  std::vector<int> training_;
-  std::vector<int> held_;
+  const std::vector<int>& folds_;
+  int held_;
+  Index training_;  // The samples outside that fold.
+  bool box_;
+  // A small part of the mesh, so that only the fold whose turn it is has one.
+  std::vector<int> cuts_;
 };
 
 }  // namespace
@@ -104,12 +123,9 @@ Subdivision Subdivide(const Chart& chart, const Matrix& weights,
   int best_step = 0;
   for (int step = 0; step < kMaxSteps && step <= best_step + kPatience;
        ++step) {
+    // A step holds every sample's site, so the folds take turns.
     Vector sums(kFolds);
-    ParallelFor(kFolds, values.size() < 10000 ? kFolds : 1,
-                [&](Index begin, Index end) {
-                  for (Index fold = begin; fold < end; ++fold)
-                    sums[fold] = growths[fold].Step();
-                });
+    for (int fold = 0; fold < kFolds; ++fold) sums[fold] = growths[fold].Step();
     const double square = sums.sum() / static_cast<double>(weights.rows());
     if (square < 0.99 * best.held_out_square) {
       best.held_out_square = square;
@@ -118,7 +134,7 @@ Subdivision Subdivide(const Chart& chart, const Matrix& weights,
   }
   Growth whole(chart, points, values, folds, /*held=*/-1);
   for (int step = 0; step < best_step; ++step) whole.Step();
-  best.mesh = std::make_shared<Mesh>(whole.mesh());
+  best.mesh = std::make_shared<Mesh>(whole.MakeMesh());
   return best;
 }
 

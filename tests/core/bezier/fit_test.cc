@@ -27,6 +27,39 @@ TEST(FitTest, RecoversAPlantedSimplexAndItsDegreeByEitherMethod) {
   }
 }
 
+TEST(FitTest, ADesignOfSeveralBlocksGivesTheLeastSquaresFit) {
+  Random random(5);
+  const BezierSimplex planted = RandomSimplex(3, 9, random);
+  const Index rows = 25'000;
+  const Matrix points = random.OnSimplex(rows, 3);
+  const Matrix values = NormalMatrix(rows, 2, random);
+  const Vector weights = NormalMatrix(rows, 1, random).array().abs() + 1;
+  const Matrix design = weights.asDiagonal() * planted.basis.Evaluate(points);
+  for (const int frozen : {0, 1}) {
+    const SimplexFit fit =
+        FitSimplex(points, values,
+                   {.degree = 9,
+                    .initial = Matrix::Ones(design.cols(), 2),
+                    .frozen = std::vector<int>(frozen, 0)},
+                   {}, weights)
+            .value();
+    // The residuals are orthogonal to the free columns, and the leverages of
+    // those sum to their number.
+    const Index free = design.cols() - frozen;
+    const Matrix residuals = weights.asDiagonal() * values -
+                             design.lazyProduct(fit.simplex.control_points);
+    EXPECT_LT(design.rightCols(free).transpose().lazyProduct(residuals).norm(),
+              1e-8);
+    EXPECT_NEAR((1 - fit.slack.array()).sum(), static_cast<double>(free), 1e-6);
+    EXPECT_TRUE(fit.held_out_squares.transpose().isApprox(
+        (fit.slack.cwiseInverse().asDiagonal() * residuals)
+            .cwiseAbs2()
+            .colwise()
+            .mean(),
+        1e-9));
+  }
+}
+
 TEST(FitTest, StaysAccurateAtDegree35) {
   Random random(4);
   const BezierSimplex planted = RandomSimplex(2, 35, random);
