@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/random.h"
+#include "core/loss/covariance_loss.h"
 #include "core/solver/float_columns.h"
 
 namespace bezmap {
@@ -12,8 +13,6 @@ namespace {
 
 // Cross-products of this many features are cheap even where rows are few.
 constexpr Index kCheapCovariance = 200;
-// Every split's cross-products may take this many numbers, or the data's size.
-constexpr Index kCovarianceValues = 25'000'000;
 // With fewer features, a copy in floats saves less than it costs.
 constexpr Index kLeastFloatFeatures = 64;
 // Float sweeps number in proportion to Collinearity, while a Newton system
@@ -70,11 +69,10 @@ bool FitsRows(const Hessian& hessian, const Curvature& curvature,
 
 bool UsesCovariance(const FoldedData& data, const Family& family) {
   const Index size = data.features->count();
-  const Index stored = 2 * std::ssize(data.splits) * size * size;
   return family.traits().least_squares && data.features->dense() != nullptr &&
          (!IsWide(data.rows(), size) ||
           size <= std::min(data.rows(), kCheapCovariance)) &&
-         stored <= std::max(size * data.rows(), kCovarianceValues) &&
+         FoldsPerCovariance(data).has_value() &&
          (!family.traits().is_coupled() ||
           size * family.traits().predictors <= kMaxFactored);
 }

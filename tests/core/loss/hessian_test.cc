@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "core/loss/covariance_loss.h"
 #include "core/loss/loss.h"
 #include "tests/support.h"
 
@@ -56,6 +57,53 @@ TEST_P(CoupledHessianTest, EveryFormIsTheGradientsDerivative) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, CoupledHessianTest, testing::Range(0, 12));
+
+TEST(CovarianceLossTest, FoldsThatShareAMatrixAgreeWithTheRows) {
+  constexpr int kFolds = 101;
+  constexpr Index kFeatures = 50;
+  for (const int seed : {0, 1, 2, 3}) {
+    Random random(seed);
+    const int targets = 1 + seed / 2;
+    Dataset data = PlantedData(250, kFeatures, seed);
+    data.targets = NormalMatrix(targets, data.rows(), random).array() + 3;
+    data.weights = NormalMatrix(data.rows(), 1, random).array().exp();
+    data.dense.row(1).setConstant(7);
+    // Only the fold that holds this out has a moderate column.
+    data.dense(2, 0) = 1e12;
+    for (int i = 0; i < data.rows(); ++i) data.folds[i] = i % kFolds;
+    const auto folded = std::make_shared<const FoldedData>(
+        data, FoldedData::TargetScaling::kStandardized, seed % 2 == 0);
+    ASSERT_GT(FoldsPerCovariance(*folded), 1);
+    const auto shared = MakeCovarianceLoss(folded, Measure::kDeviance);
+    const auto rows = MakeDataLoss(folded, MakeGaussian(targets));
+    for (const int split : {0, 1, 2, 50, kFolds}) {
+      SCOPED_TRACE(testing::Message()
+                   << "seed " << seed << ", split " << split);
+      Iterate point{split, NormalMatrix(kFeatures * targets, 1, random)};
+      Iterate truth = point;
+      shared->Evaluate(std::array{&point});
+      rows->Evaluate(std::array{&truth});
+      EXPECT_NEAR(point.value, truth.value, 1e-9 * truth.value);
+      EXPECT_TRUE(point.gradient.isApprox(truth.gradient, 1e-9));
+      EXPECT_LT((point.intercepts - truth.intercepts).norm(), 1e-9);
+      const std::vector<int> some = {0, 2, 4, 5, 9};
+      EXPECT_TRUE(
+          shared->HessianAt(point, some, 0)
+              ->Whole()
+              .isApprox(rows->HessianAt(truth, some, 0)->Whole(), 1e-9));
+    }
+  }
+}
+
+TEST(CovarianceLossTest, MatricesDoNotGrowWithTheFolds) {
+  Dataset data = PlantedData(1000, 200, 0);
+  for (const int folds : {10, 300, 500, 1000}) {
+    for (int i = 0; i < data.rows(); ++i) data.folds[i] = i % folds;
+    const FoldedData folded(data, FoldedData::TargetScaling::kStandardized);
+    ASSERT_NE(FoldsPerCovariance(folded), std::nullopt) << folds;
+    EXPECT_LE(folds / FoldsPerCovariance(folded).value_or(1), 40);
+  }
+}
 
 }  // namespace
 
