@@ -83,6 +83,7 @@ def time_queries(client: bezmap.Client, address: str, threads: int) -> list[list
     def refit(count: int) -> None:
         weights = random.dirichlet([1, 1, 1], count)
         session.submit(weights, np.sin(weights[:, :1] * range(len(OUTPUTS))))
+        session.status()  # Waits for the refit.
 
     def keep_refitting() -> None:
         while not done.is_set():

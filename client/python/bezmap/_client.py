@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bezmap import _tuning
+from bezmap import _refits, _tuning
 from bezmap._channel import Channel, Error, FilePath, InvalidArgument
 from bezmap._local import LocalChannel, invoke
 from bezmap._session import Session, Status
@@ -65,8 +65,12 @@ class Client:
     def __enter__(self) -> "Client":
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._channel.close()
+    def __exit__(self, kind: object, *_: object) -> None:
+        try:
+            if kind is None:
+                _refits.settle_all(self._channel)
+        finally:
+            self._channel.close()
 
     def __deepcopy__(self, _: object) -> "Client":
         """scikit-learn copies parameters, and a connection can be shared."""
@@ -76,6 +80,7 @@ class Client:
         return Session(self._channel, name)
 
     def sessions(self) -> dict[str, Status]:
+        _refits.settle_all(self._channel)
         found: dict[str, Status] = {}
         token = ""
         while True:
@@ -307,9 +312,9 @@ def fresh_name() -> str:
     return f"python-{secrets.token_hex(8)}"
 
 
-def _discard(channel: Channel, name: str) -> None:
+def _discard(session: Session) -> None:
     with contextlib.suppress(Error):
-        channel.call("DeleteSession", name=name)
+        session.delete()
 
 
 class _PrivateSession(Session):
@@ -317,7 +322,7 @@ class _PrivateSession(Session):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session._channel, session.name, session._found)
-        finalizer: Any = weakref.finalize(self, _discard, self._channel, self.name)
+        finalizer: Any = weakref.finalize(self, _discard, session)
         finalizer.atexit = False
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -13,6 +13,7 @@ from typing import Any, Literal, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bezmap import _refits
 from bezmap._channel import Channel, Error, FilePath, types_of
 from bezmap._local import invoke
 from bezmap._tables import (
@@ -191,6 +192,8 @@ class Session:
 
     @property
     def _pinned(self) -> str:
+        """The name to read by, once the map has what this client has submitted."""
+        _refits.settle(self._channel, self._described.uid)
         return f"{self.name}@{self._described.uid}"
 
     @property
@@ -486,7 +489,9 @@ class Session:
         return self._model(response.model)
 
     def submit(self, params: ArrayLike | None, values: ArrayLike) -> None:
-        """Sends weights and their solutions, and waits for the map to take them in."""
+        """Stores weights and their solutions. This client's next read of the session
+        waits for the map to take them in."""
+        described = self._described
         solutions = as_rows(values, self.outputs, ("value.", "coef.", ""))
         weights = (
             solutions[:, :0]
@@ -506,13 +511,18 @@ class Session:
             )
             self._channel.call(
                 "SubmitSamples",
-                session=self._pinned,
+                session=f"{self.name}@{described.uid}",
                 samples=[
                     {"weight": weight, "solution": solution}
                     for weight, solution in pairs
                 ],
-                data_version=self._described.spec.data_version,
-                await_refit=start + step >= len(weights),
+                data_version=described.spec.data_version,
+            )
+            _refits.expect(
+                self._channel,
+                described.name,
+                described.uid,
+                described.spec.data_version,
             )
 
     def work(
@@ -565,5 +575,7 @@ class Session:
 
     def delete(self) -> None:
         # A damaged session cannot be described, and can still be deleted.
-        name = self._pinned if self._found else self.name
+        name = f"{self.name}@{self._found.uid}" if self._found else self.name
         self._channel.call("DeleteSession", name=name)
+        if self._found:
+            _refits.forget(self._channel, self._found.uid)
