@@ -4,10 +4,11 @@ import json
 import re
 import subprocess
 
-import bezmap
 import numpy as np
 import pytest
 from harness import BINARY, find_program, planted, write_table
+
+import bezmap
 
 PAIRS = {"design": "DESIGN_NONE"}
 

@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bezmap import _refits, _tuning
+from bezmap._answers import Status
 from bezmap._channel import Channel, Error, FilePath, InvalidArgument
 from bezmap._local import LocalChannel, invoke
-from bezmap._session import Session, Status
+from bezmap._session import Session
 from bezmap._tables import columns_of, is_sparse, names_of, pack_sparse
 
 

@@ -11,8 +11,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_array, validation
 
+from bezmap._answers import Model
 from bezmap._client import Client, fresh_name, load_bytes, local
-from bezmap._session import Model, Session
+from bezmap._session import Session
 from bezmap._tables import Array
 
 Splits = list[tuple[Any, Any]]

@@ -19,9 +19,11 @@ from sklearn.metrics import get_scorer
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
+from bezmap._answers import Model
 from bezmap._client import Client
 from bezmap._estimator import Splits, Tuned
-from bezmap._session import Model, Rule, Session
+from bezmap._handle import Rule
+from bezmap._session import Session
 from bezmap._tables import Array
 
 # Each scorer's measure, and the score as constant + factor * measure.
