@@ -9,6 +9,7 @@ import sys
 from datasets import RED_WINE
 from estimators import time_estimators
 from grids import compare_errors, time_grid_search
+from growth import time_growth
 from interfaces import time_interfaces, time_models
 from objectives import time_objectives
 from service import time_service
@@ -25,6 +26,7 @@ OTHERS = {
     "models": time_models,
     "estimators": time_estimators,
     "objectives": time_objectives,
+    "growth": time_growth,
 }
 NEED_WINE = {"wine", "grid-search"}
 
