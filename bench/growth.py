@@ -40,7 +40,7 @@ def with_columns(folder: Path, columns: int) -> list[object]:
 
 
 def with_nonzeros(folder: Path, nonzeros: int) -> list[object]:
-    rows, columns = 20_000, 2000
+    rows, columns = 10_000, 1000
     random = np.random.default_rng(0)
     effects = random.normal(size=columns) * (random.random(columns) < 0.05)
     path = folder / "data.svm"
@@ -75,7 +75,7 @@ def with_threads(folder: Path, threads: int) -> list[object]:
 JOBS: list[tuple[str, int, str, Job]] = [
     ("rows", 20_000, "50 columns", with_rows),
     ("columns", 1000, "300 rows", with_columns),
-    ("nonzeros", 100_000, "20,000 x 2,000, svmlight", with_nonzeros),
+    ("nonzeros", 50_000, "10,000 x 1,000, svmlight", with_nonzeros),
     ("levels", 100, "50,000 rows, 10 numbers", with_levels),
     ("folds", 50, "1,000 x 200", with_folds),
     ("workers", 1, "300 x 2,000, `--threads`", with_threads),
