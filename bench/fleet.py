@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import bezmap
 import numpy as np
 from timing import Array, print_table, serving
+
+import bezmap
 
 OUTPUTS = 20
 TOLERANCE = 0.0065
@@ -31,9 +32,8 @@ def run_fleet(address: str, workers: int) -> list[str]:
         seconds = 0.4 * random.lognormal(0, 0.7)
         time.sleep(seconds)
         slept.append(seconds)
-        return np.linalg.solve(
-            np.tensordot(task.weight, hessians, 1), task.weight @ pulls
-        )
+        hessian = np.tensordot(task.weight, hessians, 1)
+        return np.asarray(np.linalg.solve(hessian, task.weight @ pulls), float)
 
     outputs = [f"x{j}" for j in range(OUTPUTS)]
     with bezmap.Client(address) as client, ThreadPoolExecutor(workers) as pool:

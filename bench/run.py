@@ -8,6 +8,7 @@ import sys
 
 from datasets import RED_WINE
 from estimators import time_estimators
+from fleet import time_fleet
 from grids import compare_errors, time_grid_search
 from growth import time_growth
 from interfaces import time_interfaces, time_models
@@ -26,6 +27,7 @@ OTHERS = {
     "models": time_models,
     "estimators": time_estimators,
     "objectives": time_objectives,
+    "fleet": time_fleet,
     "growth": time_growth,
 }
 NEED_WINE = {"wine", "grid-search"}

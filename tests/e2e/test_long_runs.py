@@ -4,7 +4,6 @@ import json
 import signal
 import time
 
-import bezmap
 import numpy as np
 from harness import (
     columns,
@@ -16,6 +15,8 @@ from harness import (
     write_table,
     write_training,
 )
+
+import bezmap
 
 
 def test_a_long_run_shows_progress_and_keeps_its_map_when_interrupted(
