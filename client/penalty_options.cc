@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "core/base/status.h"
 #include "core/data/features.h"
+#include "core/problem/spec.h"
 #include "io/groups.h"
+#include "io/indices.h"
 #include "io/number.h"
 #include "proto/coding.h"
 #include "proto/fields.h"
@@ -17,14 +21,27 @@
 namespace bezmap {
 namespace {
 
+// The inputs' places among `count` values, if those are for all the numbered
+// columns, the empty ones too. Otherwise nothing.
+std::vector<Index> PlacesInRange(const Schema& schema, Index count) {
+  if (!schema.indices || schema.indices->size() != count) return {};
+  const uint32_t first = schema.indices->first;
+  std::vector<Index> places;
+  places.reserve(schema.inputs.size());
+  for (const Input& input : schema.inputs)
+    places.push_back(IndexNamed(input.name).value_or(first) - first);
+  return places;
+}
+
 // Finds the features that a name stands for.
 class FeatureIndex {
  public:
-  FeatureIndex(const v1::BuiltinProblem& problem,
-               const std::vector<Input>& inputs)
-      : count_(problem.features_size()), names_(ListOf(problem.features())) {
+  FeatureIndex(const v1::BuiltinProblem& problem, const Schema& schema)
+      : schema_(schema),
+        count_(problem.features_size()),
+        names_(ListOf(problem.features())) {
     for (Index j = 0; j < count_; ++j) runs_.push_back({j, 1});
-    for (Index first = 0; const Input& input : inputs) {
+    for (Index first = 0; const Input& input : schema.inputs) {
       const Range run{std::exchange(first, first + input.width()),
                       input.width()};
       widths_.push_back(run.size);
@@ -43,6 +60,10 @@ class FeatureIndex {
         zeros.empty())
       return Vector();
     const NameIndex index(names_);
+    // An empty column that was left out has no coefficient to give a value to.
+    const auto is_known = [&](const std::string& name) {
+      return index.Find(name) || IsInRange(schema_, name);
+    };
     const std::optional<Number> for_all = ParseNumber(text);
     std::vector<Assignment> assignments = given.named;
     if (absl::StrContains(text, '=')) {
@@ -55,7 +76,7 @@ class FeatureIndex {
       }
     } else if (!for_all && !text.empty()) {
       BEZMAP_ASSIGN_OR_RETURN(assignments,
-                              ReadAssignments(text, index, heading));
+                              ReadAssignments(text, is_known, heading));
     }
     for (const std::string& name : zeros)
       assignments.push_back({"", name, "0"});
@@ -67,8 +88,7 @@ class FeatureIndex {
     }
     for (const auto& [line, name, cell] : assignments) {
       const std::string place = line.empty() ? "" : line + ": ";
-      const std::optional<int> found = index.Find(name);
-      if (!found)
+      if (!is_known(name))
         return Invalid(place, "'", name, "' is not a feature; they are ",
                        ListSome(names_));
       std::optional<Number> number = ParseNumber(cell);
@@ -80,8 +100,9 @@ class FeatureIndex {
         return Invalid(place, "'", name, "' is given '", cell,
                        "', which is not a plain number");
       }
-      values.segment(runs_[*found].begin, runs_[*found].size)
-          .setConstant(number->value);
+      if (const std::optional<int> found = index.Find(name))
+        values.segment(runs_[*found].begin, runs_[*found].size)
+            .setConstant(number->value);
     }
     return values;
   }
@@ -90,6 +111,9 @@ class FeatureIndex {
   absl::StatusOr<Vector> Spread(const Vector& each, const char* heading) const {
     if (each.size() == 1) return Vector::Constant(count_, each[0]);
     if (each.size() == count_) return each;
+    if (const std::vector<Index> places = PlacesInRange(schema_, each.size());
+        !places.empty())
+      return Vector(each(places));
     if (each.size() != std::ssize(widths_))
       return Invalid("there are ", each.size(), " values of ", heading, " for ",
                      widths_.size(), " columns");
@@ -99,6 +123,7 @@ class FeatureIndex {
     return values;
   }
 
+  const Schema& schema_;
   Index count_;
   std::vector<Index> widths_;  // Of each column.
   std::vector<std::string>
@@ -107,8 +132,9 @@ class FeatureIndex {
 };
 
 absl::StatusOr<Groups> FindGroups(const PenaltyOptions& options,
-                                  const std::vector<Input>& inputs,
+                                  const Schema& schema,
                                   const v1::BuiltinProblem& problem) {
+  const std::vector<Input>& inputs = schema.inputs;
   const bool several_targets = !problem.recipe().targets().empty();
   // One group stands in for any number.
   BEZMAP_ASSIGN_OR_RETURN(
@@ -118,16 +144,26 @@ absl::StatusOr<Groups> FindGroups(const PenaltyOptions& options,
     if (options.groups_path.empty() && options.groups.empty()) return Groups();
     return Invalid("the penalty ", options.penalty, " has no use for --groups");
   }
-  if (!options.groups_path.empty())
+  if (!options.groups_path.empty() && options.groups.empty())
     return ReadGroups(options.groups_path, inputs);
   if (std::vector<Assignment> given = options.groups; !given.empty()) {
+    if (const std::vector<Index> places =
+            PlacesInRange(schema, std::ssize(given));
+        given[0].feature.empty() && !places.empty()) {
+      given.resize(places.size());
+      std::ranges::transform(places, given.begin(), [&](Index place) {
+        return options.groups[place];
+      });
+    }
     if (given[0].feature.empty() && given.size() != inputs.size())
       return Invalid("there are ", given.size(), " groups for ", inputs.size(),
                      " columns");
     for (size_t c = 0; c < given.size() && options.groups[0].feature.empty();
          ++c)
       given[c].feature = inputs[c].name;
-    return AssignGroups("--groups", given, inputs);
+    return AssignGroups(
+        options.groups_path.empty() ? "--groups" : options.groups_path, given,
+        inputs);
   }
   // Each feature is then a group, across the predictors.
   if (!options.per_group &&
@@ -150,12 +186,52 @@ absl::StatusOr<Groups> FindGroups(const PenaltyOptions& options,
 
 }  // namespace
 
+absl::Status RestorePenalizedColumns(PenaltyOptions& options,
+                                     const std::vector<std::string>& excluded,
+                                     v1::BuiltinProblem& problem,
+                                     Dataset& data) {
+  BEZMAP_ASSIGN_OR_RETURN(Schema schema, SchemaOf(problem));
+  if (!schema.indices) return absl::OkStatus();
+  const IndexRange range = *schema.indices;
+  BEZMAP_ASSIGN_OR_RETURN(const std::vector<PenaltyTerm> terms,
+                          ParsePenalty(options.penalty, options.per_group, 1,
+                                       !schema.targets.empty()));
+  const bool is_chain = std::ranges::any_of(terms, [](const PenaltyTerm& term) {
+    return term.kind == PenaltyTerm::Kind::kFused ||
+           term.kind == PenaltyTerm::Kind::kSmooth;
+  });
+  if (is_chain && range.size() > kMaxOutputs) {
+    return Invalid("the penalty ", options.penalty,
+                   " ties each column to the next, so the empty ones count "
+                   "too: there are ",
+                   range.size(), ", and the limit is ", kMaxOutputs,
+                   "; renumber the columns in the order that is meant");
+  }
+  const auto is_column = [&](const std::string& name) {
+    return IsInRange(schema, name);
+  };
+  if (!options.groups_path.empty()) {
+    BEZMAP_ASSIGN_OR_RETURN(
+        options.groups,
+        ReadAssignments(options.groups_path, is_column, "group"));
+  }
+  std::vector<uint32_t> wanted;
+  if (is_chain) wanted = ListIndices(range);
+  for (const Assignment& assignment : options.groups) {
+    if (is_column(assignment.feature))
+      wanted.push_back(IndexNamed(assignment.feature).value_or(range.first));
+  }
+  if (wanted.empty()) return absl::OkStatus();
+  RestoreIndices(wanted, excluded, schema, data.sparse);
+  SetSchema(schema, problem);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<v1::Penalties> DescribePenalties(
     const PenaltyOptions& options, const v1::BuiltinProblem& problem) {
   BEZMAP_ASSIGN_OR_RETURN(const Schema schema, SchemaOf(problem));
-  const std::vector<Input>& inputs = schema.inputs;
   BEZMAP_ASSIGN_OR_RETURN(const Groups groups,
-                          FindGroups(options, inputs, problem));
+                          FindGroups(options, schema, problem));
   BEZMAP_ASSIGN_OR_RETURN(const std::vector<PenaltyTerm> terms,
                           ParsePenalty(options.penalty, options.per_group,
                                        static_cast<int>(groups.names.size()),
@@ -165,7 +241,7 @@ absl::StatusOr<v1::Penalties> DescribePenalties(
   Assign(groups.names, message.mutable_group_names());
   Assign(groups.of_feature, message.mutable_groups());
 
-  const FeatureIndex features(problem, inputs);
+  const FeatureIndex features(problem, schema);
   BEZMAP_ASSIGN_OR_RETURN(
       const Vector factors,
       features.Parse(options.factors, "factor", 1, options.unpenalized));

@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "bezmap/v1/spec.pb.h"
 #include "core/base/matrix.h"
+#include "core/data/dataset.h"
 #include "io/groups.h"
 
 namespace bezmap {
@@ -35,6 +36,14 @@ struct PenaltyOptions {
   FeatureValues upper;
   std::vector<std::string> unpenalized;
 };
+
+// Puts back the empty columns that were left out but that change a penalty: the
+// links of a chain, and the members of a group, whose size is its weight. A
+// file of groups is read into `options`, since a pipe can be read only once.
+absl::Status RestorePenalizedColumns(PenaltyOptions& options,
+                                     const std::vector<std::string>& excluded,
+                                     v1::BuiltinProblem& problem,
+                                     Dataset& data);
 
 // For a problem whose features and text columns are set.
 absl::StatusOr<v1::Penalties> DescribePenalties(

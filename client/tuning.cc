@@ -39,9 +39,12 @@ absl::StatusOr<TuningRequest> PrepareTuning(const std::string& name,
       options.spec;
   v1::BuiltinProblem& problem = *spec.mutable_builtin();
 
+  PenaltyOptions penalties = options.penalties;
+  BEZMAP_RETURN_IF_ERROR(RestorePenalizedColumns(
+      penalties, options.columns.excluded, problem, data));
   spec.set_data_version(DataVersion(data));
   BEZMAP_ASSIGN_OR_RETURN(*problem.mutable_penalties(),
-                          DescribePenalties(options.penalties, problem));
+                          DescribePenalties(penalties, problem));
   problem.set_stays_with_workers(!options.upload);
 
   std::string content = options.upload ? EncodeData(data) : "";

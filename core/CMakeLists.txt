@@ -94,6 +94,7 @@ add_library(bezmap_core
   problem/ridge_range.cc
   problem/sample.cc
   problem/selection.cc
+  problem/scorer.cc
   problem/spec.cc
   problem/stand_in.cc
   solver/active_set.cc

@@ -12,7 +12,9 @@ add_library(bezmap_io
   frame.cc
   groups.cc
   header.cc
+  indices.cc
   labels.cc
+  line_reader.cc
   names.cc
   number.cc
   source.cc
@@ -24,6 +26,6 @@ add_library(bezmap_io
   weights.cc)
 target_link_libraries(bezmap_io
   PUBLIC bezmap_core
-  PRIVATE absl::cleanup absl::time protobuf::libprotobuf spdlog::spdlog ZLIB::ZLIB
+  PRIVATE absl::time protobuf::libprotobuf spdlog::spdlog ZLIB::ZLIB
           ${CSV_LIBRARY} ${UNISTRING_LIBRARY} ${YAML_CPP_LIBRARIES})
 target_precompile_headers(bezmap_io PRIVATE ../core/base/matrix.h ../core/base/status.h)

@@ -212,6 +212,26 @@ std::vector<Record> LeadingRecords(absl::string_view text, char separator,
   return records;
 }
 
+size_t EndOfRecords(absl::string_view lines, char separator) {
+  if (!absl::StrContains(lines, '"')) return lines.size();
+  // The last may have a cell in quotes that goes on in the next line.
+  size_t end = 0;
+  ForEachRecord(lines, separator, [&](const Record& record) {
+    if (record.offset < lines.size()) end = record.offset;
+    return true;
+  });
+  return end;
+}
+
+bool HasRecords(absl::string_view text, char separator) {
+  bool found = false;
+  ForEachRecord(text, separator, [&](const Record& /*record*/) {
+    found = true;
+    return false;
+  });
+  return found;
+}
+
 size_t UsualWidth(std::span<const Record> records) {
   std::map<size_t, int> counts;
   std::pair<int, size_t> best;
@@ -229,6 +249,12 @@ absl::StatusOr<std::string> ReadText(const std::string& path) {
 absl::StatusOr<std::string> ToText(const std::string& path, std::string bytes) {
   BEZMAP_ASSIGN_OR_RETURN(std::string content,
                           At(Unpack(std::move(bytes)), path));
+  return CheckText(path, std::move(content), 0);
+}
+
+absl::StatusOr<std::string> CheckText(const std::string& path,
+                                      std::string content,
+                                      int64_t lines_before) {
   // Most files are ASCII, which needs no second look.
   const size_t ascii =
       std::ranges::find_if(
@@ -246,10 +272,11 @@ absl::StatusOr<std::string> ToText(const std::string& path, std::string bytes) {
                     last = record;
                     return true;
                   });
-    return Invalid(path, ", line ", last.line, ", column ", last.cells.size(),
+    return Invalid(path, ", line ", lines_before + last.line, ", column ",
+                   last.cells.size(),
                    ": this is not UTF-8 text; save the file as UTF-8 CSV");
   }
-  if (absl::StartsWith(content, kByteOrderMark))
+  if (lines_before == 0 && absl::StartsWith(content, kByteOrderMark))
     content.erase(0, kByteOrderMark.size());
   return content;
 }

@@ -49,6 +49,11 @@ absl::StatusOr<std::string> ToText(const std::string& path, std::string bytes);
 // The same for a file, or for "-".
 absl::StatusOr<std::string> ReadText(const std::string& path);
 
+// The same for whole lines of a file that are unpacked already.
+absl::StatusOr<std::string> CheckText(const std::string& path,
+                                      std::string content,
+                                      int64_t lines_before);
+
 // A line feed, unless the text has none.
 char LineEndOf(absl::string_view text);
 
@@ -68,6 +73,11 @@ int64_t ForEachRecord(absl::string_view text, char separator,
 // The first `most` records.
 std::vector<Record> LeadingRecords(absl::string_view text, char separator,
                                    size_t most);
+
+// How much of these whole lines is sure to be whole records, whatever follows.
+size_t EndOfRecords(absl::string_view lines, char separator);
+
+bool HasRecords(absl::string_view text, char separator);
 
 // The Width that most of `records` have; the greater one in a tie.
 size_t UsualWidth(std::span<const Record> records);

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "core/base/status.h"
 #include "io/files.h"
+#include "io/line_reader.h"
 #include "io/number.h"
 #include "io/svmlight.h"
 #include "io/table.h"
@@ -15,27 +18,43 @@
 namespace bezmap {
 namespace {
 
-absl::StatusOr<FileRows> ReadRows(const std::string& path, std::string bytes,
-                                  Schema& schema, Purpose purpose,
-                                  const ColumnChoices& choices) {
-  BEZMAP_ASSIGN_OR_RETURN(std::string content, ToText(path, std::move(bytes)));
-  if (IsSvmlight(content)) {
-    if (!choices.categorical.empty())
-      return Invalid("an svmlight file has no categorical columns");
-    if (!schema.event_column.empty() && purpose != Purpose::kPrediction)
-      return Invalid("an svmlight file has no column of events");
-    if (!choices.kept.empty() || schema.impute)
-      return Invalid(
-          "an svmlight file has no columns to keep, and no missing values");
-    schema.target.clear();
-    return At(ReadSvmlight(content, schema, purpose, choices.excluded), path);
-  }
+// Small beside the program itself, yet enough to spread a block's set-up thin.
+constexpr size_t kBlockBytes = size_t{1} << 20U;
+
+absl::StatusOr<FileRows> ReadSvmlightRows(const std::string& path,
+                                          absl::string_view content,
+                                          int64_t lines_before, Schema& schema,
+                                          Purpose purpose,
+                                          const ColumnChoices& choices) {
+  if (!choices.categorical.empty())
+    return Invalid("an svmlight file has no categorical columns");
+  if (!schema.event_column.empty() && purpose != Purpose::kPrediction)
+    return Invalid("an svmlight file has no column of events");
+  if (!choices.kept.empty() || schema.impute)
+    return Invalid(
+        "an svmlight file has no columns to keep, and no missing values");
+  schema.target.clear();
+  return At(ReadSvmlight(content, lines_before, schema, purpose, choices),
+            path);
+}
+
+absl::StatusOr<Table> ParseTable(const std::string& path, std::string content,
+                                 const Schema& schema, Purpose purpose) {
   ExpectedNames expected{schema.target};
   for (const Input& input : schema.inputs) {
     if (IsFresh(purpose)) expected.inputs.push_back(input.name);
   }
-  BEZMAP_ASSIGN_OR_RETURN(const Table table,
-                          Table::Parse(path, std::move(content), expected));
+  return Table::Parse(path, std::move(content), expected);
+}
+
+absl::StatusOr<FileRows> ReadRows(const std::string& path, std::string bytes,
+                                  Schema& schema, Purpose purpose,
+                                  const ColumnChoices& choices) {
+  BEZMAP_ASSIGN_OR_RETURN(std::string content, ToText(path, std::move(bytes)));
+  if (IsSvmlight(content))
+    return ReadSvmlightRows(path, content, 0, schema, purpose, choices);
+  BEZMAP_ASSIGN_OR_RETURN(
+      const Table table, ParseTable(path, std::move(content), schema, purpose));
   return ReadTableData(table, schema, purpose, choices);
 }
 
@@ -190,6 +209,63 @@ absl::StatusOr<FileRows> ReadDataFile(const std::string& path,
   return CodeRoles(path, std::move(rows), schema, purpose, choices);
 }
 
+absl::Status ReadInBlocks(const std::string& path, Schema schema,
+                          Purpose purpose, const ColumnChoices& choices,
+                          absl::FunctionRef<absl::Status(FileRows)> visit) {
+  BEZMAP_ASSIGN_OR_RETURN(File file, OpenFile(path));
+  LineReader reader(path, std::move(file));
+  const bool at_once =
+      purpose == Purpose::kScoring && !schema.event_column.empty();
+  BEZMAP_ASSIGN_OR_RETURN(
+      std::string text, reader.Next(at_once ? std::string::npos : kBlockBytes));
+  const char line_end = LineEndOf(text);
+  int64_t lines = 0;
+  std::optional<Table> table;
+  if (!IsSvmlight(text)) {
+    BEZMAP_ASSIGN_OR_RETURN(table, ParseTable(path, text, schema, purpose));
+  }
+  if (table) {
+    lines = table->header().lines;
+    text.erase(0, table->header().body_offset);
+  }
+  DecimalMarks marks;
+  bool any_rows = false;
+  // Whether the block is done with, or must wait for the lines after it.
+  const auto read = [&](const std::string& block) -> absl::StatusOr<bool> {
+    const bool has_rows =
+        table ? HasRecords(block, table->separator()) : HasSvmlightRows(block);
+    // A file without any rows is read, to be refused.
+    if (!has_rows && (any_rows || !reader.ended())) return true;
+    any_rows = true;
+    if (table) table->SetBody(block, lines, marks);
+    absl::StatusOr<FileRows> rows =
+        table ? ReadTableData(*table, schema, purpose, choices)
+              : ReadSvmlightRows(path, block, lines, schema, purpose, choices);
+    if (marks.undecided() && !reader.ended()) return false;
+    BEZMAP_RETURN_IF_ERROR(rows.status());
+    rows->place = path + ", line ";
+    BEZMAP_ASSIGN_OR_RETURN(
+        FileRows coded,
+        CodeRoles(path, *std::move(rows), schema, purpose, choices));
+    BEZMAP_RETURN_IF_ERROR(visit(std::move(coded)));
+    return true;
+  };
+  while (!reader.ended()) {
+    const std::string block = text.substr(
+        0, table ? EndOfRecords(text, table->separator()) : text.size());
+    BEZMAP_ASSIGN_OR_RETURN(const bool done, read(block));
+    if (done) {
+      lines += std::ranges::count(block, line_end);
+      text.erase(0, block.size());
+    }
+    // Doubling what has to wait keeps the work of reading it again linear.
+    BEZMAP_ASSIGN_OR_RETURN(const std::string more,
+                            reader.Next(std::max(kBlockBytes, text.size())));
+    text += more;
+  }
+  return read(text).status();
+}
+
 absl::StatusOr<FileRows> ReadFrame(const Frame& frame, SparseColumns sparse,
                                    Index rows, Schema& schema, Purpose purpose,
                                    const ColumnChoices& choices) {
@@ -246,6 +322,11 @@ void SetFaultsAside(FileRows& rows) {
     if (data.offsets.size() > 0) data.offsets[row] = 0;
     // Every family takes it.
     data.targets.col(row).setOnes();
+  }
+  for (size_t at = 0; at < data.sparse.rows.size(); ++at) {
+    if (data.weights[data.sparse.rows[at]] == 0 &&
+        rows.faults.contains(data.sparse.rows[at]))
+      data.sparse.values[at] = 0;
   }
 }
 

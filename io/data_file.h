@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/loss/family.h"
 #include "io/frame.h"
@@ -17,6 +18,13 @@ absl::StatusOr<FileRows> ReadDataFile(const std::string& path,
                                       std::string content, Schema& schema,
                                       Purpose purpose,
                                       const ColumnChoices& choices = {});
+
+// The same for fresh rows, which `visit` gets a block at a time, so that a file
+// of any length takes the same memory. Survival times to score come as one
+// block, since each counts against all the others. A failure ends the reading.
+absl::Status ReadInBlocks(const std::string& path, Schema schema,
+                          Purpose purpose, const ColumnChoices& choices,
+                          absl::FunctionRef<absl::Status(FileRows)> visit);
 
 // From a frame. With `sparse` features, the frame has only the other roles, and
 // the schema's inputs must be set.

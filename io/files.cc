@@ -18,19 +18,17 @@ namespace {
 // The first buffer for a file of unknown size: as much as a pipe holds.
 constexpr size_t kPipeBytes = 65536;
 
-struct Closer {
-  void operator()(std::FILE* file) const {
-    static_cast<void>(std::fclose(file));
-  }
-};
-using File = std::unique_ptr<std::FILE, Closer>;
-
 }  // namespace
 
-absl::StatusOr<std::string> ReadFile(const std::string& path) {
-  const File file(path == "-" ? fdopen(dup(STDIN_FILENO), "rb")
-                              : std::fopen(path.c_str(), "rbe"));
+absl::StatusOr<File> OpenFile(const std::string& path) {
+  File file(path == "-" ? fdopen(dup(STDIN_FILENO), "rb")
+                        : std::fopen(path.c_str(), "rbe"));
   if (!file) return absl::ErrnoToStatus(errno, "cannot read " + path);
+  return file;
+}
+
+absl::StatusOr<std::string> ReadFile(const std::string& path) {
+  BEZMAP_ASSIGN_OR_RETURN(const File file, OpenFile(path));
   std::error_code not_regular;
   const size_t size = std::filesystem::file_size(path, not_regular);
   std::string content(not_regular ? kPipeBytes : size + 1, '\0');

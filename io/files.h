@@ -1,6 +1,8 @@
 #ifndef BEZMAP_IO_FILES_H_
 #define BEZMAP_IO_FILES_H_
 
+#include <cstdio>
+#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -8,7 +10,17 @@
 
 namespace bezmap {
 
-// The whole of a file or a pipe. "-" is standard input.
+struct FileCloser {
+  void operator()(std::FILE* file) const {
+    static_cast<void>(std::fclose(file));
+  }
+};
+using File = std::unique_ptr<std::FILE, FileCloser>;
+
+// Opens a file or a pipe for reading. "-" is standard input.
+absl::StatusOr<File> OpenFile(const std::string& path);
+
+// The whole of it.
 absl::StatusOr<std::string> ReadFile(const std::string& path);
 
 // A file of certificates or a key. Nothing, for an empty path.

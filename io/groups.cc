@@ -20,14 +20,13 @@ NameIndex IndexOf(const std::vector<Input>& inputs) {
 
 absl::StatusOr<std::vector<Assignment>> ListAssignments(
     const std::string& path, std::span<const Record> records,
-    const NameIndex& features, const std::string& heading) {
+    absl::FunctionRef<bool(const std::string&)> is_feature,
+    const std::string& heading) {
   const auto place = [&](const Record& record) {
     return absl::StrCat(path, ", line ", record.line);
   };
   const auto count_features = [&](const Record& record) {
-    return std::ranges::count_if(record.cells, [&](const std::string& cell) {
-      return features.Find(cell).has_value();
-    });
+    return std::ranges::count_if(record.cells, is_feature);
   };
   for (const Record& record : records) {
     if (record.stray_quote > 0)
@@ -51,13 +50,13 @@ absl::StatusOr<std::vector<Assignment>> ListAssignments(
   // A row index has a column of its own, in front.
   const Record& top = records[0];
   size_t first = 0;
-  while (!features.Find(top.cells[first])) ++first;
+  while (!is_feature(top.cells[first])) ++first;
   const auto cell = [](const Record& record, size_t i) {
     return i < record.cells.size() ? record.cells[i] : "";
   };
   std::vector<Assignment> assignments;
   if (records.size() == 2 && count_features(top) > 1 &&
-      (top.Width() > first + 2 || !features.Find(cell(records[1], first)))) {
+      (top.Width() > first + 2 || !is_feature(cell(records[1], first)))) {
     for (size_t i = first; i < std::max(top.Width(), records[1].Width()); ++i) {
       assignments.push_back({place(top), cell(top, i), cell(records[1], i)});
     }
@@ -79,20 +78,25 @@ absl::StatusOr<std::vector<Assignment>> ListAssignments(
 }  // namespace
 
 absl::StatusOr<std::vector<Assignment>> ReadAssignments(
-    const std::string& path, const NameIndex& features,
+    const std::string& path,
+    absl::FunctionRef<bool(const std::string&)> is_feature,
     const std::string& heading) {
   BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadText(path));
   const CsvText text = Separate(std::move(content));
   return ListAssignments(path,
                          LeadingRecords(text.content, text.separator,
                                         std::numeric_limits<size_t>::max()),
-                         features, heading);
+                         is_feature, heading);
 }
 
 absl::StatusOr<Groups> ReadGroups(const std::string& path,
                                   const std::vector<Input>& inputs) {
+  const NameIndex index = IndexOf(inputs);
+  const auto is_input = [&](const std::string& name) {
+    return index.Find(name).has_value();
+  };
   BEZMAP_ASSIGN_OR_RETURN(const std::vector<Assignment> assignments,
-                          ReadAssignments(path, IndexOf(inputs), "group"));
+                          ReadAssignments(path, is_input, "group"));
   return AssignGroups(path, assignments, inputs);
 }
 

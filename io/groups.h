@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/data/coding.h"
 #include "io/names.h"
@@ -20,7 +21,8 @@ struct Assignment {
 // Reads rows of `feature,value`, with or without a header, or a row of features
 // over a row of values. In a header, `heading` may mark the values' column.
 absl::StatusOr<std::vector<Assignment>> ReadAssignments(
-    const std::string& path, const NameIndex& features,
+    const std::string& path,
+    absl::FunctionRef<bool(const std::string&)> is_feature,
     const std::string& heading);
 
 struct Groups {

@@ -22,6 +22,8 @@ struct ColumnChoices {
   bool all_levels = false;
   // Nor do those of two, since there is no intercept to stand for one.
   bool no_reference = false;
+  // The loss has solvers for dense features that are far quicker.
+  bool prefers_dense = false;
   // No column is left out for its name.
   bool keep_ids = false;
   // For kPrediction: columns to hand on as they are.

@@ -1,16 +1,22 @@
 #include "io/svmlight.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <limits>
 #include <numeric>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "core/base/status.h"
-#include "core/problem/spec.h"
 #include "io/csv.h"
+#include "io/indices.h"
 #include "io/names.h"
 #include "io/number.h"
 
@@ -39,6 +45,11 @@ std::pair<absl::string_view, absl::string_view> SplitEntry(
   return {word.substr(0, colon), word.substr(colon + 1)};
 }
 
+bool IsWholeNumber(absl::string_view text) {
+  if (!absl::ConsumePrefix(&text, "-")) absl::ConsumePrefix(&text, "+");
+  return !text.empty() && std::ranges::all_of(text, absl::ascii_isdigit);
+}
+
 absl::StatusOr<Number> ParseValue(absl::string_view text) {
   const std::optional<Number> number = ParseNumber(std::string(text));
   if (number && number->mark != Number::Mark::kEither) return *number;
@@ -47,7 +58,7 @@ absl::StatusOr<Number> ParseValue(absl::string_view text) {
 }
 
 struct Entry {
-  int index;
+  uint32_t index;
   int row;
   double value;
 };
@@ -90,9 +101,13 @@ class Reader {
         unit = text;
         continue;
       }
-      int index = 0;
-      if (!absl::SimpleAtoi(key, &index) || index < 0) {
-        return Invalid(Quote(std::string(word)), " is not INDEX:VALUE");
+      uint32_t index = 0;
+      if (!absl::SimpleAtoi(key, &index)) {
+        return Invalid(Quote(std::string(word)), " is not INDEX:VALUE",
+                       IsWholeNumber(key)
+                           ? absl::StrCat(" with an index from 0 to ",
+                                          std::numeric_limits<uint32_t>::max())
+                           : "");
       }
       BEZMAP_ASSIGN_OR_RETURN(const Number number,
                               At(ParseValue(text), "index ", index));
@@ -113,53 +128,49 @@ class Reader {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::vector<Input>> FindInputs(
-      const std::vector<std::string>& excluded) const {
+  absl::Status FindInputs(const std::vector<std::string>& excluded,
+                          Schema& schema) const {
     if (!has_decimal_commas_) BEZMAP_RETURN_IF_ERROR(listed_labels_);
     if (entries_.empty()) return Invalid("there are no features");
     const auto [least, most] = std::ranges::minmax(entries_, {}, &Entry::index);
-    if (most.index > kMaxOutputs) {
-      return Invalid("line ", lines_[most.row], " has the index ", most.index,
-                     ", and the limit is ", kMaxOutputs);
+    std::unordered_set<uint32_t> seen;
+    for (const Entry& entry : entries_) {
+      if (entry.value != 0) seen.insert(entry.index);
     }
-    std::vector<Input> inputs;
-    for (int index = std::min(least.index, 1); index <= most.index; ++index) {
-      inputs.push_back({std::to_string(index)});
-    }
-    for (const std::string& name : excluded) {
-      if (std::erase_if(inputs, [&](const Input& input) {
-            return input.name == name;
-          }) == 0) {
-        return NotFound("there is no index '", name, "' to exclude");
-      }
-    }
-    return inputs;
+    std::vector<uint32_t> used(seen.begin(), seen.end());
+    std::ranges::sort(used);
+    return ChooseIndices({std::min(least.index, 1U), most.index}, used,
+                         excluded, schema);
   }
 
-  absl::StatusOr<FileRows> Finish(const std::vector<Input>& inputs) && {
+  absl::StatusOr<FileRows> Finish(const Schema& schema) && {
     if (lines_.empty()) return Invalid("there are no rows of data");
-    std::vector<int> feature_of(kMaxOutputs + 1, -1);
-    for (int j = 0; j < std::ssize(inputs); ++j) {
+    const std::vector<Input>& inputs = schema.inputs;
+    std::unordered_map<uint32_t, uint32_t> feature_of(inputs.size());
+    for (uint32_t j = 0; j < inputs.size(); ++j) {
       uint32_t index = 0;
-      if (!absl::SimpleAtoi(inputs[j].name, &index) ||
-          index >= feature_of.size()) {
+      if (!absl::SimpleAtoi(inputs[j].name, &index)) {
         return Invalid("this is an svmlight file, so it has no column '",
                        inputs[j].name, "'");
       }
       feature_of[index] = j;
     }
+    const bool refuses_zero =
+        !labelled_ && CountsFromOne(schema) && !feature_of.contains(0);
     for (Entry& entry : entries_) {
-      if (entry.index == 0 && feature_of[0] < 0 && inputs[0].name == "1" &&
-          !labelled_) {
+      if (entry.index == 0 && refuses_zero) {
         return Invalid("line ", lines_[entry.row],
                        " has the index 0, but the training data counts from 1");
       }
-      entry.index =
-          entry.index < std::ssize(feature_of) ? feature_of[entry.index] : -1;
+      if (const auto found = feature_of.find(entry.index);
+          found != feature_of.end()) {
+        entry.index = found->second;
+      } else {
+        entry.value = 0;
+      }
     }
-    std::erase_if(entries_, [](const Entry& entry) {
-      return entry.index < 0 || entry.value == 0;
-    });
+    std::erase_if(entries_,
+                  [](const Entry& entry) { return entry.value == 0; });
     std::ranges::stable_sort(entries_, {}, &Entry::index);
     FileRows rows{{.targets = Eigen::Map<const Matrix>(targets_.data(), 1,
                                                        std::ssize(targets_))},
@@ -215,10 +226,9 @@ bool IsSvmlight(absl::string_view content) {
     if (++seen > kLinesForFormat) break;
     const Words words = WordsOf(line.substr(0, kBytesOfLineForFormat));
     if (words.size() < 2) continue;
-    int index = 0;
     const absl::string_view key = SplitEntry(words[1]).first;
     const bool fits =
-        (absl::SimpleAtoi(key, &index) || absl::EqualsIgnoreCase(key, "qid")) &&
+        (IsWholeNumber(key) || absl::EqualsIgnoreCase(key, "qid")) &&
         words[0].find_first_of(";|\"") == absl::string_view::npos &&
         (words.size() == 2 || absl::StrContains(words[2], ':'));
     balance += fits ? 1 : -1;
@@ -226,23 +236,30 @@ bool IsSvmlight(absl::string_view content) {
   return balance > 0;
 }
 
-absl::StatusOr<FileRows> ReadSvmlight(
-    absl::string_view content, Schema& schema, Purpose purpose,
-    const std::vector<std::string>& excluded) {
+bool HasSvmlightRows(absl::string_view content) {
+  return std::ranges::any_of(
+      Words(absl::StrSplit(content, LineEndOf(content))),
+      [](absl::string_view line) { return !WordsOf(line).empty(); });
+}
+
+absl::StatusOr<FileRows> ReadSvmlight(absl::string_view content,
+                                      int64_t lines_before, Schema& schema,
+                                      Purpose purpose,
+                                      const ColumnChoices& choices) {
   BEZMAP_RETURN_IF_ERROR(CheckRoles(schema));
   Reader reader(schema, purpose);
-  for (int64_t number = 0; const absl::string_view line :
-                           absl::StrSplit(content, LineEndOf(content))) {
+  for (int64_t number = lines_before;
+       const absl::string_view line :
+       absl::StrSplit(content, LineEndOf(content))) {
     ++number;
     const Words words = WordsOf(line);
     if (!words.empty())
       BEZMAP_RETURN_IF_ERROR(
           At(reader.ReadRow(words, number), "line ", number));
   }
-  if (purpose == Purpose::kNewProblem) {
-    BEZMAP_ASSIGN_OR_RETURN(schema.inputs, reader.FindInputs(excluded));
-  }
-  return std::move(reader).Finish(schema.inputs);
+  if (purpose == Purpose::kNewProblem)
+    BEZMAP_RETURN_IF_ERROR(reader.FindInputs(choices.excluded, schema));
+  return std::move(reader).Finish(schema);
 }
 
 }  // namespace bezmap

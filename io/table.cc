@@ -17,7 +17,7 @@ namespace {
 using Mark = Number::Mark;
 
 // Milliseconds of work for a thread, which outweighs handing it over.
-constexpr size_t kChunkBytes = size_t{1} << 20U;
+constexpr size_t kChunkBytes = size_t{1} << 18U;
 
 // Something to say about a line.
 struct LineNote {
@@ -144,8 +144,16 @@ struct RowReader {
   }
 };
 
-// `first` holds the place of the first number with each mark, or nothing.
-absl::Status CheckMarks(const std::array<std::string, 4>& first) {
+}  // namespace
+
+bool DecimalMarks::undecided() const {
+  const auto has = [&](Mark mark) {
+    return !first[static_cast<size_t>(mark)].empty();
+  };
+  return has(Mark::kEither) && !has(Mark::kComma) && !has(Mark::kPoint);
+}
+
+absl::Status DecimalMarks::Check() const {
   const std::string& point = first[static_cast<size_t>(Mark::kPoint)];
   const std::string& comma = first[static_cast<size_t>(Mark::kComma)];
   const std::string& either = first[static_cast<size_t>(Mark::kEither)];
@@ -161,8 +169,6 @@ absl::Status CheckMarks(const std::array<std::string, 4>& first) {
   }
   return absl::OkStatus();
 }
-
-}  // namespace
 
 absl::StatusOr<Table> Table::Open(const std::string& path) {
   BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadText(path));
@@ -201,6 +207,14 @@ absl::StatusOr<Table> Table::OpenNumbers(const std::string& path, int skip) {
   }
   BEZMAP_RETURN_IF_ERROR(At(header.status(), path));
   return Table(path, std::move(text), *std::move(header));
+}
+
+void Table::SetBody(std::string rows, int64_t lines_before,
+                    DecimalMarks& marks) {
+  text_.content = std::move(rows);
+  header_.body_offset = 0;
+  header_.lines = lines_before;
+  marks_ = &marks;
 }
 
 absl::StatusOr<std::vector<int>> Table::DataColumns() const {
@@ -264,7 +278,8 @@ absl::StatusOr<Columns> Table::ReadRows(const std::vector<int>& numeric,
   Columns columns;
   for (const int column : labelled)
     columns.labels.emplace_back(header_.names[column]);
-  std::array<std::string, 4> first_with_mark;
+  DecimalMarks own_marks;
+  DecimalMarks& marks = marks_ != nullptr ? *marks_ : own_marks;
   std::string first_like_rows;
   std::vector<Index> first_rows;
   int64_t lines = header_.lines;
@@ -277,8 +292,8 @@ absl::StatusOr<Columns> Table::ReadRows(const std::vector<int>& numeric,
     if (chunk.fault)
       return Invalid(path_, ", line ", lines + chunk.fault->line,
                      chunk.fault->text);
-    for (size_t m = 0; m < first_with_mark.size(); ++m)
-      keep_first(chunk.first_with_mark[m], first_with_mark[m]);
+    for (size_t m = 0; m < marks.first.size(); ++m)
+      keep_first(chunk.first_with_mark[m], marks.first[m]);
     keep_first(chunk.first_dropped, drops.first);
     keep_first(chunk.first_like_rows, first_like_rows);
     first_rows.push_back(std::ssize(columns.lines));
@@ -292,7 +307,7 @@ absl::StatusOr<Columns> Table::ReadRows(const std::vector<int>& numeric,
     lines += chunk.line_count;
     drops.count += chunk.dropped;
   }
-  BEZMAP_RETURN_IF_ERROR(At(CheckMarks(first_with_mark), path_));
+  BEZMAP_RETURN_IF_ERROR(At(marks.Check(), path_));
 
   if (!first_like_rows.empty()) {
     Warn(absl::StrCat(path_, ", ", first_like_rows,

@@ -1,6 +1,7 @@
 #ifndef BEZMAP_IO_TABLE_H_
 #define BEZMAP_IO_TABLE_H_
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,6 +18,15 @@
 
 namespace bezmap {
 
+// The place of a file's first number with each Number::Mark, or nothing.
+struct DecimalMarks {
+  std::array<std::string, 4> first;
+
+  // Whether only a later number can tell what the comma in 1,234 means.
+  bool undecided() const;
+  absl::Status Check() const;
+};
+
 // A separated file of named columns, as people save it. No row is dropped
 // unasked unless it is blank.
 class Table final : public Source {
@@ -31,6 +41,11 @@ class Table final : public Source {
   // come before the rows.
   static absl::StatusOr<Table> OpenNumbers(const std::string& path,
                                            int skip = 0);
+
+  // For a file that is read in parts: takes these rows in place of its own.
+  // Reading them adds to `marks`, which must outlive that.
+  void SetBody(std::string rows, int64_t lines_before, DecimalMarks& marks);
+  char separator() const { return text_.separator; }
 
   std::string Place(int64_t line) const override;
   absl::StatusOr<std::vector<int>> DataColumns() const override;
@@ -53,6 +68,7 @@ class Table final : public Source {
   }
 
   CsvText text_;
+  DecimalMarks* marks_ = nullptr;
 };
 
 }  // namespace bezmap

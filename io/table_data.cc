@@ -11,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "core/base/status.h"
 #include "io/files.h"
+#include "io/indices.h"
 #include "io/number.h"
 
 namespace bezmap {
@@ -23,6 +24,10 @@ constexpr size_t kFewLevels = 20;
 constexpr size_t kRowsForQuotes = 50;
 // The bytes of a sign and a currency symbol, which may come before the digits.
 constexpr size_t kMaxQuantityPrefix = 4;
+// Up to 32 MB, dense features cost little. Where they are much the quicker, as
+// least squares is by tens of times from cross-products, they may take 400 MB.
+constexpr Index kMaxDenseValues = 4'000'000;
+constexpr Index kMaxPreferredDenseValues = 50'000'000;
 
 // Where the columns that are not inputs are.
 struct Roles {
@@ -262,12 +267,34 @@ absl::StatusOr<std::vector<std::string>> FindLevels(const Source& table,
   return levels;
 }
 
+absl::Status SetFeatures(InputValues values, Schema& schema, Purpose purpose,
+                         const ColumnChoices& choices, Dataset& data) {
+  const std::vector<Input>& inputs = schema.inputs;
+  if (purpose == Purpose::kNewProblem) {
+    if (schema.impute)
+      schema.fills = MeansOfKnown(inputs, values, data.weights);
+    schema.sparse_table = AreMostlyZero(inputs) &&
+                          CountFeatures(inputs) * data.rows() >
+                              (choices.prefers_dense ? kMaxPreferredDenseValues
+                                                     : kMaxDenseValues);
+  }
+  // The layout of training rows is part of their data version.
+  if (IsFresh(purpose) ? AreMostlyZero(inputs) : schema.sparse_table) {
+    BEZMAP_ASSIGN_OR_RETURN(data.sparse,
+                            EncodeSparse(inputs, values, schema.fills));
+  } else {
+    BEZMAP_ASSIGN_OR_RETURN(
+        data.dense, EncodeDense(inputs, std::move(values), schema.fills));
+  }
+  return absl::OkStatus();
+}
+
 // New rows' columns may be numbered from 0, as pandas does it, and the model's
 // from 1: going by name would shift them all by one.
-absl::Status CheckNumbering(const NameIndex& columns, const std::string& target,
-                            const std::vector<Input>& inputs) {
+absl::Status CheckNumbering(const NameIndex& columns, const Schema& schema) {
+  const std::string& target = schema.target;
   const bool numbered =
-      !inputs.empty() && inputs[0].name == "1" &&
+      CountsFromOne(schema) &&
       (target.empty() || (ParseNumber(target) && !columns.Find(target)));
   if (!numbered || !columns.Find("0")) return absl::OkStatus();
   return Invalid(
@@ -303,8 +330,7 @@ absl::StatusOr<FileRows> ReadTableData(const Source& table, Schema& schema,
   BEZMAP_ASSIGN_OR_RETURN(const Roles roles, FindRoles(table, schema, purpose));
   if (purpose == Purpose::kPrediction) {
     BEZMAP_RETURN_IF_ERROR(
-        At(CheckNumbering(table.names(), schema.target, schema.inputs),
-           table.path()));
+        At(CheckNumbering(table.names(), schema), table.path()));
   }
   BEZMAP_ASSIGN_OR_RETURN(const std::vector<InputColumn> inputs,
                           is_new ? GuessInputs(table, roles, schema, choices)
@@ -372,12 +398,9 @@ absl::StatusOr<FileRows> ReadTableData(const Source& table, Schema& schema,
                             MatchRows(labels, input.levels, purpose,
                                       schema.impute, place, rows.faults));
   }
-  BEZMAP_ASSIGN_OR_RETURN(
-      rows.data.dense,
-      EncodeInputs(schema.inputs, std::move(columns.numbers), levels));
-  if (schema.impute && is_new)
-    schema.fills = MeansOfKnown(rows.data.dense, rows.data.weights);
-  if (schema.impute) FillIn(schema.fills, rows.data.dense);
+  BEZMAP_RETURN_IF_ERROR(
+      SetFeatures({std::move(columns.numbers), std::move(levels)}, schema,
+                  purpose, choices, rows.data));
   return rows;
 }
 

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <new>
 #include <string_view>
+#include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "core/base/status.h"
 
 namespace bezmap {
@@ -42,48 +43,73 @@ constexpr std::array<Format, 7> kFormats = {{
      "-"},
 }};
 
-absl::StatusOr<std::string> Gunzip(std::string_view packed) {
+bool IsGzip(std::string_view bytes) { return bytes.starts_with("\x1F\x8B"); }
+
+absl::Status CheckFormat(std::string_view start) {
+  for (const auto& [magic, remedy] : kFormats) {
+    if (start.starts_with(magic)) return Invalid(remedy);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Gunzip(z_stream& stream, std::string_view packed, bool is_last,
+                    std::string& text) {
   // zlib counts in 32 bits.
   constexpr size_t kStep = size_t{1} << 30U;
-  constexpr int kGzipOnly = 16;
-  z_stream stream{};
-  if (inflateInit2(&stream, kGzipOnly + MAX_WBITS) != Z_OK)
-    throw std::bad_alloc();
-  const absl::Cleanup end = [&] { inflateEnd(&stream); };
-  std::string text(4 * packed.size(), '\0');
-  for (size_t filled = 0;;) {
-    if (filled == text.size()) text.resize(2 * filled);
+  constexpr uInt kRoom = 65536;
+  std::string out(kRoom, '\0');
+  int result = Z_OK;
+  do {
     const auto given = static_cast<uInt>(std::min(packed.size(), kStep));
-    const auto room = static_cast<uInt>(std::min(text.size() - filled, kStep));
     stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.data()));
-    stream.next_out = reinterpret_cast<Bytef*>(&text[filled]);
+    stream.next_out = reinterpret_cast<Bytef*>(out.data());
     stream.avail_in = given;
-    stream.avail_out = room;
-    const int result = inflate(&stream, Z_NO_FLUSH);
+    stream.avail_out = kRoom;
+    result = inflate(&stream, Z_NO_FLUSH);
     packed.remove_prefix(given - stream.avail_in);
-    filled += room - stream.avail_out;
-    if (result == Z_OK) continue;
-    if (result != Z_STREAM_END)
-      return Invalid("this gzip file is damaged or cut short");
-    if (packed.empty()) {
-      text.resize(filled);
-      return text;
-    }
+    text.append(out, 0, kRoom - stream.avail_out);
     // A file may be several members, one after another.
-    inflateReset(&stream);
-  }
+    if (result == Z_STREAM_END) inflateReset(&stream);
+  } while (result == Z_OK || result == Z_STREAM_END);
+  // Z_BUF_ERROR asks for more bytes, and total_in counts an unfinished
+  // member's.
+  if (result == Z_BUF_ERROR && !(is_last && stream.total_in > 0))
+    return absl::OkStatus();
+  return Invalid("this gzip file is damaged or cut short");
 }
 
 }  // namespace
 
+void Unpacker::Ender::operator()(z_stream* stream) const {
+  inflateEnd(stream);
+  std::default_delete<z_stream>()(stream);
+}
+
+absl::Status Unpacker::Add(std::string_view bytes, bool are_last,
+                           std::string& text) {
+  const bool are_first = !std::exchange(started_, true);
+  if (are_first && IsGzip(bytes)) {
+    constexpr int kGzipOnly = 16;
+    gzip_.reset(std::make_unique<z_stream>().release());
+    if (inflateInit2(gzip_.get(), kGzipOnly + MAX_WBITS) != Z_OK)
+      throw std::bad_alloc();
+  }
+  if (gzip_) {
+    BEZMAP_RETURN_IF_ERROR(Gunzip(*gzip_, bytes, are_last, text));
+  } else {
+    text += bytes;
+  }
+  return are_first ? CheckFormat(text) : absl::OkStatus();
+}
+
 absl::StatusOr<std::string> Unpack(std::string bytes) {
-  if (bytes.starts_with("\x1F\x8B")) {
-    BEZMAP_ASSIGN_OR_RETURN(bytes, Gunzip(bytes));
+  if (!IsGzip(bytes)) {
+    BEZMAP_RETURN_IF_ERROR(CheckFormat(bytes));
+    return bytes;
   }
-  for (const auto& [magic, remedy] : kFormats) {
-    if (bytes.starts_with(magic)) return Invalid(remedy);
-  }
-  return bytes;
+  std::string text;
+  BEZMAP_RETURN_IF_ERROR(Unpacker().Add(bytes, /*are_last=*/true, text));
+  return text;
 }
 
 }  // namespace bezmap

@@ -1,5 +1,7 @@
 #include "proto/coding.h"
 
+#include <optional>
+
 #include "core/base/status.h"
 #include "proto/fields.h"
 #include "proto/problem.h"
@@ -63,6 +65,12 @@ void SetSchema(const Schema& schema, v1::BuiltinProblem& problem) {
   SetInputs(schema.inputs, problem);
   Assign(schema.classes, problem.mutable_classes());
   Assign(schema.fills, problem.mutable_fills());
+  problem.set_sparse_table(schema.sparse_table);
+  problem.clear_indices();
+  if (schema.indices) {
+    problem.mutable_indices()->set_first(schema.indices->first);
+    problem.mutable_indices()->set_last(schema.indices->last);
+  }
 }
 
 absl::StatusOr<Schema> SchemaOf(const v1::BuiltinProblem& problem) {
@@ -72,6 +80,13 @@ absl::StatusOr<Schema> SchemaOf(const v1::BuiltinProblem& problem) {
       !ViewOf(problem.fills()).allFinite())
     return Invalid(
         "fills needs a number for each feature, and goes with recipe.impute");
+  std::optional<IndexRange> indices;
+  if (problem.has_indices())
+    indices = {problem.indices().first(), problem.indices().last()};
+  if (indices && (indices->size() < problem.features_size() ||
+                  !problem.text_columns().empty()))
+    return Invalid(
+        "indices must span the features, and cannot go with text_columns");
   // A custom problem's coding has no family, and no target to read.
   const auto family = FamilyOf(problem);
   return Schema{.target = recipe.target(),
@@ -92,7 +107,9 @@ absl::StatusOr<Schema> SchemaOf(const v1::BuiltinProblem& problem) {
                 .positive = recipe.positive(),
                 .inputs = std::move(inputs),
                 .classes = ListOf(problem.classes()),
-                .fills = ViewOf(problem.fills())};
+                .fills = ViewOf(problem.fills()),
+                .indices = indices,
+                .sparse_table = problem.sparse_table()};
 }
 
 }  // namespace bezmap

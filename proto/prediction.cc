@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "core/base/status.h"
 #include "proto/fields.h"
@@ -29,28 +30,42 @@ absl::StatusOr<Model> ModelOf(const Spec& spec, const v1::Answer& answer) {
                ByPredictor(ViewOf(answer.solution()), count)};
 }
 
-absl::StatusOr<v1::ScoreResponse> ScoreRows(const Spec& spec,
-                                            const Model& model,
-                                            const Dataset& rows) {
+absl::StatusOr<ScoreSheet> ScoreSheet::Create(const Spec& spec,
+                                              const Model& model) {
   const std::optional<DataSummary>& data = spec.problem->data;
   if (!data) return Invalid("a custom problem has no target to score");
-  v1::ScoreResponse response;
-  response.set_rows(rows.weights.size() > 0 ? (rows.weights.array() > 0).count()
-                                            : rows.rows());
-  if (response.rows() == 0) return Invalid("there is no row to score");
+  ScoreSheet sheet(model);
   Model null = model;
   null.coefficients.setZero();
   // Release 0.1.0 did not store it.
   null.intercepts = model.family->traits().least_squares
                         ? data->target_means
                         : data->null_intercepts;
-  for (const auto& [name, value] : model.Measures(rows)) {
+  if (null.intercepts.size() > 0) sheet.null_.emplace(std::move(null));
+  return sheet;
+}
+
+void ScoreSheet::Add(const Dataset& rows) {
+  const Index count = rows.weights.size() > 0
+                          ? (rows.weights.array() > 0).count()
+                          : rows.rows();
+  if (count == 0) return;
+  rows_ += count;
+  model_.Add(rows);
+  if (null_) null_->Add(rows);
+}
+
+absl::StatusOr<v1::ScoreResponse> ScoreSheet::Finish() const {
+  if (rows_ == 0) return Invalid("there is no row to score");
+  v1::ScoreResponse response;
+  response.set_rows(rows_);
+  for (const auto& [name, value] : model_.Measures()) {
     v1::ScoreResponse::Measure& measure = *response.add_measures();
     measure.set_name(name);
     if (std::isfinite(value)) measure.set_value(value);
   }
-  if (null.intercepts.size() == 0) return response;
-  for (int i = 0; const auto& [name, value] : null.Measures(rows)) {
+  if (!null_) return response;
+  for (int i = 0; const auto& [name, value] : null_->Measures()) {
     if (std::isfinite(value))
       response.mutable_measures(i)->set_null_value(value);
     ++i;

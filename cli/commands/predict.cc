@@ -1,5 +1,6 @@
 // The commands predict and score.
 #include <iostream>
+#include <utility>
 
 #include "cli/command.h"
 #include "cli/flag_values.h"
@@ -27,16 +28,20 @@ class RowCommand : public Command {
                             SessionHandle::OpenMap(map_, remote_));
     BEZMAP_RETURN_IF_ERROR(SchemaOf(handle->spec()).status());
     BEZMAP_ASSIGN_OR_RETURN(const v1::Answer answer, model_.Find(*handle));
-    BEZMAP_ASSIGN_OR_RETURN(Model model, ModelOf(handle->spec(), answer));
-    BEZMAP_ASSIGN_OR_RETURN(std::string content, ReadFile(data_));
-    BEZMAP_ASSIGN_OR_RETURN(
-        FileRows rows, ReadDataFile(data_, std::move(content), model.schema,
-                                    purpose_, {.kept = SplitList(kept_)}));
-    SetFaultsAside(rows);
-    NameFaults(rows.faults);
-    BEZMAP_RETURN_IF_ERROR(Print(handle->spec(), model, rows));
-    if (rows.faults.empty()) return absl::OkStatus();
-    return Invalid(rows.faults.size(), " of ", rows.data.rows(),
+    BEZMAP_ASSIGN_OR_RETURN(const Model model, ModelOf(handle->spec(), answer));
+    BEZMAP_RETURN_IF_ERROR(Start(handle->spec(), model));
+    Index count = 0;
+    BEZMAP_RETURN_IF_ERROR(ReadInBlocks(data_, model.schema, purpose_,
+                                        {.kept = SplitList(kept_)},
+                                        [&](FileRows rows) {
+                                          count += rows.data.rows();
+                                          SetFaultsAside(rows);
+                                          NameFaults(rows.faults);
+                                          return Take(model, rows);
+                                        }));
+    BEZMAP_RETURN_IF_ERROR(Finish());
+    if (faults_ == 0) return absl::OkStatus();
+    return Invalid(faults_, " of ", count,
                    purpose_ == Purpose::kScoring ? " rows are left out"
                                                  : " rows are left empty",
                    model.schema.impute ? ""
@@ -56,20 +61,24 @@ class RowCommand : public Command {
                       own}));
   }
 
-  virtual absl::Status Print(const Spec& spec, const Model& model,
-                             const FileRows& rows) const = 0;
+  // Take gets each block of rows in turn, between the other two.
+  virtual absl::Status Start(const Spec& /*spec*/, const Model& /*model*/) {
+    return absl::OkStatus();
+  }
+  virtual absl::Status Take(const Model& model, const FileRows& rows) = 0;
+  virtual absl::Status Finish() const { return absl::OkStatus(); }
 
   std::string kept_;
 
  private:
-  static void NameFaults(const RowFaults& faults) {
+  void NameFaults(const RowFaults& faults) {
     constexpr int kMaxNamed = 100;
-    for (int named = 0; const auto& [row, why] : faults) {
-      if (named++ == kMaxNamed) break;
-      Warn(why);
+    for (const auto& [row, why] : faults) {
+      if (faults_++ < kMaxNamed) Warn(why);
     }
   }
 
+  Index faults_ = 0;
   Purpose purpose_;
   RemoteFlags remote_;
   std::string map_;
@@ -87,11 +96,13 @@ class Predict final : public RowCommand {
   }
 
  private:
-  absl::Status Print(const Spec& /*spec*/, const Model& model,
-                     const FileRows& rows) const override {
-    PrintPredictions(model, rows);
+  absl::Status Take(const Model& model, const FileRows& rows) override {
+    PrintPredictions(model, rows,
+                     /*with_header=*/!std::exchange(started_, true));
     return absl::OkStatus();
   }
+
+  bool started_ = false;
 };
 
 class ScoreCommand final : public RowCommand {
@@ -103,16 +114,25 @@ class ScoreCommand final : public RowCommand {
   }
 
  private:
-  absl::Status Print(const Spec& spec, const Model& model,
-                     const FileRows& rows) const override {
+  absl::Status Start(const Spec& spec, const Model& model) override {
+    sheet_ = ScoreSheet::Create(spec, model);
+    return sheet_.status();
+  }
+
+  absl::Status Take(const Model& model, const FileRows& rows) override {
     BEZMAP_RETURN_IF_ERROR(CheckRows(rows, model.schema, *model.family));
-    BEZMAP_ASSIGN_OR_RETURN(const v1::ScoreResponse scores,
-                            ScoreRows(spec, model, rows.data));
+    sheet_->Add(rows.data);
+    return absl::OkStatus();
+  }
+
+  absl::Status Finish() const override {
+    BEZMAP_ASSIGN_OR_RETURN(const v1::ScoreResponse scores, sheet_->Finish());
     json_ ? PrintJson(scores) : PrintScores(scores);
     return absl::OkStatus();
   }
 
   bool json_ = false;
+  absl::StatusOr<ScoreSheet> sheet_;
 };
 
 }  // namespace

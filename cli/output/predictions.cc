@@ -17,15 +17,16 @@ std::vector<std::string> CellsOf(std::vector<std::string> texts) {
 
 }  // namespace
 
-void PrintPredictions(const Model& model, const FileRows& rows) {
+void PrintPredictions(const Model& model, const FileRows& rows,
+                      bool with_header) {
   std::string text;
   std::vector<std::vector<std::string>> kept;
   for (const Labels& column : rows.kept) {
-    text += CsvCell(column.column()) + ',';
+    if (with_header) text += CsvCell(column.column()) + ',';
     kept.push_back(CellsOf(column.texts()));
   }
   const std::vector<std::string> names = CellsOf(model.ColumnNames());
-  text += absl::StrJoin(names, ",") + '\n';
+  if (with_header) text += absl::StrJoin(names, ",") + '\n';
   const std::vector<std::string> classes = CellsOf(model.schema.classes);
   const Matrix values = model.Predict(rows.data);
   for (Index row = 0; row < values.cols(); ++row) {

@@ -10,7 +10,8 @@ namespace bezmap {
 // These write to standard output.
 
 // As CSV, after the kept columns. A row with a fault has empty predictions.
-void PrintPredictions(const Model& model, const FileRows& rows);
+void PrintPredictions(const Model& model, const FileRows& rows,
+                      bool with_header);
 
 void PrintScores(const v1::ScoreResponse& scores);
 

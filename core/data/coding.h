@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/matrix.h"
+#include "core/data/dataset.h"
 
 // How the columns that users have become a problem's features.
 
@@ -36,18 +37,30 @@ struct Input {
   std::vector<std::string> FeatureNames() const;
 };
 
-// A row for each feature. The inputs take their values in turn from the rows of
-// `numbers`, and from `levels`, which has each observation's position among a
-// text column's levels. What is unknown is NaN, and there -1.
-absl::StatusOr<Matrix> EncodeInputs(
-    const std::vector<Input>& inputs, Matrix numbers,
-    const std::vector<std::vector<int>>& levels);
+// The inputs take their values in turn from the rows of `numbers`, and from
+// `levels`, which has each observation's position among a text column's levels.
+// What is unknown is NaN, and there -1.
+struct InputValues {
+  Matrix numbers;
+  std::vector<std::vector<int>> levels;
+};
+
+Index CountFeatures(const std::vector<Input>& inputs);
+
+// Whether indicators leave the features of any row mostly zero.
+bool AreMostlyZero(const std::vector<Input>& inputs);
 
 // Each feature's weighted mean over the observations where it is known, or 0.
-Vector MeansOfKnown(const Matrix& features, const Vector& weights);
+Vector MeansOfKnown(const std::vector<Input>& inputs, const InputValues& values,
+                    const Vector& weights);
 
-// Puts each feature's fill in place of what is unknown.
-void FillIn(const Vector& fills, Matrix& features);
+// These give the same features, as Dataset holds them. What is unknown gets the
+// feature's fill or, if `fills` is empty, zero.
+absl::StatusOr<Matrix> EncodeDense(const std::vector<Input>& inputs,
+                                   InputValues values, const Vector& fills);
+absl::StatusOr<SparseColumns> EncodeSparse(const std::vector<Input>& inputs,
+                                           const InputValues& values,
+                                           const Vector& fills);
 
 }  // namespace bezmap
 

@@ -1,12 +1,22 @@
 #ifndef BEZMAP_CORE_DATA_SCHEMA_H_
 #define BEZMAP_CORE_DATA_SCHEMA_H_
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/data/coding.h"
 
 namespace bezmap {
+
+// The numbers of the first column and of the last.
+struct IndexRange {
+  uint32_t first = 0;
+  uint32_t last = 0;
+
+  int64_t size() const { return int64_t{last} - first + 1; }
+};
 
 // What a regression makes of a table's columns. A role that no column has is
 // empty.
@@ -34,6 +44,9 @@ struct Schema {
   std::vector<std::string> classes;
   // With `impute`, each feature's value where its column's is unknown.
   Vector fills;
+  // Set if the columns are numbered, and empty ones are not among the inputs.
+  std::optional<IndexRange> indices;
+  bool sparse_table = false;  // Whether a table's training rows are sparse.
 };
 
 }  // namespace bezmap

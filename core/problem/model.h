@@ -3,7 +3,6 @@
 
 #include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "core/data/dataset.h"
@@ -26,11 +25,6 @@ struct Model {
 
   // A row for each class's probability, or else for each expected target.
   Matrix Predict(const Dataset& rows) const;
-
-  // The usual measures of its family on these rows, by name. One that the rows
-  // leave undefined is NaN.
-  std::vector<std::pair<std::string, double>> Measures(
-      const Dataset& rows) const;
 };
 
 }  // namespace bezmap

@@ -121,8 +121,10 @@ absl::StatusOr<v1::ScoreResponse> Respond(Session& session,
   BEZMAP_ASSIGN_OR_RETURN(const Model model,
                           ModelOf(session.spec(), found.answer()));
   BEZMAP_RETURN_IF_ERROR(CheckRows(rows, model.schema, *model.family));
-  BEZMAP_ASSIGN_OR_RETURN(v1::ScoreResponse response,
-                          ScoreRows(session.spec(), model, rows.data));
+  BEZMAP_ASSIGN_OR_RETURN(ScoreSheet sheet,
+                          ScoreSheet::Create(session.spec(), model));
+  sheet.Add(rows.data);
+  BEZMAP_ASSIGN_OR_RETURN(v1::ScoreResponse response, sheet.Finish());
   *response.mutable_model() = std::move(found);
   return response;
 }

@@ -154,7 +154,10 @@ TEST_F(ReadersTest, SvmlightFilesStaySparse) {
   EXPECT_THAT(Read("1 1:1\n2 1:x\n"), FailsWith("line 2: index 1: 'x' is not"));
   EXPECT_THAT(Read("1 1:1 1:2\n2 1:1\n"),
               FailsWith("line 1: index 1 appears twice"));
-  EXPECT_THAT(Read("1 1:1\n2 99999999:1\n"), FailsWith("the limit is 200000"));
+  EXPECT_THAT(Read("1 1:1\n2 99999999:1\n")->features,
+              testing::ElementsAre("1", "99999999"));
+  EXPECT_THAT(Read("1 1:1\n2 4294967296:1\n"),
+              FailsWith("an index from 0 to 4294967295"));
 }
 
 TEST_F(ReadersTest, LargeFilesKeepTheirOrderAndLineNumbers) {

@@ -18,7 +18,7 @@ from bezmap._answers import Status
 from bezmap._channel import Channel, Error, FilePath, InvalidArgument
 from bezmap._local import LocalChannel, invoke
 from bezmap._session import Session
-from bezmap._tables import columns_of, is_sparse, names_of, pack_sparse
+from bezmap._tables import columns_of, is_sparse, names_of, pack_sparse, sparse_features
 
 
 def _penalties(
@@ -239,11 +239,8 @@ class Client:
             },
         }
         if is_sparse(x):
-            builtin["features"] = (
-                names_of(x, x.shape[1])
-                if feature_names is None
-                else list(feature_names)
-            )
+            x, described = sparse_features(x, feature_names)
+            builtin |= described
         spec = {
             "builtin": builtin,
             "alpha": alpha,

@@ -115,6 +115,17 @@ class Tuned(BaseEstimator):  # type: ignore[misc]
         self._map_file = session.to_bytes()
         self.n_iter_ = session.status().samples
 
+    def _coefficients(self, model: Model, predictors: int) -> Array:
+        """A row for each predictor, with zeros for empty columns that were left out."""
+        own = model.solution.reshape(-1, predictors).T
+        if own.shape[1] == self.n_features_in_:
+            return own
+        # Each name is a column's number, and then perhaps a dot and a class.
+        names = list(model.coefficients)[::predictors]
+        whole = np.zeros((predictors, self.n_features_in_))
+        whole[:, [int(name.partition(".")[0]) - 1 for name in names]] = own
+        return whole
+
     def _linear(self, x: Any) -> Array:
         validation.check_is_fitted(self)
         return np.asarray(

@@ -26,6 +26,7 @@ from bezmap._tables import (
     fresh_columns,
     is_sparse,
     pack_sparse,
+    without_empty_columns,
 )
 
 _SCORED_WEIGHT = "(scored weight)"
@@ -90,6 +91,7 @@ class Predictor(Handle):
         With more classes or targets there is a column for each. With errors="nan", a
         row that cannot be read is NaN.
         """
+        x = without_empty_columns(x, self._described.spec.builtin)
         columns = self._columns(x, offset_column=offset)
         fields = model_fields(rule, lambda_, alpha) | {
             "skip_faults": errors == "nan",
@@ -152,6 +154,7 @@ class Predictor(Handle):
         strata: ArrayLike | None = None,
     ) -> dict[str, Any]:
         """What `bezmap score --json` prints. Without `y`, the target is in `x`."""
+        x = without_empty_columns(x, self._described.spec.builtin)
         columns = self._columns(
             x, target=y, offset_column=offset, event_column=event, strata_column=strata
         )

@@ -1,6 +1,6 @@
 """Arrays, and frames of pandas or polars, as the columns that bezmap reads."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from bezmap._channel import InvalidArgument
 
 Array = NDArray[np.float64]
+
+# The most that a session takes.
+_MAX_FEATURES = 200_000
 
 
 class Column(NamedTuple):
@@ -163,6 +166,51 @@ def fresh_columns(table: Any, inputs: list[str], texts: set[str]) -> list[Column
         is_long = np.fmax.reduce(np.abs(own.values), initial=0) >= 1e15
         columns[j] = column_of(own.name, cells, "biu" if is_long else "b")
     return columns
+
+
+def _take_columns(x: Any, places: Any) -> Any:
+    """x[:, places] for ascending places, at a cost that follows the entries."""
+    x = x.tocoo()
+    found = np.minimum(np.searchsorted(places, x.col), len(places) - 1)
+    kept = places[found] == x.col
+    entries = (x.data[kept], (x.row[kept], found[kept]))
+    return type(x)(entries, shape=(x.shape[0], len(places)))
+
+
+def sparse_features(x: Any, names: Sequence[str] | None) -> tuple[Any, dict[str, Any]]:
+    """The matrix to tune on, and the fields of BuiltinProblem that describe it.
+
+    Coefficients keep their columns' places, so only a matrix that is over the limit
+    loses its empty columns.
+    """
+    if names is not None:
+        return x, {"features": list(names)}
+    if x.shape[1] <= _MAX_FEATURES:
+        return x, {"features": names_of(x, x.shape[1])}
+    x = x.tocoo()
+    places = np.unique(x.col[x.data != 0])
+    if len(places) == 0:
+        raise ValueError("the sparse matrix holds only zeros")
+    return _take_columns(x, places), {
+        "features": [str(place + 1) for place in places.tolist()],
+        "indices": {"first": 1, "last": x.shape[1]},
+    }
+
+
+def without_empty_columns(x: Any, builtin: Any) -> Any:
+    """New rows, less the columns that were left out of a problem as empty."""
+    if not builtin.HasField("indices"):
+        return x
+    width = builtin.indices.last - builtin.indices.first + 1
+    if np.shape(x)[-1:] != (width,):
+        return x
+    places = np.array([int(name) for name in builtin.features]) - builtin.indices.first
+    if is_sparse(x):
+        return _take_columns(x, places)
+    # A frame goes by its names, unless they are only positions.
+    if is_frame(x) and names_of(x, width) != [str(j) for j in range(width)]:
+        return x
+    return np.asarray(x)[..., places]
 
 
 def pack_sparse(x: Any) -> dict[str, Any]:

@@ -110,7 +110,7 @@ class ElasticNetCV(RegressorMixin, Tuned):  # type: ignore[misc]
                 self.alpha_ = model.lambda_
                 self.l1_ratio_ = min(ratios, key=lambda a: abs(a - model.alpha))
             self._keep(session)
-        self.coef_, self.intercept_ = model.solution, model.intercept
+        self.coef_, self.intercept_ = self._coefficients(model, 1)[0], model.intercept
         self.cv_mean_ = model.cv_mean
         self.alphas_ = paths[0] if on_grid or len(ratios) == 1 else paths
         self.mse_path_ = np.squeeze(self._by_split(errors, splits))
@@ -181,7 +181,7 @@ class LogisticRegressionCV(ClassifierMixin, Tuned):  # type: ignore[misc]
 
     def _take(self, model: Model) -> None:
         self.intercept_ = np.atleast_1d(np.asarray(model.intercept, float))
-        self.coef_ = model.solution.reshape(-1, len(self.intercept_)).T
+        self.coef_ = self._coefficients(model, len(self.intercept_))
 
     def _score_by_hand(
         self, x: Any, y: Any, splits: Splits, ratios: list[Any], **options: Any
