@@ -66,11 +66,16 @@ class Loss : public SmoothFunction {
 // row for each predictor.
 Matrix CombineCentred(const FoldedData& data, std::span<Iterate* const> points);
 
+// The moments of the features and targets on some rows, of which only a few are
+// made dense at a time.
+Moments CrossedInParts(const FoldedData& data, Range range,
+                       const Vector& weights);
+
 // Works from the rows.
 std::unique_ptr<const Loss> MakeDataLoss(std::shared_ptr<const FoldedData> data,
                                          std::shared_ptr<const Family> family);
 
-// Least squares from the cross-products of dense features, at a cost that does
+// Least squares from the cross-products of the features, at a cost that does
 // not depend on the rows.
 std::unique_ptr<const Loss> MakeCovarianceLoss(
     const std::shared_ptr<const FoldedData>& data, Measure measure);

@@ -69,7 +69,11 @@ bool FitsRows(const Hessian& hessian, const Curvature& curvature,
 
 bool UsesCovariance(const FoldedData& data, const Family& family) {
   const Index size = data.features->count();
-  return family.traits().least_squares && data.features->dense() != nullptr &&
+  const bool suits_features =
+      data.features->dense() != nullptr ||
+      (data.has_folds() && FoldsPerCovariance(data) == 1 &&
+       data.rows() >= kRowsToReuseHessian * size);
+  return family.traits().least_squares && suits_features &&
          (!IsWide(data.rows(), size) ||
           size <= std::min(data.rows(), kCheapCovariance)) &&
          FoldsPerCovariance(data).has_value() &&

@@ -37,6 +37,9 @@ class Acceptor {
 
   ~Acceptor();
 
+  // One of those that it listens on.
+  int listening_socket() const { return sockets_[0]; }
+
   // `health` must outlive it.
   void Start(Health& health, Options options);
 

@@ -81,15 +81,17 @@ class GrpcListener final : public Listener {
       return NotReady("cannot listen on ", endpoint_.Text(),
                       ": the certificate and key do not go together");
     Tick();
-    acceptor_->Start(gate_.health(),
-                     {"gRPC", kSpareDescriptors,
-                      [this](int socket) {
-                        grpc::experimental::ExternalConnectionAcceptor::
-                            NewConnectionParameters connection;
-                        connection.fd = socket;
-                        connections_->HandleNewConnection(&connection);
-                      },
-                      [this] { Tick(); }});
+    acceptor_->Start(
+        gate_.health(),
+        {"gRPC", kSpareDescriptors,
+         [this, listening = acceptor_->listening_socket()](int socket) {
+           grpc::experimental::ExternalConnectionAcceptor::
+               NewConnectionParameters connection;
+           connection.listener_fd = listening;
+           connection.fd = socket;
+           connections_->HandleNewConnection(&connection);
+         },
+         [this] { Tick(); }});
     return absl::OkStatus();
   }
 
