@@ -86,7 +86,8 @@ class Worker {
           !lease->session().empty())
         request.set_session(SessionOf(*lease));
       if (lease->tasks().empty()) {
-        if (lease->finished() && options_.until_finished) break;
+        // The server may be gone before the other threads ask.
+        if (lease->finished() && options_.until_finished) Stop();
         continue;
       }
       keeper.Hold(name, *lease);

@@ -77,14 +77,16 @@ absl::StatusOr<std::unique_ptr<Acceptor>> Acceptor::Bind(Endpoint& endpoint) {
       absl::StripSuffix(absl::StripPrefix(endpoint.host, "["), "]"));
   const addrinfo wanted{.ai_flags = AI_PASSIVE, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  // Either wildcard stands for both.
-  getaddrinfo(host == "0.0.0.0" || host == "::" ? nullptr : host.c_str(), "0",
-              &wanted, &found);
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> list(found,
-                                                                freeaddrinfo);
-  const absl::Status refusal =
+  absl::Status refusal =
       NotReady("cannot listen on ", endpoint.Text(),
                "; it is in use, or is not an address of this machine");
+  // Either wildcard stands for both.
+  if (getaddrinfo(host == "0.0.0.0" || host == "::" ? nullptr : host.c_str(),
+                  "0", &wanted, &found) != 0)
+    return refusal;
+  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> list(found,
+                                                                freeaddrinfo);
+
   auto acceptor = std::make_unique<Acceptor>();
   const bool any_port = endpoint.port == 0;
   std::set<std::string> tried;

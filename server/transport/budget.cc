@@ -23,7 +23,7 @@ absl::Status Budget::Claim::Grow(size_t bytes) {
     return Invalid(
         "the call needs more than the ", budget_.size_ / kMebibyte,
         " MiB that this server has for calls; split it, or see serve --memory");
-  if ((budget_.held_ += bytes) > budget_.size_) {
+  if (budget_.held_.fetch_add(bytes) + bytes > budget_.size_) {
     budget_.held_ -= bytes;
     return absl::UnavailableError(
         "other calls hold the server's memory; repeat this one");

@@ -65,10 +65,10 @@ bool Store(Scalar& scalar, const FieldDescriptor* field, Message* message) {
                            Message*, const FieldDescriptor*, Value) const>
                            set,
                        decltype(set) add) {
-    if (value)
-      (reflection.*(field->is_repeated() ? add : set))(message, field,
-                                                       *std::move(value));
-    return value.has_value();
+    if (!value) return false;
+    (reflection.*(field->is_repeated() ? add : set))(message, field,
+                                                     *std::move(value));
+    return true;
   };
   auto* const text = std::get_if<std::string>(&scalar);
   switch (field->cpp_type()) {

@@ -22,6 +22,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("BEZMAP_BINARY", ROOT / "build/bezmap"))
 DIABETES = ROOT / "examples/diabetes.csv"
 PENGUINS = ROOT / "examples/penguins.csv"
+PAIRS = {"custom": {"objectives": ["a", "b"], "outputs": ["x"], "fit": {"degree": 1}}}
 TUNE_DIABETES = ("tune", DIABETES, "--target", "progression")
 
 

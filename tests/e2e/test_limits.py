@@ -11,9 +11,8 @@ from pathlib import Path
 import grpc
 import pytest
 from google.protobuf import json_format
-from harness import attempt, open_connections, run, status_of, wait_for
+from harness import PAIRS, attempt, open_connections, run, status_of, wait_for
 
-PAIRS = {"custom": {"objectives": ["a", "b"], "outputs": ["x"], "fit": {"degree": 1}}}
 MEBIBYTE = 1 << 20
 
 

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 from harness import (
+    PAIRS,
     Fleet,
     attempt,
     map_content,
@@ -24,7 +25,6 @@ from postgres import Postgres
 
 WORKERS, KILLS = (32, 200) if os.environ.get("BEZMAP_LONG") else (6, 20)
 FEW_FILES = ("prlimit", "--nofile=1024")
-PAIRS = {"custom": {"objectives": ["a", "b"], "outputs": ["x"], "fit": {"degree": 1}}}
 
 
 def write_pairs(stubs, pb, prefix, done):

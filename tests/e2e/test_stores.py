@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from harness import (
     BINARY,
+    PAIRS,
     TUNE_DIABETES,
     Fleet,
     lacking,
@@ -25,8 +26,6 @@ from harness import (
     write_training,
 )
 from postgres import Postgres
-
-PAIRS = {"custom": {"objectives": ["a", "b"], "outputs": ["x"], "fit": {"degree": 1}}}
 
 
 @contextlib.contextmanager
