@@ -57,6 +57,7 @@ add_library(bezmap_core
   map/fit/miss.cc
   map/fit/objective_fit.cc
   map/fit/observations.cc
+  map/fit/output_scales.cc
   map/fit/pairs.cc
   map/fit/refinement.cc
   map/fit/simplex_map.cc

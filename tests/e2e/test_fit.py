@@ -292,3 +292,25 @@ def test_a_mesh_is_exported_only_as_a_declared_approximation(diabetes_map, tmp_p
     intercept, _, _, bmi, *_ = evaluate(read_points(out), [0.7, 0.1, 0.2])[0]
     assert intercept == pytest.approx(float(row["intercept"]), rel=0.1)
     assert bmi == pytest.approx(float(row["coef.bmi"]), rel=0.1)
+
+
+@pytest.mark.parametrize("known", [True, False])
+def test_an_output_counts_in_any_unit_unless_it_is_rounding(known, tmp_path):
+    random = np.random.default_rng(0)
+    weights = random.dirichlet([1, 1, 1], 150)
+    front = weights**2
+    if known:
+        front[:, 2] = np.abs(weights[:, 2] - 0.3)
+    params = ("--params", write_table(tmp_path / "w.csv", weights)) if known else ()
+
+    def fitted(values):
+        path = write_table(tmp_path / "values.csv", values)
+        flags = params or ("--objectives", 3)
+        status = run_json("fit", "--values", path, *flags)
+        return status["degree"], status["error"]
+
+    degree, error = fitted(front)
+    # Samples are ordered by a hash of their numbers, which deals other folds.
+    assert fitted(front * [1e9, 1, 1e-6]) == (degree, pytest.approx(error, rel=0.5))
+    rounding = 1e-17 * random.normal(size=(150, 1))
+    assert fitted(np.hstack([front, rounding]))[1] < 2 * error

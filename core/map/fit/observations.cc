@@ -5,9 +5,9 @@
 #include <functional>
 #include <utility>
 
-#include "core/base/linear.h"
 #include "core/base/parallel.h"
 #include "core/map/coder.h"
+#include "core/map/fit/output_scales.h"
 
 namespace bezmap {
 namespace {
@@ -157,7 +157,7 @@ Vector OutputImportance(const Problem& problem, const Samples& samples,
     // A constant output has no spread, only rounding.
     if (sizes[j] < 1e-12 * size) sizes[j] = size;
   }
-  return InverseScales(sizes);
+  return InverseOutputSizes(samples, sizes);
 }
 
 }  // namespace bezmap
