@@ -13,6 +13,7 @@
 #include "io/files.h"
 #include "server/transport/listener.h"
 #include "server/transport/local_health.h"
+#include "server/transport/page.h"
 #include "spdlog/spdlog.h"
 
 namespace bezmap {
@@ -93,8 +94,8 @@ class Serve final : public Command {
     const Gate gate(grants_, service.metrics(), memory);
     BEZMAP_ASSIGN_OR_RETURN(const auto grpc,
                             ListenGrpc(service, gate, grpc_port, tls_));
-    BEZMAP_ASSIGN_OR_RETURN(const auto http,
-                            StartHttp(service, gate, http_port));
+    BEZMAP_ASSIGN_OR_RETURN(
+        const auto http, StartHttp(service, gate, http_port, grpc->endpoint()));
     const auto local = OfferLocalHealth(gate.health(), grpc->endpoint().port);
     if (!local.ok()) spdlog::warn("{}", std::string(local.status().message()));
     if (!IsLoopback(address_) && tls_.certificate.empty())
@@ -145,11 +146,11 @@ class Serve final : public Command {
 
   // Null if there is to be none. A port that nobody asked for may be taken.
   absl::StatusOr<std::unique_ptr<Listener>> StartHttp(
-      Service& service, const Gate& gate,
-      const std::optional<Endpoint>& port) const {
+      Service& service, const Gate& gate, const std::optional<Endpoint>& port,
+      const Endpoint& grpc) const {
     if (!port) return nullptr;
     absl::StatusOr<std::unique_ptr<Listener>> http =
-        ListenHttp(service, gate, *port, tls_);
+        ListenHttp(service, gate, *port, tls_, LivePage(grpc.Text()));
     if (http.ok()) {
       spdlog::info("the page is at {}://{}/",
                    tls_.certificate.empty() ? "http" : "https",

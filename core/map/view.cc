@@ -18,6 +18,16 @@ constexpr int kEdgePoints = 7;
 
 }  // namespace
 
+Slice Slice::Through(const Vector& weight, Face face) {
+  Vector rest = weight;
+  rest(face).setZero();
+  return {std::move(face), rest};
+}
+
+bool Slice::Holds(const Vector& weight) const {
+  return (Through(weight, face).rest - rest).lpNorm<1>() <= 1e-9;
+}
+
 std::vector<Plane::Kind> Plane::KindsOf(const Problem& problem,
                                         const Slice& slice) {
   if (problem.has_loss() && slice.face[0] == 0)
@@ -49,7 +59,7 @@ Plane::Plane(const Problem& problem, Slice slice, Kind kind, int resolution,
   for (const Vector& weight : including) {
     const double strength =
         weight(std::span(slice_.face).subspan(1)).sum() / weight[0];
-    if (!std::isnormal(strength) || std::isnan(PointOf(weight)[0])) continue;
+    if (!std::isnormal(strength) || !slice_.Holds(weight)) continue;
     least = std::min(least, strength / 2);
     most = std::max(most, strength);
   }
@@ -73,19 +83,34 @@ std::optional<Vector> Plane::WeightAt(double x, double y) const {
   return weight;
 }
 
-Eigen::Vector2d Plane::PointOf(const Vector& weight) const {
-  Vector others = weight - slice_.rest;
+Eigen::Vector2d Plane::Coordinates(const Vector& weight) const {
+  if (!slice_.Holds(weight)) return {kUndefined, kUndefined};
   Eigen::Vector3d shares = Eigen::Vector3d::Zero();
   shares.head(slice_.face.size()) =
-      others(slice_.face) / others(slice_.face).sum();
-  others(slice_.face).setZero();
-  if (others.lpNorm<1>() > 1e-9) return {kUndefined, kUndefined};
+      weight(slice_.face) / weight(slice_.face).sum();
   if (kind_ == Kind::kTriangle)
     return {shares[1] + shares[2] / 2, shares[2] * kHeight};
   const double penalty = shares[1] + shares[2];
-  return {std::clamp(std::log10(penalty / shares[0] * lambda_unit_), x_[0],
-                     x_[x_.size() - 1]),
+  return {std::log10(penalty / shares[0] * lambda_unit_),
           slice_.face.size() == 2 ? 0 : shares[1] / penalty};
+}
+
+Eigen::Vector2d Plane::PointOf(const Vector& weight) const {
+  Eigen::Vector2d point = Coordinates(weight);
+  point[0] = std::clamp(point[0], x_[0], x_[x_.size() - 1]);
+  return point;
+}
+
+std::vector<Vector> Plane::LineThrough(const Vector& weight, int axis) const {
+  Eigen::Vector2d point = Coordinates(weight);
+  std::vector<Vector> line;
+  for (const double place : axis == 0 ? x_ : y_) {
+    point[axis] = place;
+    if (std::optional<Vector> met = WeightAt(point[0], point[1]);
+        met && met->allFinite())
+      line.push_back(*std::move(met));
+  }
+  return line;
 }
 
 Matrix Plane::TraceMesh(const Map& map, Index most_edges) const {
@@ -121,7 +146,7 @@ Matrix Plane::TraceMesh(const Map& map, Index most_edges) const {
 }
 
 std::vector<int> LeadingOutputs(const Map& map,
-                                const std::vector<Vector>& models,
+                                const std::vector<Answer>& models,
                                 Index count) {
   const Problem& problem = *map.problem;
   std::vector<int> order(problem.outputs());
@@ -134,7 +159,8 @@ std::vector<int> LeadingOutputs(const Map& map,
             .cwiseAbs()
             .colwise()
             .mean();
-    for (const Vector& model : models) {
+    for (const Answer& answer : models) {
+      const Vector& model = answer.solution;
       sizes +=
           problem.data
               ? Vector(model.cwiseAbs().cwiseProduct(problem.data->scales) /

@@ -14,6 +14,10 @@ namespace bezmap {
 struct Slice {
   Face face;
   Vector rest;
+
+  // The slice of `face` that holds `weight`.
+  static Slice Through(const Vector& weight, Face face);
+  bool Holds(const Vector& weight) const;
 };
 
 // A slice laid out in two dimensions, as View.Plane in view.proto describes.
@@ -38,11 +42,18 @@ class Plane {
   // rim.
   Eigen::Vector2d PointOf(const Vector& weight) const;
 
+  // The weights at which the line through `weight` along x (0) or y (1) meets
+  // the grid's lines. None if the plane has no place for it.
+  std::vector<Vector> LineThrough(const Vector& weight, int axis) const;
+
   // Rows of x and y along the mesh's edges on the slice, with NaNs between
   // edges.
   Matrix TraceMesh(const Map& map, Index most_edges) const;
 
  private:
+  // As PointOf, beyond the grid too.
+  Eigen::Vector2d Coordinates(const Vector& weight) const;
+
   Slice slice_;
   Kind kind_;
   double lambda_unit_;
@@ -53,7 +64,7 @@ class Plane {
 // The `count` outputs that are largest over the map, in that order. For a
 // regression they are compared standardized, and `models` count most.
 std::vector<int> LeadingOutputs(const Map& map,
-                                const std::vector<Vector>& models, Index count);
+                                const std::vector<Answer>& models, Index count);
 
 }  // namespace bezmap
 

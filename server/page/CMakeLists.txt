@@ -1,4 +1,4 @@
-# Bundles the page with its plotting library. Nothing is written beside the sources.
+# Bundles the page with its libraries. Nothing is written beside the sources.
 find_program(NPM npm REQUIRED)
 set(modules ${CMAKE_CURRENT_BINARY_DIR}/node_modules)
 add_custom_command(
@@ -8,11 +8,11 @@ add_custom_command(
   COMMAND ${NPM} ci --omit=dev --ignore-scripts --no-audit --no-fund --loglevel=error
   DEPENDS package.json package-lock.json)
 
-file(GLOB sources CONFIGURE_DEPENDS *.ts)
+file(GLOB sources CONFIGURE_DEPENDS main.tsx data/* plots/* state/* views/*)
 add_custom_command(
   OUTPUT page.js page.css
   COMMAND ${CMAKE_COMMAND} -E env NODE_PATH=${modules} ${modules}/.bin/esbuild
-          ${CMAKE_CURRENT_SOURCE_DIR}/main.ts --bundle --minify --log-level=warning
+          ${CMAKE_CURRENT_SOURCE_DIR}/main.tsx --bundle --minify --log-level=warning
           --outfile=page.js
-  DEPENDS ${sources} style.css ${modules}/.package-lock.json)
+  DEPENDS ${sources} style.css tsconfig.json ${modules}/.package-lock.json)
 add_custom_target(bezmap_page DEPENDS page.js page.css)

@@ -122,11 +122,12 @@ HttpResponse TooLarge() {
 class HttpListener final : public Listener {
  public:
   HttpListener(Service& service, const Gate& gate, Endpoint endpoint,
-               ServerTls tls)
+               ServerTls tls, std::string page)
       : service_(service),
         gate_(gate),
         endpoint_(std::move(endpoint)),
-        tls_(std::move(tls)) {}
+        tls_(std::move(tls)),
+        page_(std::move(page)) {}
 
   ~HttpListener() override {
     acceptor_.reset();
@@ -249,7 +250,7 @@ class HttpListener final : public Listener {
                          !tls_.certificate.empty(),
                          CallerOn(connection, exchange->claim)};
     if (std::optional<HttpResponse> early =
-            AnswerFromHeaders(gate_, exchange->request))
+            AnswerFromHeaders(gate_, page_, exchange->request))
       return Send(connection, *exchange, *std::move(early));
     if (uint64_t length = 0;
         absl::SimpleAtoi(HeaderOf(connection, "Content-Length"), &length))
@@ -273,6 +274,7 @@ class HttpListener final : public Listener {
   const Gate& gate_;
   Endpoint endpoint_;
   ServerTls tls_;
+  const std::string page_;
   const int most_ = std::min(kMaxConnections, RaiseDescriptorLimit() / 3);
   Deadlines deadlines_;
   MHD_Daemon* daemon_ = nullptr;
@@ -284,9 +286,10 @@ class HttpListener final : public Listener {
 absl::StatusOr<std::unique_ptr<Listener>> ListenHttp(Service& service,
                                                      const Gate& gate,
                                                      Endpoint endpoint,
-                                                     const ServerTls& tls) {
-  auto listener =
-      std::make_unique<HttpListener>(service, gate, std::move(endpoint), tls);
+                                                     const ServerTls& tls,
+                                                     std::string page) {
+  auto listener = std::make_unique<HttpListener>(
+      service, gate, std::move(endpoint), tls, std::move(page));
   BEZMAP_RETURN_IF_ERROR(listener->Start());
   return listener;
 }

@@ -6,7 +6,6 @@
 #include "core/base/status.h"
 #include "nlohmann/json.hpp"
 #include "server/transport/json.h"
-#include "server/transport/page.h"
 #include "server/transport/request_reader.h"
 
 namespace bezmap {
@@ -92,6 +91,7 @@ HttpResponse ErrorResponse(const absl::Status& status) {
 }
 
 std::optional<HttpResponse> AnswerFromHeaders(const Gate& gate,
+                                              const std::string& page,
                                               const HttpRequest& request) {
   const bool reads = request.method == "GET" || request.method == "HEAD";
   if (reads && request.path == "/healthz") {
@@ -102,7 +102,7 @@ std::optional<HttpResponse> AnswerFromHeaders(const Gate& gate,
   if (const absl::Status status = CheckOrigin(gate, request); !status.ok())
     return ErrorResponse(status);
   if (reads && request.path == "/")
-    return HttpResponse{200, "text/html; charset=utf-8", LivePage()};
+    return HttpResponse{200, "text/html; charset=utf-8", page};
   const std::string method = MethodOf(request);
   if (method.empty())
     return ErrorResponse(

@@ -33,6 +33,7 @@ struct HttpResponse {
 // The answer to a request that its headers decide, so that the body of one that
 // is refused need not be read.
 std::optional<HttpResponse> AnswerFromHeaders(const Gate& gate,
+                                              const std::string& page,
                                               const HttpRequest& request);
 
 // Answers a request that has passed that.

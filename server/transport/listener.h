@@ -2,6 +2,7 @@
 #define BEZMAP_SERVER_TRANSPORT_LISTENER_H_
 
 #include <memory>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "server/calls/service.h"
@@ -31,7 +32,8 @@ absl::StatusOr<std::unique_ptr<Listener>> ListenGrpc(Service& service,
 absl::StatusOr<std::unique_ptr<Listener>> ListenHttp(Service& service,
                                                      const Gate& gate,
                                                      Endpoint endpoint,
-                                                     const ServerTls& tls);
+                                                     const ServerTls& tls,
+                                                     std::string page);
 
 }  // namespace bezmap
 

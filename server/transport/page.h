@@ -9,10 +9,11 @@
 namespace bezmap {
 
 // The page, whole: its script and its style are inside it. It calls the server
-// that it came from.
-const std::string& LivePage();
+// that it came from, and names `grpc_address` in the commands that it suggests.
+std::string LivePage(const std::string& grpc_address);
 
-// The same page for one session, with its views inside it, in at most 10 MB.
+// The same page for one session, with its views inside it. It has at most 10
+// MB, unless the selected models alone come near that.
 absl::StatusOr<std::string> MakeReport(Api& api, const std::string& session,
                                        const std::string& title);
 

@@ -1,3 +1,4 @@
+import importlib
 import os
 import runpy
 import shutil
@@ -102,3 +103,32 @@ def connect(stubs):
     yield open_stub
     for channel in channels:
         channel.close()
+
+
+def open_browser(name, tmp_path_factory):
+    # Imported late, since a system may lack Selenium.
+    kind = getattr(importlib.import_module("browser"), name)
+    with kind(tmp_path_factory.mktemp("downloads")) as driver:
+        yield driver
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    yield from open_browser("Chromium", tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    yield from open_browser("Firefox", tmp_path_factory)
+
+
+@pytest.fixture
+def browser(chromium):
+    yield chromium
+    chromium.get("about:blank")
+    assert chromium.errors() == []
+
+
+@pytest.fixture(params=["browser", "firefox"])
+def each_browser(request):
+    return request.getfixturevalue(request.param)

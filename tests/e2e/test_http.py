@@ -113,3 +113,25 @@ def test_a_body_past_the_limit_is_refused(chunked, fleet):
                 (b"100000\r\n" + b" " * 2**20 + b"\r\n") * 65 + b"0\r\n\r\n"
             )
         assert connection.recv(12) == b"HTTP/1.1 413"
+
+
+def test_a_view_refuses_what_it_cannot_tabulate(fleet):
+    fleet.worker()
+    run(
+        *TUNE_DIABETES, "--penalty=l1,fused,l2", "--max-samples=50", *fleet.session("d")
+    )
+    for fields, words in [
+        ({"outputs": ["bmi", "height"]}, "no output 'height'"),
+        ({"outputs": ["bmi"] * 65}, "up to 64"),
+        ({"leading": -1}, "up to 64"),
+        ({"through": [0.5, 0.5]}, "needs 4"),
+        ({"through": [0.25] * 4}, "not on the slice"),
+    ]:
+        code, text = fleet.http("/v1/GetView", {"session": "d"} | fields)
+        assert code == 400 and words in text
+    # Neither end of the range of lambda has a line along alpha.
+    for through in ([1, 0, 0, 0], [0, 1, 0, 0]):
+        request = {"session": "d", "through": through, "leading": 1, "outputs": ["age"]}
+        view = json.loads(fleet.http("/v1/GetView", request)[1])
+        assert sum(name.startswith("coef.") for name in view["columns"]) == 2
+        assert [plane["values"] for plane in view["planes"]] == ["", ""]

@@ -1,321 +1,447 @@
-"""The page and the report, in headless Chromium."""
+"""Reading, choosing and publishing a model, on a report and on a finished session."""
 
-import contextlib
-import csv
-import http.server
-import os
-import threading
-import time
+import base64
+import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from browser import assert_is_query
 from harness import (
-    DIABETES,
+    PENGUINS,
     TUNE_DIABETES,
+    Fleet,
     find_program,
+    planted,
     run,
-    run_csv,
     run_json,
     wait_for,
     write_table,
 )
-from selenium import webdriver
-from selenium.common import StaleElementReferenceException
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.support.select import Select
+from selenium.webdriver import Keys
 
 HOSTILE = ["<img src=x onerror=document.title=1>", "=1+1", "</script><b>"]
-
-
-class Browser(webdriver.Chrome):
-    def all(self, selector):
-        return self.find_elements("css selector", selector)
-
-    def one(self, selector):
-        return wait_for(lambda: self.all(selector), 20)[0]
-
-    def text(self, selector="body"):
-        return self.execute_script(
-            "return document.querySelector(arguments[0])?.textContent ?? ''", selector
-        )
-
-    def press(self, label, within="body"):
-        (found,) = [b for b in self.all(f"{within} button") if b.text == label]
-        self.execute_script("arguments[0].click()", found)
-
-    def choose(self, name, option):
-        Select(self.one(f"select[name='{name}']")).select_by_value(option)
-
-    def point(self, right, down):
-        """Moves the pointer to this many pixels from the first heat map's middle."""
-        self.one(".heat svg")
-        return ActionChains(self, duration=0).move_to_element_with_offset(
-            self.one(".heat"), right, down
-        )
-
-    def model(self):
-        """The panel's numbers, at the full precision that their tooltips have."""
-        rows = "[...document.querySelectorAll('aside tr')]"
-        return dict(
-            self.execute_script(
-                f"return {rows}.map(r => [r.cells[0].title, +r.cells[1].title])"
-            )
-        )
-
-    def download(self, action):
-        # Chromium drops downloads that come faster than ten a second.
-        time.sleep(0.12)
-        action()
-        (path,) = wait_for(
-            lambda: [*self.folder.glob("*.csv"), *self.folder.glob("*.svg")], 20
-        )
-        text = wait_for(path.read_text)
-        path.unlink()
-        return text
-
-    def errors(self):
-        return [
-            entry for entry in self.get_log("browser") if entry["source"] != "network"
-        ]
+LONG = "number_of_times_that_the_customer_called_about_their_bill_in_month_"
+FAMILIES = Path(__file__).with_name("families")
 
 
 @pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    options, folder = webdriver.ChromeOptions(), tmp_path_factory.mktemp("downloads")
-    for flag in [
-        "headless",
-        "disable-gpu",
-        "disable-quic",
-        "no-first-run",
-        "disable-background-networking",
-        "disable-component-update",
-        "disable-sync",
-        "no-proxy-server",
-        "disable-dev-shm-usage",
-    ]:
-        options.add_argument(f"--{flag}")
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.add_argument("--window-size=1400,1100")
-    allow = {"profile.default_content_setting_values.automatic_downloads": 1}
-    options.add_experimental_option(
-        "prefs", {"download.default_directory": str(folder)} | allow
+def site(tmp_path_factory):
+    """A server with no worker left, and each of its sessions as a report."""
+    site = Fleet(tmp_path_factory.mktemp("site"))
+    site.serve()
+    worker = site.worker()
+    random = np.random.default_rng(1)
+    x = random.normal(size=(300, 40))
+    y = x[:, :30] @ np.linspace(3, 1, 30) + random.normal(size=300) * 4
+    # Importance is not size, and the target is near 1e9.
+    site.units = 10.0 ** random.integers(-2, 3, 40)
+    table = np.column_stack([x * site.units, 1e4 * y + 1e9])
+    site.names = [f"{LONG}{j}" for j in range(40)]
+    site.spreads = dict(zip(site.names, table.std(axis=0), strict=False))
+    write_table(site.folder / "long.csv", table, [*site.names, "spend"])
+    for name, tune in {
+        "net": (*TUNE_DIABETES, "--family=huber"),
+        "long": ("tune", site.folder / "long.csv", "--target=spend"),
+        "four": (*TUNE_DIABETES, "--penalty=l1,fused,l2", "--max-samples=300"),
+    }.items():
+        run(*tune, *site.session(name), "--report", site.folder / f"{name}.html")
+    worker.terminate()
+    worker.wait()
+    site.live = lambda name: f"{site.page}/#{name}"
+    site.report = lambda name: (site.folder / f"{name}.html").as_uri()
+    yield site
+    site.close()
+
+
+@pytest.fixture(params=["live", "report"])
+def address(request, site):
+    return getattr(site, request.param)
+
+
+def report_of(folder, *command):
+    run(*command, "--report", folder / "report.html")
+    assert (folder / "report.html").stat().st_size < 10_000_000
+    return (folder / "report.html").as_uri()
+
+
+def coefficients(model):
+    return {name[5:]: value for name, value in model.items() if name[:5] == "coef."}
+
+
+def svg_of(browser, title):
+    return ElementTree.fromstring(browser.download(lambda: browser.press("SVG", title)))
+
+
+def test_every_nonzero_is_listed_by_importance(browser, site, address):
+    browser.visit(address("long"))
+    for rule in ("1se", "min"):
+        browser.press(rule)
+        whole = run_json("select", *site.session("long"), "--rule", rule)[
+            "coefficients"
+        ]
+        kept = [name for name in whole if whole[name]]
+        kept.sort(key=lambda name: -abs(whole[name]) * site.spreads[name])
+        assert 20 < len(kept) < 40 or rule == "min"
+        assert list(coefficients(browser.model()).items()) == [
+            (name, whole[name]) for name in kept
+        ]
+        assert coefficients(browser.table("Download")[0]) == whole
+    assert browser.texts(".output span:not(.bar)") == kept
+
+    # A model that no rule selected is whole too, and needs no worker.
+    browser.point(-30, 20).click().perform()
+    browser.leave()
+    (saved,) = browser.table("Download")
+    assert len(coefficients(saved)) == 40
+    assert_is_query(saved, *site.session("long"))
+
+
+def test_a_search_picks_the_paths_and_heat_maps(each_browser, site, address):
+    browser = each_browser
+    browser.visit(address("long"))
+    weakest = site.names[39]
+    assert weakest not in browser.plotted("Coefficient paths")
+    browser.enter("search", "MONTH_39 bill")
+    assert list(coefficients(browser.model())) == [weakest]
+    browser.one(".output input").click()
+    browser.enter("search", "month_38")
+    browser.settle()
+    assert browser.texts("h3")[:3] == [weakest, site.names[38], "CV error"]
+    assert weakest in browser.plotted("Coefficient paths")
+    row = browser.table("CSV", weakest)[1000]
+    assert f"coef.{weakest}" in row
+    assert_is_query(row, *site.session("long"))
+
+
+def test_no_text_is_cut_or_says_the_same_twice(each_browser, site):
+    browser = each_browser
+    browser.visit(site.report("long") + "#?search=month_1")
+    outside = browser.execute_script(
+        """return [...document.querySelectorAll(".plot text")].filter(text => {
+          const inner = text.getBoundingClientRect();
+          const outer = text.closest("svg").getBoundingClientRect();
+          return inner.left < outer.left - 1 || inner.right > outer.right + 1 ||
+            inner.top < outer.top - 1 || inner.bottom > outer.bottom + 1;
+        }).map(text => text.textContent)"""
     )
-    with Browser(
-        service=Service(find_program("chromedriver")), options=options
-    ) as driver:
-        driver.folder = folder
-        yield driver
+    assert outside == []
+    ticks = browser.parts("CV curve", "[aria-label='y-axis tick label'] text")
+    values = [float(tick.get_attribute("textContent")) for tick in ticks]
+    assert len(values) > 2 and min(values) > 1e9 and (np.diff(values) > 0).all()
+    assert all(f"{LONG}1{j}" in browser.plotted("Coefficient paths") for j in range(10))
 
 
-@pytest.fixture
-def browser(chromium):
-    yield chromium
-    chromium.get("about:blank")
-    assert chromium.errors() == []
+@pytest.mark.parametrize(
+    "flags, words",
+    [
+        (
+            (PENGUINS, "--target=sex", "--family=binomial", "--drop-missing"),
+            ["Binomial regression of “sex”", "log odds of “male”", "deviance on 10"],
+        ),
+        (
+            (FAMILIES / "iris.csv.gz", "--target=y", "--family=multinomial"),
+            ["Multinomial", "5 features", "intercept of cvirginica"],
+        ),
+        (
+            (
+                FAMILIES / "states.csv.gz",
+                "--target=life,murder",
+                "--measure=absolute-error",
+            ),
+            ["“life”, “murder”", "mean absolute error", "intercept of murder"],
+        ),
+        (
+            (FAMILIES / "lung.csv.gz", "--target=time", "--family=cox")
+            + ("--event-column=event",),
+            ["Cox regression of “time”", "log hazard of “event” being “1”"],
+        ),
+    ],
+)
+def test_the_page_says_what_is_modelled(browser, flags, words, tmp_path):
+    source = tmp_path / "map.bezmap"
+    tune = ("tune", *flags, "--max-samples=60", "--out", source)
+    browser.visit(report_of(tmp_path, *tune))
+    for phrase in [*words, "least CV error", "one standard error of min", "least AICc"]:
+        assert phrase in browser.text()
+    model = run_json("select", source, "--rule=min")
+    (saved,) = browser.table("Download")
+    assert coefficients(saved) == model["coefficients"]
+    intercepts = [value for name, value in saved.items() if name[:9] == "intercept"]
+    assert intercepts == (model["intercepts"] or [model["intercept"]])
+    assert (saved["cv_mean"], saved["exact"]) == (model["cv_mean"], 1)
 
 
-def assert_is_query(model, *source):
-    weight = ",".join(
-        repr(value) for name, value in model.items() if name.startswith("w.")
+def test_a_wide_report_has_its_selected_models_whole(browser, tmp_path):
+    names = [*(f"g{j}" for j in range(6000)), "y"]
+    data = write_table(tmp_path / "wide.csv", planted(40, 6000, 0), names)
+    source = tmp_path / "map.bezmap"
+    flags = ("--target=y", "--alpha=0.02", "--max-samples=30", "--out", source)
+    browser.visit(report_of(tmp_path, "tune", data, *flags))
+    whole = run_json("select", source, "--rule=min")["coefficients"]
+    kept = {name: value for name, value in whole.items() if value}
+    assert len(kept) > 200
+    assert coefficients(browser.table("Download")[0]) == whole
+
+    pdf = tmp_path / "report.pdf"
+    pdf.write_bytes(
+        base64.b64decode(browser.execute_cdp_cmd("Page.printToPDF", {})["data"])
     )
-    (row,) = run_csv("query", *source, "--weight", weight)
-    assert len(model) > 4
-    assert model == {name: pytest.approx(float(row[name]), rel=1e-12) for name in model}
+    printed = subprocess.check_output([find_program("pdftotext"), pdf, "-"], text=True)
+    assert set(kept) <= set(printed.split())
+    assert coefficients(browser.model()) == kept
+
+    # Any other model is only there in part, and says so.
+    browser.enter("alpha", "0")
+    browser.see("This report lacks 5,936 of them")
+    assert not browser.one(".saving button").is_enabled()
+    # So few samples leave the map unsure.
+    assert "hatched: may be off by more than 3%" in browser.plotted("CV error")
+    assert browser.parts("CV error", "[aria-description=unsure] path")
 
 
-def test_a_session_is_followed_live_and_reads_as_query_does(browser, fleet):
-    browser.get(fleet.page)
-    wait_for(lambda: "no sessions yet" in browser.text("main"))
-    remote = fleet.session("d")
-    fleet.spawn(*TUNE_DIABETES, *remote)
-    wait_for(lambda: "waiting for workers" in browser.text("main"))
-    browser.execute_script("document.querySelector('.sessions a').click()")
-    wait_for(lambda: "no map yet" in browser.text("main"))
-    fleet.worker()
-    wait_for(
-        lambda: (
-            "converged" in browser.text(".summary")
-            and "The min model" in browser.text("aside")
-        )
-    )
-    selected = run_json("status", *remote)["selected"]
-    for rule, model in selected.items():
-        browser.press(rule, "aside")
-        assert browser.model()["cv_mean"] == model["cv_mean"]
+def test_a_model_is_chosen_by_typing_pointing_or_its_symbol(each_browser, site):
+    browser, remote = each_browser, site.session("net")
+    browser.visit(site.live("net"))
+    browser.enter("lambda", "1.234")
+    browser.settle()
+    browser.enter("alpha", "0.0123")
+    typed = browser.model()
+    assert [typed["lambda"], typed["alpha"]] == pytest.approx([1.234, 0.0123])
+    assert_is_query(typed, *remote)
+    for row in browser.table("CSV", "Coefficient paths"):
+        assert row["alpha"] == pytest.approx(0.0123)
+    browser.enter("alpha", "2")
+    assert "0 to 1" in browser.one("[name=alpha]").get_attribute("validationMessage")
+    browser.choose("Axes", "weights")
+    assert browser.model() == typed
 
-    for axes in ("λ and α", "weights"):
+    for axes in ("weights", "λ and α"):
         browser.choose("Axes", axes)
         seen = []
         for place in ((-40, 30), (30, -20)):
             browser.point(*place).perform()
-            assert "Under the pointer" in browser.text("aside h3")
-            assert "Read off the map" in browser.text(".trust")
             seen.append(browser.model())
+            assert browser.text("aside h2") == "Under the pointer"
+            assert "Read off the map" in browser.text(".trust")
             assert_is_query(seen[-1], *remote)
         # Right is a stronger penalty or more L1, and up is more L1 or more L2.
         for name in ("lambda", "alpha") if axes == "λ and α" else ("w.l1", "w.l2"):
             assert seen[1][name] > seen[0][name]
 
-    browser.choose("Axes", "λ and α")
     browser.point(0, 0).click().perform()
     before = browser.model()
     browser.one(".heat").send_keys(Keys.ARROW_UP)
-    pinned = browser.model()
-    assert pinned["alpha"] == pytest.approx(before["alpha"] + 0.01)
-    solved = browser.download(lambda: browser.press("Solve exactly and download"))
-    (row,) = csv.DictReader(solved.splitlines())
-    wait_for(lambda: "Solved exactly" in browser.text(".trust"))
-    assert float(row["coef.bmi"]) == browser.model()["coef.bmi"] != pinned["coef.bmi"]
-    assert_is_query(browser.model(), *remote, "--exact")
+    assert browser.model()["alpha"] == pytest.approx(before["alpha"] + 0.01)
+
+    selected = run_json("status", *remote)["selected"]
+    for rule in ("1se", "min"):
+        browser.point_at(browser.one(f"[aria-description='{rule}']")).click().perform()
+        browser.leave()
+        assert browser.text("aside h2") == f"The {rule} model"
+        assert browser.model()["cv_mean"] == selected[rule]["cv_mean"]
 
     for name in ("samples", "mesh"):
         browser.one(f"input[name={name}]").click()
-    samples = browser.all("figure:first-child .heat [aria-description=samples] circle")
+    browser.settle()
+    samples = browser.parts("CV error", "[aria-description=samples] circle")
     assert len(samples) >= run_json("status", *remote)["samples"] - 1
-    assert (
-        browser.one("[aria-description=mesh] path").get_attribute("d").count("M") > 100
-    )
+    mesh = browser.one("[aria-description=mesh] path")
+    assert mesh.get_attribute("d").count("M") > 100
 
 
-def test_a_report_works_offline_and_every_plot_downloads(browser, tmp_path):
-    report, source = tmp_path / "report.html", tmp_path / "map.bezmap"
-    run(*TUNE_DIABETES, "--out", source, "--report", report)
-    assert report.stat().st_size < 10_000_000
-    browser.get(report.as_uri())
+def test_the_address_brings_back_the_model_and_the_view(each_browser, address):
+    browser = each_browser
+    browser.visit(address("net"))
     browser.point(-30, 20).click().perform()
-    assert_is_query(browser.model(), source)
-    browser.point(60, -40).key_down(Keys.SHIFT).click().key_up(Keys.SHIFT).perform()
-    loaded = browser.execute_script("return performance.getEntriesByType('resource')")
-    assert [entry for entry in loaded if entry["name"].startswith("http")] == []
+    pinned = browser.model()
+    browser.choose("Axes", "weights")
+    browser.leave()
+    assert browser.model() == pinned
+    browser.choose("Direction", "up")
+    browser.one("input[name=mesh]").click()
+    browser.enter("search", "s")
+    browser.settle()
+    (box,) = browser.parts("Pareto front", ".plot")
+    unturned = box.get_attribute("innerHTML")
+    browser.point_at(box).click_and_hold().move_by_offset(60, 20).release().perform()
+    browser.leave()
+    assert box.get_attribute("innerHTML") != unturned
 
-    figures = browser.all("figure")
-    assert len(figures) == 8
-    for figure in figures:
-        svg, table = figure.find_elements("css selector", "figcaption button")
-        assert ElementTree.fromstring(browser.download(svg.click)).tag.endswith("svg")
-        rows = list(csv.DictReader(browser.download(table.click).splitlines()))
-        assert len({row["alpha"] for row in rows}) > 5
-        assert_is_query(
-            {name: float(text) for name, text in rows[7].items() if name != "exact"},
-            source,
+    def shown():
+        marks = browser.parts("Pareto front", "[aria-description=cursor] circle")
+        ring = [round(float(marks[0].get_attribute(name))) for name in ("cx", "cy")]
+        return browser.model(), browser.text(".scene"), ring
+
+    before = shown()
+    wait_for(lambda: "Camera" in browser.current_url)
+    browser.visit(browser.current_url)
+    assert shown() == before
+    browser.visit(address("net") + "#?"["#" in address("net") :] + "model=1,2&face=x")
+    assert browser.text("aside h2") == "The min model"
+
+
+def test_on_a_phone_a_swipe_scrolls_and_a_tap_pins(browser, site):
+    def touch(kind, *places):
+        points = [{"x": x, "y": y} for x, y in places]
+        event = {"type": kind, "touchPoints": points}
+        browser.execute_cdp_cmd("Input.dispatchTouchEvent", event)
+
+    def middle():
+        return browser.execute_script(
+            """arguments[0].scrollIntoView({block: "center"});
+            return [innerWidth / 3, innerHeight / 2, scrollY]""",
+            browser.one(".heat .plot image"),
         )
 
-    turnable = browser.one(".turnable")
-    before = turnable.get_attribute("innerHTML")
-    ActionChains(browser, duration=0).drag_and_drop_by_offset(
-        turnable, 60, 20
-    ).perform()
-    assert turnable.get_attribute("innerHTML") != before
+    phone = {"width": 390, "height": 800, "deviceScaleFactor": 2, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    try:
+        browser.visit(site.live("long"))
+        assert browser.execute_script("return document.body.scrollWidth") == 390
+        x, y, top = middle()
+        touch("touchStart", (x, y))
+        for step in range(1, 10):
+            touch("touchMove", (x, y - 15 * step))
+        touch("touchCancel")
+        wait_for(lambda: browser.execute_script("return scrollY") > top + 50)
+        browser.settle()
+        assert browser.text("aside h2") == "The min model"
+        x, y, _ = middle()
+        touch("touchStart", (x, y))
+        touch("touchEnd")
+        browser.see("The pinned model")
+    finally:
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 
-def test_more_objectives_are_shown_a_slice_at_a_time(browser, fleet, tmp_path):
-    fleet.worker()
-    remote, report = fleet.session("many"), tmp_path / "report.html"
-    run(
-        *TUNE_DIABETES,
-        *remote,
-        "--penalty",
-        "l1,l2,fused,smooth",
-        "--max-samples",
-        200,
-        "--report",
-        report,
-    )
-    assert report.stat().st_size < 10_000_000
+def test_a_slice_passes_through_the_pinned_model(browser, site, address):
+    remote = site.session("four")
+    browser.visit(address("four"))
+    off_face = 0
+    for rule in ("min", "1se", "aicc"):
+        browser.press(rule)
+        model = browser.model()
+        off_face += model["w.l2"] > 0
+        for direction in ("α", "λ"):
+            browser.choose("Direction", direction)
+            rows = browser.table("CSV", "Coefficient paths")
+            assert len(rows) > 10
+            for row in rows:
+                assert row["w.l2"] == model["w.l2"]
+                if direction == "α":
+                    assert row["w.loss"] == pytest.approx(model["w.loss"])
+                else:
+                    share = row["w.l1"] / (row["w.l1"] + row["w.fused"])
+                    assert share == pytest.approx(model["α, the share of l1"])
+            for title in ("Coefficient paths", "CV curve"):
+                curve = browser.parts(title, "[aria-label=line] path")[0]
+                assert curve.get_attribute("d").count("L") > 10
+    assert off_face > 0
 
-    def pointed():
-        # The plots are replaced when a new slice arrives.
-        with contextlib.suppress(StaleElementReferenceException):
-            browser.point(10, 10).perform()
-        return browser.model()
+    if address is site.report:
+        browser.choose("Face", "loss, fused, l2 alone")
+        browser.point(10, 10).perform()
+        assert browser.model()["w.l1"] == 0 < browser.model()["w.l2"]
+        return
+    browser.enter("w.l2", "0.3")
+    browser.settle()
+    ticks = browser.parts("CV error", "[aria-label='x-axis tick label'] text")
+    tick = ticks[1].get_attribute("textContent")
+    browser.point_at(ticks[1], 0, -80).click().perform()
+    model = browser.model()
+    assert "λ of l1 + fused" in browser.plotted("CV error")
+    assert model["λ of l1 + fused"] == pytest.approx(float(tick), rel=0.3)
+    assert model["w.l2"] == 0.3
+    assert_is_query(model, *remote)
+    browser.leave()
+    browser.choose("Corner 3", "l2")
+    assert "λ of l1 + l2" in browser.plotted("CV error")
+    assert browser.model()["cv_mean"] == model["cv_mean"]
 
-    for address in (report.as_uri(), f"{fleet.page}/#many"):
-        browser.get(address)
-        browser.choose("Corner 3", "fused")
-        wait_for(lambda: pointed().get("w.fused", 0) > 0)
-        assert browser.model()["w.l2"] == 0
-        assert_is_query(browser.model(), *remote)
-    browser.one("input[name=l2]").send_keys(Keys.CONTROL, "a", Keys.NULL, "0.25\n")
-    wait_for(lambda: pointed()["w.l2"] == 0.25)
-    assert_is_query(browser.model(), *remote)
+
+@pytest.mark.parametrize("from_file", [False, True])
+def test_a_fitted_front_shows_its_samples_and_its_gap(browser, from_file, tmp_path):
+    t = np.r_[np.linspace(0, 0.3, 40), np.linspace(0.65, 1, 40)]
+    points = np.c_[1e9 + 5e8 * t**2, (1 - t) ** 2]
+    values = write_table(tmp_path / "front.csv", points, ["cost", "risk"])
+    source = tmp_path / "map.bezmap"
+    report = report_of(tmp_path, "fit", "--values", values, "--out", source)
+    browser.visit(report_of(tmp_path, "export", source) if from_file else report)
+    assert not browser.all(".turnable")
+    samples = browser.parts("Fitted front", "[aria-description=samples] circle")
+    gap = browser.parts("Fitted front", "[aria-description=unsure] circle")
+    assert len(samples) == 80
+    assert 15 < len(gap) < 40
+    assert "1.2e+9" in browser.plotted("Fitted front")
+    browser.point_at(gap[len(gap) // 2]).click().perform()
+    browser.leave()
+    assert "a guess" in browser.text(".trust")
+    assert 0.35**2 < browser.model()["value.risk"] < 0.7**2
+
+
+def test_a_box_has_ticks_and_each_output_a_heat_map(browser, tmp_path):
+    weights = np.random.default_rng(0).dirichlet([1, 1, 1], 60)
+    names = list("abcdef")
+    params = write_table(tmp_path / "w.csv", weights)
+    values = write_table(tmp_path / "v.csv", np.c_[weights**2, weights], names)
+    fit = ("fit", "--params", params, "--values", values)
+    browser.visit(report_of(tmp_path, *fit))
+    assert browser.texts("figure:has(.heat) h3") == names
+    assert len(browser.parts("Fitted front", "[aria-description=tick]")) >= 9
+    middle = browser.model()
+    sample = browser.parts("Fitted front", "[aria-description=samples] circle")[0]
+    place = [float(sample.get_attribute(axis)) for axis in ("cx", "cy")]
+    browser.point_at(sample).click().perform()
+    browser.settle()
+    (ring,) = browser.parts("Fitted front", "[aria-description=cursor] circle")
+    pinned = [float(ring.get_attribute(axis)) for axis in ("cx", "cy")]
+    assert pinned == pytest.approx(place, abs=8)
+    assert browser.model() != middle
+
+
+def test_every_plot_is_saved_whole_and_without_the_cursor(each_browser, site):
+    browser = each_browser
+    browser.visit(site.report("net"))
+    loaded = browser.execute_script("return performance.getEntriesByType('resource')")
+    assert [entry for entry in loaded if entry["name"].startswith("http")] == []
+    alpha = f"α = {browser.model()['alpha']:.3g}"
+    titles = browser.texts("h3")
+    assert len(titles) == 8
+    for title in titles:
+        assert browser.parts(title, "[aria-description=cursor] > *")
+        svg = svg_of(browser, title)
+        text = "".join(svg.itertext())
+        assert text.startswith(title)
+        assert "Huber regression of “progression”" in text
+        assert "min: λ = " in text and alpha in text and "pinned" not in text
+        assert svg.findall(".//*[@aria-description='min']/*")
+        assert not svg.findall(".//*[@aria-description='cursor']/*")
+        if title in ("CV error", "CV curve", "Pareto front"):
+            assert "CV error (deviance)" in text
+    assert svg_of(browser, "CV curve").findall(".//*[@aria-description='selected']/*")
+
+    browser.point(-30, 20).click().perform()
+    browser.point(60, -40).key_down(Keys.SHIFT).click().key_up(Keys.SHIFT).perform()
+    browser.settle()
+    for title in titles:
+        rows = browser.table("CSV", title)
+        assert len({row["alpha"] for row in rows}) > 5
+        assert_is_query(rows[7], *site.session("net"))
 
 
 def test_names_stay_text(browser, tmp_path):
     weights = np.random.default_rng(0).dirichlet([1, 1, 1], 30)
     params = write_table(tmp_path / "params.csv", weights, HOSTILE)
     values = write_table(tmp_path / f"{HOSTILE[0]}.csv", weights**2, HOSTILE)
-    run(
-        "fit",
-        "--params",
-        params,
-        "--values",
-        values,
-        "--report",
-        tmp_path / "report.html",
-    )
-    browser.get((tmp_path / "report.html").as_uri())
-    browser.point(0, 0).perform()
+    browser.visit(report_of(tmp_path, "fit", "--params", params, "--values", values))
     assert browser.text("h1") == HOSTILE[0]
     assert all(name in browser.text("aside") for name in HOSTILE)
     assert browser.all("body img, body b") == []
     assert browser.title.endswith("bezmap")
-    header = next(
-        csv.reader(
-            browser.download(browser.all("figcaption button")[1].click).splitlines()
-        )
-    )
-    assert header[:3] == [f"w.{name}" for name in HOSTILE]
-    assert not any(cell.startswith(tuple("=+-@")) for cell in header)
-
-
-def test_the_page_asks_for_a_token(browser, idle_fleet, monkeypatch):
-    monkeypatch.setenv("BEZMAP_TOKEN", "secret")
-    idle_fleet.serve("--workers", 1)
-    run(
-        "tune",
-        DIABETES,
-        "--target",
-        "progression",
-        "--penalty",
-        "lasso",
-        *idle_fleet.session("one"),
-    )
-    browser.get(f"{idle_fleet.page}/#one")
-    browser.one("input").send_keys("wrong\n")
-    wait_for(lambda: "not one of the server's" in browser.text(".trouble"))
-    browser.one("input").send_keys("secret\n")
-    wait_for(lambda: len(browser.all("figure .plot > svg")) == 8)
-
-
-def test_another_site_can_neither_read_nor_act(chromium, fleet, tmp_path):
-    weights = write_table(tmp_path / "w.csv", np.eye(2))
-    run("submit", *fleet.session("s"), "--params", weights, "--values", weights)
-
-    class Blank(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.send_header("Content-Type", "text/html")
-            self.end_headers()
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Blank) as site:
-        threading.Thread(target=site.serve_forever, daemon=True).start()
-        chromium.get(f"http://localhost:{site.server_port}/")
-        outcomes = chromium.execute_async_script(
-            """const [server, done] = arguments;
-            const body = '{"name": "s"}', method = "POST";
-            const json = {"Content-Type": "application/json"};
-            Promise.all([
-              fetch(server + "/metrics"),
-              fetch(server + "/v1/GetSession", {method, body, headers: json}),
-              fetch(server + "/v1/DeleteSession", {method, body, headers: json}),
-              fetch(server + "/v1/DeleteSession", {method, body, mode: "no-cors"}),
-            ].map(call => call.then(reply => reply.text(), () => ""))).then(done)""",
-            fleet.page,
-        )
-        site.shutdown()
-    chromium.errors()
-    assert outcomes == [""] * 4
-    assert run_json("status", *fleet.session("s"))["samples"] == 2
+    assert HOSTILE[2] in "".join(svg_of(browser, "Paths").itertext())
+    for label, within in [("CSV", "Paths"), ("Download", "")]:
+        header = list(browser.table(label, within)[0])
+        assert header[:3] == [f"w.{name}" for name in HOSTILE]
+        assert not any(cell.startswith(tuple("=+-@")) for cell in header)

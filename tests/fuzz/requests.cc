@@ -48,14 +48,15 @@ class Fixture {
       return ++looks > 2 ? absl::CancelledError("") : absl::OkStatus();
     }};
     uint8_t number = 0;
-#define BEZMAP_FUZZ_CALL(Method, Response)                                   \
-  if (v1::Method##Request request; number++ == choice % 32) {                \
-    if (CanParse(body, request))                                             \
-      service_.Method(request, caller).IgnoreError();                        \
-    const HttpRequest http{                                                  \
-        "POST", "/v1/" #Method, "localhost", "",    "application/json",      \
-        "",     true,           false,       caller};                        \
-    if (!AnswerFromHeaders(gate_, http)) Route(service_, gate_, http, body); \
+#define BEZMAP_FUZZ_CALL(Method, Response)                              \
+  if (v1::Method##Request request; number++ == choice % 32) {           \
+    if (CanParse(body, request))                                        \
+      service_.Method(request, caller).IgnoreError();                   \
+    const HttpRequest http{                                             \
+        "POST", "/v1/" #Method, "localhost", "",    "application/json", \
+        "",     true,           false,       caller};                   \
+    if (!AnswerFromHeaders(gate_, "", http))                            \
+      Route(service_, gate_, http, body);                               \
   }
     BEZMAP_FOR_EACH_UNARY_CALL(BEZMAP_FUZZ_CALL)
 #undef BEZMAP_FUZZ_CALL
@@ -182,7 +183,7 @@ class Fixture {
   Service service_{std::unique_ptr<Store>(store_)};
   Gate gate_{{}, service_.metrics()};
   std::unique_ptr<Listener> http_ =
-      ListenHttp(service_, gate_, {"127.0.0.1"}, {}).value();
+      ListenHttp(service_, gate_, {"127.0.0.1"}, {}, "page").value();
   std::string map_file_;
   std::string sessions_;
 };

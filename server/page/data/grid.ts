@@ -1,30 +1,22 @@
-// A plane of a view, unpacked. The server has worked out every number in it.
-import type { PlaneMessage, View } from "./api";
-import type { Table } from "./dom";
+// A plane of a view, unpacked. The server has worked out every model on it.
+import { least, range } from "d3";
+import { type Plane, type View, bytesOf } from "./messages";
+import { type Columns, type Model, columnsOf, modelsOf } from "./model";
+import { type Place, Slice, isSameWeight } from "./slice";
 
-/** A model, and where it is on the plane. */
-export interface Point {
-  x: number;
-  y: number;
-  /** For each of the view's columns. */
-  values: ArrayLike<number>;
-  /** The rule that selected it, if one did. */
-  rule?: string;
-}
+/** Across the plane, up it, or to a second weight. */
+export type Direction = "x" | "y" | number[];
 
-function bytesOf(base64: string): Uint8Array<ArrayBuffer> {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return bytes;
-}
-
-function pairsOf(base64: string): [number, number][] {
+function placesOf(base64: string): Place[] {
   const numbers = new Float32Array(bytesOf(base64).buffer);
-  return Array.from({ length: numbers.length / 2 }, (_, i) => [
-    numbers[2 * i] ?? NaN,
-    numbers[2 * i + 1] ?? NaN,
-  ]);
+  return range(0, numbers.length, 2).map((i) => [numbers[i] ?? NaN, numbers[i + 1] ?? NaN]);
+}
+
+export function sliceOf({ face, objectives, rest }: View): Slice {
+  return new Slice(
+    face.map((name) => objectives.indexOf(name)),
+    rest,
+  );
 }
 
 /** Evenly spaced lines. */
@@ -39,11 +31,12 @@ class Axis {
     this.step = lines.length > 1 ? (this.last - this.first) / (lines.length - 1) : 1;
   }
 
+  clamp(value: number): number {
+    return Math.max(this.first, Math.min(this.last, value));
+  }
+
   nearest(value: number): number {
-    return Math.max(
-      0,
-      Math.min(this.lines.length - 1, Math.round((value - this.first) / this.step)),
-    );
+    return Math.round((this.clamp(value) - this.first) / this.step);
   }
 
   /** Out to the edges of the first and the last cell. */
@@ -55,95 +48,114 @@ class Axis {
 export class Grid {
   readonly x: Axis;
   readonly y: Axis;
+  readonly slice: Slice;
   readonly isTriangle: boolean;
-  /** With x changing fastest. Null outside the triangle. */
-  readonly cells: (Point | null)[] = [];
-  readonly points: Point[] = [];
-  readonly selected: Point[];
-  readonly mesh: [number, number][];
-  readonly samples: [number, number][];
+  readonly mesh: Place[];
+  readonly samplePlaces: Place[];
+  readonly samples: Model[];
+  private readonly columns: Columns;
+  private unpacked?: { models: Model[]; cells: (Model | undefined)[] };
 
   constructor(
     readonly view: View,
-    plane: PlaneMessage,
+    readonly plane: Plane,
   ) {
     this.x = new Axis(plane.x);
     this.y = new Axis(plane.y);
+    this.slice = sliceOf(view);
     this.isTriangle = plane.kind === "KIND_TRIANGLE";
-    const [inside, width] = [bytesOf(plane.inside), view.columns.length];
-    const values = new Float64Array(bytesOf(plane.values).buffer);
-    for (const y of plane.y) {
-      for (const x of plane.x) {
-        const start = this.points.length * width;
-        const point = inside[this.cells.length]
-          ? { x, y, values: values.subarray(start, start + width) }
-          : null;
-        this.cells.push(point);
-        if (point) this.points.push(point);
-      }
-    }
-    this.selected = view.selected.map(({ rule, values }, i) => ({
-      x: Number(plane.selected[2 * i]),
-      y: Number(plane.selected[2 * i + 1]),
-      values: values.map(Number),
-      rule,
-    }));
-    this.mesh = pairsOf(plane.mesh);
-    this.samples = pairsOf(plane.samples);
+    this.columns = columnsOf(view.columns);
+    this.mesh = placesOf(plane.mesh);
+    this.samplePlaces = placesOf(plane.samples);
+    this.samples = this.unpack(view.sampleValues);
   }
 
-  get isFlat(): boolean {
-    return this.y.lines.length === 1;
+  get models(): Model[] {
+    return this.contents.models;
+  }
+
+  /** The models, with x changing fastest. Undefined outside the triangle. */
+  get cells(): (Model | undefined)[] {
+    return this.contents.cells;
   }
 
   has(column: string): boolean {
-    return this.view.columns.includes(column);
+    return this.columns.has(column);
   }
 
-  reader(column: string): (point: Point | null) => number {
-    const index = this.view.columns.indexOf(column);
-    return (point) => point?.values[index] ?? NaN;
+  /** λ and α of the face's penalties alone. */
+  lambdaAlpha(weight: number[]): [lambda: number, alpha: number] {
+    const [ratio, alpha] = this.slice.ratioOf(weight);
+    return [ratio * this.view.lambdaUnit, alpha];
   }
 
-  at(x: number, y: number): Point | null {
-    return this.cells[this.y.nearest(y) * this.x.lines.length + this.x.nearest(x)] ?? null;
+  /** What lies beyond the grid is put on its rim. */
+  placeOf(weight: number[]): Place {
+    if (this.isTriangle) return this.slice.placeInTriangle(weight);
+    const [lambda, alpha] = this.lambdaAlpha(weight);
+    return [this.x.clamp(Math.log10(lambda)), this.y.clamp(alpha)];
   }
 
-  /** The points that a straight line passes. */
-  along(from: [number, number], to: [number, number]): Point[] {
+  at([x, y]: Place): Model | undefined {
+    return this.cells[this.y.nearest(y) * this.x.lines.length + this.x.nearest(x)];
+  }
+
+  nearest(weight: number[]): Model | undefined {
+    const [x, y] = this.placeOf(weight);
+    // On the triangle's edge, the nearest cell may be outside.
+    return (
+      this.at([x, y]) ??
+      least(this.models, (model) => {
+        const [otherX, otherY] = this.placeOf(model.weight);
+        return Math.hypot(otherX - x, otherY - y);
+      })
+    );
+  }
+
+  /** The model at this very weight, if the grid has it. */
+  find(weight: number[]): Model | undefined {
+    const model = this.at(this.placeOf(weight));
+    return model && isSameWeight(model.weight, weight) ? model : undefined;
+  }
+
+  get middle(): Model | undefined {
+    return this.at([(this.x.first + this.x.last) / 2, this.y.last / 2]);
+  }
+
+  /** The line through a weight: as `plane` has it if it does, and else the grid's nearest. */
+  line(weight: number[], direction: Direction, plane = this.plane): Model[] {
+    const [x, y] = this.placeOf(weight);
+    if (typeof direction !== "string") return this.between([x, y], this.placeOf(direction));
+    const cross = plane.crosses.find((each) => isSameWeight(each.weight, weight));
+    const tabulated = this.unpack((direction === "x" ? cross?.alongX : cross?.alongY) ?? "");
+    if (tabulated.length > 0) return tabulated;
+    return direction === "x"
+      ? this.between([this.x.first, y], [this.x.last, y])
+      : this.between([x, this.y.first], [x, this.y.last]);
+  }
+
+  /** Most readers never look at the second plane. */
+  private get contents() {
+    if (this.unpacked) return this.unpacked;
+    const models = this.unpack(this.plane.values);
+    let next = 0;
+    const cells = Array.from(bytesOf(this.plane.inside), (inside) =>
+      inside ? models[next++] : undefined,
+    );
+    this.unpacked = { models, cells };
+    return this.unpacked;
+  }
+
+  private between(from: Place, to: Place): Model[] {
     const [dx, dy] = [to[0] - from[0], to[1] - from[1]];
-    const steps = Math.max(
-      1,
-      Math.round(Math.max(Math.abs(dx / this.x.step), Math.abs(dy / this.y.step))),
+    const steps = Math.round(Math.max(1, Math.abs(dx / this.x.step), Math.abs(dy / this.y.step)));
+    const passed = range(steps + 1).map((i) =>
+      this.at([from[0] + (dx * i) / steps, from[1] + (dy * i) / steps]),
     );
-    const passed = Array.from({ length: steps + 1 }, (_, i) =>
-      this.at(from[0] + (dx * i) / steps, from[1] + (dy * i) / steps),
-    );
-    return [...new Set(passed)].filter((point) => point !== null);
+    return [...new Set(passed)].filter((model) => model !== undefined);
   }
 
-  /** These columns of these points, after their weights. */
-  table(points: Point[], columns: string[]): Table {
-    const places = this.view.columns.filter((name) => /^(w\.|lambda$|alpha$)/.test(name));
-    const names = [...new Set([...places, ...columns, "error", "exact"])];
-    const readers = names.map((name) => this.reader(name));
-    return [names, ...points.map((point) => readers.map((read) => read(point)))];
+  private unpack(base64: string): Model[] {
+    return modelsOf(base64, this.columns, this.view.objectives.length);
   }
-}
-
-const TITLES: Partial<Record<string, string>> = {
-  cv_mean: "CV error",
-  cv_se: "CV standard error",
-  aicc: "AICc",
-  nonzero: "Nonzero coefficients",
-  error: "Error of the map",
-  lambda: "λ",
-  alpha: "α",
-};
-
-/** A column's name, for people. */
-export function titleOf(column: string): string {
-  return (
-    TITLES[column] ?? column.replace(/^(coef|value|objective)\./, "").replace(/^w\./, "weight of ")
-  );
 }

@@ -1,26 +1,69 @@
-// The messages that the page uses, in Protobuf's JSON mapping, and where they come from.
+// The messages that the page reads, in Protobuf's JSON mapping.
 
 /** JSON has no NaN or infinity, so those come as text. */
 export type Double = number | string;
 
+export interface Answer {
+  weight: number[];
+  lambda?: Double;
+  alpha?: Double;
+  intercept?: Double;
+  intercepts: Double[];
+  solution: Double[];
+  objectives: Double[];
+  cvMean?: Double;
+  cvSe?: Double;
+  aicc?: Double;
+  nonzero: number;
+  error: Double;
+  exact: boolean;
+  far: boolean;
+}
+
+export interface Builtin {
+  family: string;
+  measure: string;
+  classes: string[];
+  staysWithWorkers: boolean;
+  recipe?: { target: string; targets: string[]; eventColumn: string; positive: string };
+  summary?: { rows: string; scales: number[]; foldSizes: number[]; nullCvMean?: Double };
+}
+
 export interface Session {
   name: string;
+  uid: string;
   paused: boolean;
+  objectives: string[];
+  outputs: string[];
+  spec?: {
+    tolerance?: number;
+    alpha?: number;
+    skipMap: boolean;
+    builtin?: Builtin;
+    custom?: { penalties?: object };
+  };
   status: {
     phase: string;
     stopReason: string;
     converged: boolean;
-    error?: number;
+    error?: Double;
     samples: string;
     mapVersion: string;
     openTasks: number;
     workers: number;
     notice: string;
     cells: number;
+    selected?: { min?: Answer; oneSe?: Answer; aicc?: Answer };
   };
 }
 
-export interface PlaneMessage {
+export interface Cross {
+  weight: number[];
+  alongX: string;
+  alongY: string;
+}
+
+export interface Plane {
   kind: "KIND_LAMBDA_ALPHA" | "KIND_TRIANGLE";
   x: number[];
   y: number[];
@@ -28,75 +71,28 @@ export interface PlaneMessage {
   values: string;
   mesh: string;
   samples: string;
-  selected: Double[];
+  crosses: Cross[];
 }
 
 export interface View {
-  session: string;
   objectives: string[];
   face: string[];
   rest: number[];
   columns: string[];
-  outputs: number;
   leading: string[];
-  planes: PlaneMessage[];
-  selected: { rule: string; values: Double[] }[];
+  planes: Plane[];
+  lambdaUnit: number;
+  sampleValues: string;
 }
 
-export interface Slice {
-  face: string[];
-  rest: number[];
-}
+/** What is inside the page: a report, or the gRPC address of the server that it came from. */
+export const { report, server } = JSON.parse(
+  document.getElementById("data")?.textContent ?? "{}",
+) as { report?: { session: Session; views: View[] }; server?: string };
 
-/** What a report holds in place of a server. Null on a server's own page. */
-export const report = JSON.parse(document.getElementById("report")?.textContent ?? "null") as {
-  session: Session;
-  views: View[];
-} | null;
-
-export class NeedsToken extends Error {}
-
-export async function call<Response>(method: string, request: object): Promise<Response> {
-  const token = sessionStorage.getItem("token");
-  const response = await fetch(`v1/${method}`, {
-    method: "POST",
-    headers: {
-      "Content-Type": "application/json",
-      ...(token && { Authorization: `Bearer ${token}` }),
-    },
-    body: JSON.stringify(request),
-  }).catch(() => {
-    throw new Error("The server does not answer.");
-  });
-  if (response.status === 401) throw new NeedsToken();
-  const body: unknown = await response.json();
-  if (!response.ok) throw new Error((body as { message: string }).message);
-  return body as Response;
-}
-
-export async function listSessions(): Promise<Session[]> {
-  const sessions: Session[] = [];
-  let pageToken = "";
-  do {
-    const page = await call<{ sessions: Session[]; nextPageToken: string }>("ListSessions", {
-      pageSize: 1000,
-      pageToken,
-    });
-    sessions.push(...page.sessions);
-    pageToken = page.nextPageToken;
-  } while (pageToken);
-  return sessions;
-}
-
-export async function getView(session: string, slice?: Slice): Promise<View> {
-  if (!report) return call<View>("GetView", { session, ...slice });
-  const same = (view: View) => !slice || view.face.every((name) => slice.face.includes(name));
-  const view = report.views.find(same);
-  if (!view)
-    throw new Error("This report does not hold that face. The server's page has them all.");
-  return view;
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+export function bytesOf(base64: string): Uint8Array<ArrayBuffer> {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
 }
