@@ -420,6 +420,8 @@ def test_every_plot_is_saved_whole_and_without_the_cursor(each_browser, site):
         assert not svg.findall(".//*[@aria-description='cursor']/*")
         if title in ("CV error", "CV curve", "Pareto front"):
             assert "CV error (deviance)" in text
+    heat_map = browser.download(lambda: browser.press("SVG", "CV error"))
+    assert ' xlink:href="data:image/png' in heat_map
     assert svg_of(browser, "CV curve").findall(".//*[@aria-description='selected']/*")
 
     browser.point(-30, 20).click().perform()

@@ -10,6 +10,8 @@ const FONT = "system-ui, sans-serif";
 const LEADING = 1.35;
 const MARGIN = 8;
 const SWATCH = 20;
+const XMLNS = "http://www.w3.org/2000/xmlns/";
+const XLINK = "http://www.w3.org/1999/xlink";
 
 export interface KeyEntry {
   text: string;
@@ -61,6 +63,8 @@ class Sheet {
 
   constructor(private readonly width: number) {
     this.svg.attr("font-family", FONT).attr("font-size", FONT_SIZE).attr("fill", INK);
+    // Without this prefix, a heat map is blank once it is pasted into HTML.
+    this.svg.node()?.setAttributeNS(XMLNS, "xmlns:xlink", XLINK);
     this.svg.append("rect").attr("width", "100%").attr("height", "100%").attr("fill", "white");
   }
 

@@ -59,9 +59,10 @@ export function Saving({ problem, source, model, workerHint, onSolved }: Props) 
         </button>
         {isLive && (
           <button
-            disabled={!model || model.isExact}
+            disabled={!model}
             onClick={() => {
-              if (model) void solve(source, model);
+              if (model?.isExact) save(model);
+              else if (model) void solve(source, model);
             }}
           >
             Solve exactly and download
