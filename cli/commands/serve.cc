@@ -150,7 +150,8 @@ class Serve final : public Command {
       const Endpoint& grpc) const {
     if (!port) return nullptr;
     absl::StatusOr<std::unique_ptr<Listener>> http =
-        ListenHttp(service, gate, *port, tls_, LivePage(grpc.Text()));
+        ListenHttp(service, gate, *port, tls_,
+                   LivePage(grpc.Text(), !tls_.certificate.empty()));
     if (http.ok()) {
       spdlog::info("the page is at {}://{}/",
                    tls_.certificate.empty() ? "http" : "https",

@@ -140,9 +140,10 @@ v1::Session Outline(const v1::Session& whole, const std::string& title) {
 
 }  // namespace
 
-std::string LivePage(const std::string& grpc_address) {
-  return Page(nlohmann::json({{"server", grpc_address}}).dump(),
-              /*calls=*/true);
+std::string LivePage(const std::string& grpc_address, bool uses_tls) {
+  return Page(
+      nlohmann::json({{"server", grpc_address}, {"tls", uses_tls}}).dump(),
+      /*calls=*/true);
 }
 
 absl::StatusOr<std::string> MakeReport(Api& api, const std::string& session,

@@ -9,8 +9,8 @@
 namespace bezmap {
 
 // The page, whole: its script and its style are inside it. It calls the server
-// that it came from, and names `grpc_address` in the commands that it suggests.
-std::string LivePage(const std::string& grpc_address);
+// that it came from, and suggests commands that reach `grpc_address`.
+std::string LivePage(const std::string& grpc_address, bool uses_tls);
 
 // The same page for one session, with its views inside it. It has at most 10
 // MB, unless the selected models alone come near that.

@@ -200,6 +200,9 @@ def test_tls_guards_both_ports(mutual, idle_fleet, tmp_path):
         code, text = idle_fleet.http("/v1/ListSessions", {}, context)
         assert code == (200 if admitted else 401)
         assert ("sessions" in json.loads(text)) == admitted
+    assert (
+        f'"{idle_fleet.address}","tls":true' in idle_fleet.http("/", None, context)[1]
+    )
     idle_fleet.worker(*trust, *good)
     assert run_json(*TUNE_DIABETES, *idle_fleet.session("s"), *trust, *good)[
         "converged"

@@ -85,10 +85,10 @@ export interface View {
   sampleValues: string;
 }
 
-/** What is inside the page: a report, or the gRPC address of the server that it came from. */
-export const { report, server } = JSON.parse(
+/** What is inside the page: a report, or how to reach the gRPC port of the server that it came from. */
+export const { report, server, tls } = JSON.parse(
   document.getElementById("data")?.textContent ?? "{}",
-) as { report?: { session: Session; views: View[] }; server?: string };
+) as { report?: { session: Session; views: View[] }; server?: string; tls?: boolean };
 
 export function bytesOf(base64: string): Uint8Array<ArrayBuffer> {
   const text = atob(base64);

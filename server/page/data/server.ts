@@ -1,5 +1,5 @@
 // Calls to the server that the page came from.
-import { type Session, server } from "./messages";
+import { type Session, server, tls } from "./messages";
 
 /** The page's own folder, which a proxy may have put under a prefix. */
 const BASE = location.pathname.replace(/\/?$/, "/");
@@ -68,11 +68,17 @@ export async function listSessions(signal: AbortSignal): Promise<Session[]> {
 }
 
 /** What to give as --server. A server on every interface is where its page is. */
-export function grpcAddress(): string {
+function grpcAddress(): string {
   return (server ?? "").replace(/^(0\.0\.0\.0|\[::\])(?=:)/, location.hostname);
 }
 
 /** A `bezmap` command that reaches this server. */
 export function command(words: string): string {
-  return `${readToken() && "BEZMAP_TOKEN=TOKEN "}bezmap ${words} --server ${grpcAddress()}`;
+  const secret = readToken() && "BEZMAP_TOKEN=TOKEN ";
+  return `${secret}bezmap ${words} --server ${grpcAddress()}${tls ? " --tls" : ""}`;
+}
+
+/** A Python client of this server. */
+export function pythonClient(): string {
+  return `bezmap.Client("${grpcAddress()}"${tls ? ", tls=True" : ""})`;
 }

@@ -3,14 +3,14 @@ import { useEffect, useMemo } from "preact/hooks";
 import { type Session, report } from "../data/messages";
 import { counted, percent, shortNumber } from "../data/numbers";
 import { Problem } from "../data/problem";
-import { command, grpcAddress } from "../data/server";
+import { command, pythonClient } from "../data/server";
 import { Report, Server } from "../data/source";
 import { describe, lacksWorkers, stateOf } from "../data/words";
 import type { Choices, Choose } from "../state/address";
 import { Explorer } from "./explorer";
 
 function workerCommand({ name, spec }: Session): string {
-  if (!spec?.builtin) return `bezmap.Client("${grpcAddress()}").session("${name}").work(solve)`;
+  if (!spec?.builtin) return `${pythonClient()}.session("${name}").work(solve)`;
   return command(`worker --session ${name}${spec.builtin.staysWithWorkers ? " --data FILE" : ""}`);
 }
 
