@@ -57,7 +57,6 @@ add_library(bezmap_core
   map/fit/miss.cc
   map/fit/objective_fit.cc
   map/fit/observations.cc
-  map/fit/output_scales.cc
   map/fit/pairs.cc
   map/fit/refinement.cc
   map/fit/simplex_map.cc
@@ -66,6 +65,7 @@ add_library(bezmap_core
   map/mesh.cc
   map/objective_model.cc
   map/one_simplex.cc
+  map/output_scales.cc
   map/rounding.cc
   map/trade_off.cc
   map/view.cc

@@ -33,11 +33,6 @@ Matrix Products(const MatrixView& a, const MatrixView& b) {
   return products;
 }
 
-Vector InverseScales(const Vector& sizes) {
-  if (sizes.maxCoeff() == 0) return Vector::Ones(sizes.size());
-  return sizes.cwiseMax(1e-8 * sizes.maxCoeff()).cwiseInverse();
-}
-
 Vector DotRows(const MatrixView& rows, const VectorView& vector) {
   Vector result(rows.rows());
   for (Index i = 0; i < rows.rows(); ++i) {

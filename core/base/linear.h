@@ -38,10 +38,6 @@ void SumRowsEach(const MatrixView& rows, const MatrixView& factors,
 void AddOuterProducts(const MatrixView& rows, const VectorView& weights,
                       Matrix& sum);
 
-// One over each of some sizes. A size that is zero but for rounding, next to
-// the largest, is not blown up.
-Vector InverseScales(const Vector& sizes);
-
 // The entries of `matrix` in these rows and columns.
 Matrix BlockOf(const Matrix& matrix, const std::vector<int>& indices);
 

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
-#include "core/base/linear.h"
 #include "core/base/status.h"
 #include "core/bezier/design.h"
 #include "core/bezier/fit.h"
 #include "core/map/error_field.h"
+#include "core/map/output_scales.h"
 #include "core/problem/draws.h"
 
 namespace bezmap {
@@ -36,10 +37,14 @@ Matrix OutputsAt(const Map& map, const Matrix& weights) {
   return outputs;
 }
 
-Vector ScalesOf(const Problem& problem, const Matrix& solutions) {
+Vector ScalesOf(const Problem& problem, const Matrix& weights,
+                const Matrix& solutions) {
   if (problem.data) return problem.data->scales;
-  return problem.has_loss() ? Vector::Ones(problem.outputs())
-                            : InverseScales(solutions.colwise().norm());
+  if (problem.has_loss()) return Vector::Ones(problem.outputs());
+  return InverseOutputSizes(
+      solutions.colwise().norm(), solutions.rows(), [&](Index i) {
+        return std::pair<Vector, Vector>(weights.row(i), solutions.row(i));
+      });
 }
 
 // Adds the map's own errors on the face to those of the simplex.
@@ -61,7 +66,7 @@ absl::Status AddErrors(const Map& map, const Face& face, OneSimplex& one) {
       },
       Reading::kWithoutFolds);
   one.map_error = std::sqrt(squares.mean());
-  const Vector scales = ScalesOf(problem, truth);
+  const Vector scales = ScalesOf(problem, weights, truth);
   const Matrix misses =
       ValuesAt(one.simplex, weights).rightCols(problem.outputs()) - truth;
   if (const double size =
@@ -91,7 +96,7 @@ double MeasureError(const Map& map, const Face& face,
             .rightCols(problem.outputs());
     const Matrix misses =
         ValuesAt(simplex, weights).rightCols(problem.outputs()) - truth;
-    const Vector scales = ScalesOf(problem, truth);
+    const Vector scales = ScalesOf(problem, weights, truth);
     const double miss = (misses * scales.asDiagonal()).norm();
     if (miss > 0)
       worst = std::max(worst, miss / (truth * scales.asDiagonal()).norm());

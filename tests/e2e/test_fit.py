@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import math
+import re
 import subprocess
 
 import numpy as np
@@ -314,3 +315,16 @@ def test_an_output_counts_in_any_unit_unless_it_is_rounding(known, tmp_path):
     assert fitted(front * [1e9, 1, 1e-6]) == (degree, pytest.approx(error, rel=0.5))
     rounding = 1e-17 * random.normal(size=(150, 1))
     assert fitted(np.hstack([front, rounding]))[1] < 2 * error
+
+
+def test_an_export_reports_its_error_in_an_output_of_any_unit(tmp_path):
+    t = np.linspace(0, 1, 50)
+    params = write_table(tmp_path / "w.csv", np.c_[1 - t, t])
+    said = []
+    for unit in (1, 1e-12):
+        values = write_table(tmp_path / "v.csv", np.c_[t, unit * t**3])
+        source = tmp_path / "map.bezmap"
+        run("fit", "--params", params, "--values", values, "--out", source)
+        done = attempt("export", source, "--degree=1", "--out", tmp_path / "line.csv")
+        said.append(re.search(r"([\d.]+)%", done.stdout + done.stderr)[1])
+    assert said[0] == said[1] and float(said[0]) > 10

@@ -7,7 +7,7 @@
 
 #include "core/base/parallel.h"
 #include "core/map/coder.h"
-#include "core/map/fit/output_scales.h"
+#include "core/map/output_scales.h"
 
 namespace bezmap {
 namespace {
@@ -157,7 +157,9 @@ Vector OutputImportance(const Problem& problem, const Samples& samples,
     // A constant output has no spread, only rounding.
     if (sizes[j] < 1e-12 * size) sizes[j] = size;
   }
-  return InverseOutputSizes(samples, sizes);
+  return InverseOutputSizes(sizes, values.size(), [&](Index i) {
+    return std::pair(samples[i]->task.weight, samples[i]->solution);
+  });
 }
 
 }  // namespace bezmap

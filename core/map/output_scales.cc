@@ -1,17 +1,18 @@
-#include "core/map/fit/output_scales.h"
+#include "core/map/output_scales.h"
 
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
-#include "core/base/linear.h"
 #include "core/base/random.h"
 
 namespace bezmap {
 namespace {
 
+// Beside the largest output, one that is smaller than this may be rounding.
+constexpr double kTiny = 1e-8;
 // Enough to tell, and few enough to compare each with each.
-constexpr size_t kMostSamples = 200;
+constexpr size_t kMostPoints = 200;
 // Von Neumann's ratio is 2 for noise, and at least 1 for a lone blip.
 constexpr double kSmoothRatio = 0.7;
 
@@ -38,18 +39,21 @@ bool IsSmooth(const Vector& values, const Matrix& distances) {
 
 }  // namespace
 
-Vector InverseOutputSizes(const Samples& samples, const Vector& sizes) {
-  Vector inverses = InverseScales(sizes);
+Vector InverseOutputSizes(
+    const Vector& sizes, Index count,
+    absl::FunctionRef<std::pair<Vector, Vector>(Index)> read) {
+  if (sizes.maxCoeff() == 0) return Vector::Ones(sizes.size());
+  Vector inverses = sizes.cwiseMax(kTiny * sizes.maxCoeff()).cwiseInverse();
   const Vector own = (sizes.array() > 0).select(sizes.cwiseInverse(), inverses);
   if (own == inverses) return inverses;
-  std::vector<int> order =
-      Random(0).Permutation(static_cast<int>(samples.size()));
-  order.resize(std::min(order.size(), kMostSamples));
+  std::vector<int> order = Random(0).Permutation(static_cast<int>(count));
+  order.resize(std::min(order.size(), kMostPoints));
   Matrix values(order.size(), sizes.size());
-  Matrix weights(order.size(), samples[0]->task.weight.size());
+  Matrix weights(order.size(), read(0).first.size());
   for (Index i = 0; i < values.rows(); ++i) {
-    values.row(i) = samples[order[i]]->solution.cwiseProduct(own);
-    weights.row(i) = samples[order[i]]->task.weight;
+    const auto [weight, outputs] = read(order[i]);
+    weights.row(i) = weight;
+    values.row(i) = outputs.cwiseProduct(own);
   }
   const bool has_weights = weights.cols() > 0;
   const Matrix distances = SquaredDistances(has_weights ? weights : values);
