@@ -1,7 +1,15 @@
+# Each is compiled for several instruction sets.
+set(kernel_sources
+  base/float_kernels.cc
+  base/kernels/basis.cc
+  base/kernels/cholesky.cc
+  base/kernels/product.cc
+  base/kernels/vector.cc)
+
 add_library(bezmap_core
   base/cholesky.cc
-  base/float_kernels.cc
   base/kernels.cc
+  ${kernel_sources}
   base/linear.cc
   base/parallel.cc
   base/products.cc
@@ -75,13 +83,16 @@ add_library(bezmap_core
   penalty/regularizer.cc
   plan/assessment.cc
   plan/audit.cc
-  plan/curve.cc
   plan/error_estimate.cc
   plan/error_scale.cc
-  plan/path.cc
   plan/planner.cc
   plan/sampler.cc
-  plan/search.cc
+  plan/search/curve.cc
+  plan/search/group_trials.cc
+  plan/search/path.cc
+  plan/search/search.cc
+  plan/search/simplest.cc
+  plan/search/survey.cc
   plan/selector.cc
   plan/settings.cc
   problem/answer.cc
@@ -121,5 +132,4 @@ target_link_libraries(bezmap_core
   PRIVATE absl::flat_hash_map $<BUILD_INTERFACE:Boost::headers> hwy::hwy)
 target_precompile_headers(bezmap_core PRIVATE
   base/matrix.h base/status.h <algorithm> <memory> <optional> <random> <span>)
-set_source_files_properties(base/float_kernels.cc base/kernels.cc PROPERTIES
-  SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(${kernel_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

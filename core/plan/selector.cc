@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/base/status.h"
-#include "core/plan/search.h"
+#include "core/plan/search/search.h"
 
 namespace bezmap {
 namespace {

@@ -1,9 +1,9 @@
-#ifndef BEZMAP_CORE_PLAN_PATH_H_
-#define BEZMAP_CORE_PLAN_PATH_H_
+#ifndef BEZMAP_CORE_PLAN_SEARCH_PATH_H_
+#define BEZMAP_CORE_PLAN_SEARCH_PATH_H_
 
 #include <map>
 
-#include "core/plan/curve.h"
+#include "core/plan/search/curve.h"
 #include "core/problem/answer.h"
 #include "core/problem/problem.h"
 
@@ -60,6 +60,11 @@ class Path {
   int grid_steps_;
 };
 
+// For a curve of a path: the step of its lowest point, and the multiple of
+// `multiple` that is nearest to the middle of its interval i.
+int StepOfLeast(const Curve& curve);
+int MiddleStep(const Curve& curve, size_t i, int multiple);
+
 }  // namespace bezmap
 
-#endif  // BEZMAP_CORE_PLAN_PATH_H_
+#endif  // BEZMAP_CORE_PLAN_SEARCH_PATH_H_

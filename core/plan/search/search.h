@@ -1,13 +1,12 @@
-#ifndef BEZMAP_CORE_PLAN_SEARCH_H_
-#define BEZMAP_CORE_PLAN_SEARCH_H_
+#ifndef BEZMAP_CORE_PLAN_SEARCH_SEARCH_H_
+#define BEZMAP_CORE_PLAN_SEARCH_SEARCH_H_
 
 #include <array>
-#include <map>
 #include <optional>
-#include <utility>
 #include <vector>
 
-#include "core/plan/path.h"
+#include "core/plan/search/group_trials.h"
+#include "core/plan/search/survey.h"
 #include "core/problem/answer.h"
 #include "core/problem/problem.h"
 
@@ -42,7 +41,7 @@ class Search {
   Search(const Problem& problem, std::optional<double> alpha);
 
   // Goes on from `earlier`, whose own copy of the problem may be gone.
-  Search(const Problem& problem, const Search& earlier);
+  Search(const Problem& problem, Search earlier);
 
   // The next round; empty once the search has ended.
   std::vector<Probe> Ask() const;
@@ -50,8 +49,7 @@ class Search {
   void Tell(std::vector<Answer> figures);
 
  private:
-  // A path's index, and a step on it.
-  using Place = std::pair<int, int>;
+  using Place = Survey::Place;
 
   // A figure to minimize.
   struct Goal {
@@ -70,11 +68,6 @@ class Search {
     bool is_found() const { return !std::isnan(best); }
   };
 
-  const Answer& At(Place place) const;
-  int PathThrough(const Vector& ratios);
-  int PathOfShare(double share);
-  void Want(Place place, Effort effort);
-  void WantNear(const Vector& ratios, Effort effort);
   void Rank(Goal& goal) const;
   Goal& validation() { return goals_[0]; }
   bool IsStepwise(const Goal& goal) const;
@@ -82,31 +75,18 @@ class Search {
   void Scan(int path);
   void FollowDescent(int path, const Goal& goal);
   void RefinePath(int path, const Goal& goal);
-  void StartPathBetween(double low, double high, const Goal& goal);
   void RefineMixes(const Goal& goal);
   void MoveCompass(Goal& goal);
-  void StartTrials();
-  void JudgeTrials();
-  Place Simplest(Place within, double ceiling) const;
-  void Bracket(int path, Place simplest, double ceiling);
-  void Simplify();
   void PlanRound();
 
-  const Problem& problem_;
-  Matrix axes_;  // Each row is a mix of the terms that counts as one penalty.
+  Survey survey_;
   bool one_mix_;
-  // A trial changes one group's weight. Its path is after all others.
-  int trial_rounds_left_;
-  size_t first_trial_ = 0;  // 0 while there are none.
-  std::vector<Path> paths_;
-  int scanned_;  // This many of them, the first, are scanned.
-  // With two penalties, the paths by the first one's share of their mix.
-  std::map<double, int> by_share_;
+  GroupTrials trials_;
+  int scanned_;                // This many paths, the first, are scanned.
   std::array<Goal, 2> goals_;  // cv_mean and AICc.
-  std::map<Place, Effort> wanted_;
   int rounds_ = 0;
 };
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CORE_PLAN_SEARCH_H_
+#endif  // BEZMAP_CORE_PLAN_SEARCH_SEARCH_H_

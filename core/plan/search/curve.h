@@ -1,5 +1,5 @@
-#ifndef BEZMAP_CORE_PLAN_CURVE_H_
-#define BEZMAP_CORE_PLAN_CURVE_H_
+#ifndef BEZMAP_CORE_PLAN_SEARCH_CURVE_H_
+#define BEZMAP_CORE_PLAN_SEARCH_CURVE_H_
 
 #include <cstddef>
 #include <vector>
@@ -20,10 +20,10 @@ class Curve {
   size_t size() const { return points_.size(); }
   const Point& operator[](size_t i) const { return points_[i]; }
 
-  // The least value between points i and i + 1, if the function sags there
-  // `caution` times as much as a parabola that bends as it does at either of
-  // them. Minus infinity while there are too few points to show a bend.
-  double LeastBetween(size_t i, double caution) const;
+  // The least value between points i and i + 1, if the function has a kink
+  // there and bends as it does at either of them. Minus infinity while there
+  // are too few points to show a bend.
+  double LeastBetween(size_t i) const;
 
   // These two need a point.
   const Point& Lowest() const;
@@ -39,4 +39,4 @@ class Curve {
 
 }  // namespace bezmap
 
-#endif  // BEZMAP_CORE_PLAN_CURVE_H_
+#endif  // BEZMAP_CORE_PLAN_SEARCH_CURVE_H_

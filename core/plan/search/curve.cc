@@ -1,4 +1,4 @@
-#include "core/plan/curve.h"
+#include "core/plan/search/curve.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,6 +6,12 @@
 #include "core/base/matrix.h"
 
 namespace bezmap {
+namespace {
+
+// A kink sags twice as far as the parabola through the points around it.
+constexpr double kKinkSag = 2;
+
+}  // namespace
 
 double Curve::BendAt(size_t i) const {
   if (i == 0 || i + 1 == size()) return 0;
@@ -17,13 +23,13 @@ double Curve::BendAt(size_t i) const {
          (points_[i + 1].x - points_[i - 1].x);
 }
 
-double Curve::LeastBetween(size_t i, double caution) const {
+double Curve::LeastBetween(size_t i) const {
   if (size() < 3) return -kInfinity;
   const auto [low, high] = std::minmax(points_[i].y, points_[i + 1].y);
   const double width = points_[i + 1].x - points_[i].x;
   // From the lower end, the parabola is low + (high - low) t - sag t (1 - t).
   const double sag =
-      caution * std::max(BendAt(i), BendAt(i + 1)) * width * width;
+      kKinkSag * std::max(BendAt(i), BendAt(i + 1)) * width * width;
   const double descent = sag - (high - low);
   return descent > 0 ? low - descent * descent / (4 * sag) : low;
 }

@@ -1,4 +1,4 @@
-#include "core/plan/path.h"
+#include "core/plan/search/path.h"
 
 #include <algorithm>
 #include <cmath>
@@ -56,6 +56,15 @@ Curve Path::CurveOf(double Answer::* figure) const {
       curve.Add(step, point.figures.*figure);
   }
   return curve;
+}
+
+int StepOfLeast(const Curve& curve) {
+  return static_cast<int>(curve.Lowest().x);
+}
+
+int MiddleStep(const Curve& curve, size_t i, int multiple) {
+  return multiple * static_cast<int>(std::lround((curve[i].x + curve[i + 1].x) /
+                                                 (2 * multiple)));
 }
 
 }  // namespace bezmap
