@@ -85,6 +85,7 @@ add_library(bezmap_core
   plan/audit.cc
   plan/error_estimate.cc
   plan/error_scale.cc
+  plan/forecast.cc
   plan/planner.cc
   plan/sampler.cc
   plan/search/curve.cc

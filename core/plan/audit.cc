@@ -14,10 +14,11 @@ constexpr double kConfidence = 2.5;
 
 }  // namespace
 
-std::vector<Task> DesignAudit(const Problem& problem, const Map* map,
+std::vector<Task> DesignAudit(const Problem& problem, const Chart& chart,
+                              const Mesh* mesh,
                               const std::vector<double>& squares,
                               const Draw& draw, Index count, Random& random) {
-  const bool meshed = map != nullptr && map->mesh;
+  const bool meshed = mesh != nullptr;
   const Pool pool =
       DrawPool(problem, draw, count * (meshed ? kPoolPerTask : 1), random);
   const Index size = pool.weights.rows();
@@ -26,7 +27,10 @@ std::vector<Task> DesignAudit(const Problem& problem, const Map* map,
   std::iota(order.begin(), order.end(), 0);
   Vector appeal = Vector::Ones(size);
   if (meshed) {
-    const std::vector<int> cells = LocateWeights(*map, pool.weights);
+    std::vector<int> cells(size);
+    Vector barycentric(pool.weights.cols());
+    for (Index i = 0; i < size; ++i)
+      cells[i] = mesh->Locate(chart.PointOf(pool.weights.row(i)), barycentric);
     std::ranges::stable_sort(order, {}, [&](int i) { return cells[i]; });
     Vector doubts(size);
     for (Index i = 0; i < size; ++i)
@@ -45,7 +49,6 @@ std::vector<Task> DesignAudit(const Problem& problem, const Map* map,
     progress -= picks;
     tasks.push_back({.weight = pool.weights.row(i),
                      .role = Role::kAudit,
-
                      .share = pool.share * picks / appeal[i]});
   }
   return tasks;

@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "core/base/random.h"
-#include "core/map/map.h"
+#include "core/map/chart.h"
+#include "core/map/mesh.h"
 #include "core/problem/draws.h"
 #include "core/problem/sample.h"
 
@@ -14,8 +15,9 @@ namespace bezmap {
 
 // At most `count` tasks from one draw. Errors are heavy-tailed, so weights are
 // spread evenly over a mesh's cells and favour those with the greatest
-// `squares`; each task's share undoes that. `map` is null if there is none yet.
-std::vector<Task> DesignAudit(const Problem& problem, const Map* map,
+// `squares`; each task's share undoes that. `mesh` may be null.
+std::vector<Task> DesignAudit(const Problem& problem, const Chart& chart,
+                              const Mesh* mesh,
                               const std::vector<double>& squares,
                               const Draw& draw, Index count, Random& random);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <iterator>
 #include <utility>
 
@@ -126,22 +127,33 @@ absl::StatusOr<Progress> Planner::AdvanceDesign(Plan next,
 absl::Status Planner::AdvanceMap(const Plan& plan, const Samples& samples,
                                  Progress& progress) const {
   Plan& next = progress.plan;
-  BEZMAP_ASSIGN_OR_RETURN(auto mesh, sampler_->MeshOf(plan));
-  BEZMAP_ASSIGN_OR_RETURN(
-      MapFit fit, FitMap(problem_, settings_, next, std::move(mesh), samples));
+  BEZMAP_ASSIGN_OR_RETURN(const auto mesh, sampler_->MeshOf(plan));
+  BEZMAP_ASSIGN_OR_RETURN(MapFit fit,
+                          FitMap(problem_, settings_, next, mesh, samples));
   const Samples round = Filter(samples, [&](const Task& task) {
     return task.role != Role::kUnrequested && task.round == plan.round;
   });
   const bool audited =
       sampler_->IsAudit(plan) && !plan.reopened && progress.map;
+  const auto is_of_audit = [&](const Task& task) {
+    return task.role == Role::kAudit && task.round == plan.round;
+  };
+  const Samples audit = audited ? Filter(round, is_of_audit) : Samples();
+  if (mesh && !audit.empty() && audit.size() < round.size()) {
+    // The audit is of the map with this round's nodes, which has not seen it.
+    BEZMAP_ASSIGN_OR_RETURN(MapFit unaudited,
+                            FitMap(problem_, settings_, next, mesh,
+                                   Filter(samples, std::not_fn(is_of_audit))));
+    progress.map = std::make_shared<Map>(std::move(unaudited.map));
+  }
   if (audited && fit.map.mesh) {
     // The fit may pass through these samples, and so hide where it was wrong.
-    std::ranges::move(MissesOf(*progress.map, fit.importance, round),
+    std::ranges::move(MissesOf(*progress.map, fit.importance, audit),
                       std::back_inserter(fit.sample_misses));
   }
   Assessment assessment(fit, settings_, progress.selection);
-  if (audited && !round.empty()) {
-    assessment.ScoreAudit(*progress.map, round, next);
+  if (!audit.empty()) {
+    assessment.ScoreAudit(*progress.map, audit, next);
   } else {
     assessment.Forecast(kCaution, next);
   }

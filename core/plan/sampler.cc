@@ -6,6 +6,7 @@
 #include "core/base/status.h"
 #include "core/map/fit/refinement.h"
 #include "core/plan/audit.h"
+#include "core/plan/forecast.h"
 
 namespace bezmap {
 namespace {
@@ -124,7 +125,22 @@ class MeshSampler final : public Sampler {
     return worst;
   }
 
-  void Refine(const Assessment& assessment, int budget, Plan& plan) const {
+  std::vector<DrawError> DrawErrors(const Assessment& assessment,
+                                    const Plan& plan) const {
+    std::vector<DrawError> errors;
+    for (Draw& draw : DrawsOf(problem_)) {
+      const size_t k = errors.size();
+      const ErrorEstimate& estimate = assessment.estimates()[k];
+      const double factor =
+          estimate.total > 0 ? Excess(assessment, plan, k) / estimate.total : 0;
+      errors.push_back({std::move(draw), estimate.parts});
+      for (double& part : errors.back().parts) part *= factor;
+    }
+    return errors;
+  }
+
+  // Returns whether the new nodes are forecast to make an audit due.
+  bool Refine(const Assessment& assessment, int budget, Plan& plan) const {
     const Mesh& mesh = *assessment.map().mesh;
     const size_t validation = assessment.validation();
     const double worst = WorstExcess(assessment, plan);
@@ -154,10 +170,16 @@ class MeshSampler final : public Sampler {
     const double share = std::clamp(1.5 * (1 - 1 / worst), 0.25, 0.7);
     const Index known = std::ssize(mesh.nodes());
     Mesh finer = RefineMesh(mesh, priorities, share, known + budget);
+    bool suffices = false;
     // A custom solve may take long, and a fleet waits at the end of each round.
     if (!problem_.has_loss()) {
-      Mesh ahead = RefineAhead(mesh, priorities, worst, known + budget);
-      if (ahead.nodes().size() > finer.nodes().size()) finer = std::move(ahead);
+      // Noise would draw a forecast on for ever, so it goes only as far as it
+      // takes to see a stall.
+      Leap leap = RefineAhead(mesh, plan.chart, DrawErrors(assessment, plan),
+                              kStallGrowth * known, known + budget);
+      suffices = leap.suffices;
+      if (leap.mesh.nodes().size() > finer.nodes().size())
+        finer = std::move(leap.mesh);
     }
     AddNodeTasks(finer, known, plan, [&](Index node) {
       size_t cell = finer.nodes()[node].parent;
@@ -166,6 +188,7 @@ class MeshSampler final : public Sampler {
       // then.
       return !problem_.data || needs_folds(cell);
     });
+    return suffices;
   }
 
   void AddTasks(const Assessment& assessment, bool audited, bool stalled,
@@ -180,10 +203,14 @@ class MeshSampler final : public Sampler {
     const int kept = audited
                          ? std::clamp(left / 2, AuditSize(), AuditSize(limit))
                          : AuditSize(limit);
-    if (!ready && !stalled)
-      Refine(assessment, left - (reserve ? kept : 0), plan);
-    if (plan.tasks.empty() && may_audit)
-      AddAudit(&assessment, std::min(left, AuditSize(plan.spent)), plan);
+    const bool suffices = !ready && !stalled &&
+                          Refine(assessment, left - (reserve ? kept : 0), plan);
+    const int size = std::min(limit - plan.spent, AuditSize(plan.spent));
+    // The last few nodes are not worth a round of their own.
+    const bool joins =
+        suffices && reserve && std::ssize(plan.tasks) <= AuditSize(plan.spent);
+    if (plan.tasks.empty() ? may_audit : joins)
+      AddAudit(&assessment, size, plan);
   }
 };
 
@@ -264,16 +291,17 @@ void Sampler::AddAudit(const Assessment* assessment, int size,
   plan.phase = Phase::kAuditing;
   Random random(settings_.seed, plan.round + 1);
   const std::vector<Draw> draws = DrawsOf(problem_);
+  // It has any nodes that this round adds to the assessed map.
+  const std::shared_ptr<const Mesh> mesh = MeshOf(plan).value();
   const Index end = std::ssize(plan.tasks) + size;
   for (int k = 0; k < std::ssize(draws); ++k) {
     const Index count =
         (end - std::ssize(plan.tasks)) / (std::ssize(draws) - k);
-    std::vector<Task> tasks =
-        assessment == nullptr
-            ? DesignAudit(problem_, nullptr, {}, draws[k], count, random)
-            : DesignAudit(problem_, &assessment->map(),
-                          assessment->estimates()[k].counted, draws[k], count,
-                          random);
+    const std::vector<double> squares =
+        mesh ? ForecastSquares(*mesh, assessment->estimates()[k].counted)
+             : std::vector<double>();
+    std::vector<Task> tasks = DesignAudit(problem_, plan.chart, mesh.get(),
+                                          squares, draws[k], count, random);
     for (int turn = random.Below(kAuditsPerValidation); Task & task : tasks) {
       task.round = plan.round;
       task.index = k;

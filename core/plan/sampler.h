@@ -10,8 +10,8 @@ namespace bezmap {
 
 // Chooses the weights that a map is fitted to and audited on, by one of two
 // strategies. A mesh is refined where it looks wrong, and audited once it looks
-// right. One simplex is audited in every round, and then fitted to those
-// weights.
+// right, or beside the few nodes that are forecast to make it so. One simplex
+// is audited in every round, and then fitted to those weights.
 class Sampler {
  public:
   // The most numbers that a map's control points may hold.

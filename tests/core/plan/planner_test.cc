@@ -272,6 +272,70 @@ TEST(PlannerTest, PutsCustomOutputsOnComparableScales) {
   }
 }
 
+// The minimum of three weighted quadratics, each nearly flat along some axes.
+// It changes fastest near the edges.
+Sample Steep(const Task& task) {
+  Random random(1);
+  const Matrix curvatures = NormalMatrix(12, 3, random).array().square() + 0.01;
+  const Matrix pulls = curvatures.cwiseProduct(NormalMatrix(12, 3, random));
+  return {task, (pulls * task.weight).cwiseQuotient(curvatures * task.weight)};
+}
+
+// A fleet waits at the end of each. An audit may fail by chance, and add some.
+TEST(PlannerTest, ACustomProblemTakesFewRounds) {
+  constexpr int kSeeds = 6;
+  Spec spec = ParseSpec(CustomSession(3, 12)).value();
+  int rounds = 0;
+  int samples = 0;
+  for (int seed = 0; seed < kSeeds; ++seed) {
+    SCOPED_TRACE(seed);
+    spec.settings.seed = seed;
+    const Progress result = RunToEnd(spec, Steep);
+    EXPECT_EQ(result.plan.stop_reason, StopReason::kConverged);
+    EXPECT_LE(MeasureError(*result.map, Steep), spec.settings.tolerance);
+    rounds += result.plan.round;
+    samples += result.plan.spent;
+  }
+  EXPECT_LE(rounds, 9 * kSeeds);
+  EXPECT_LE(samples, 3000 * kSeeds);
+}
+
+TEST(PlannerTest, AnAuditBesideNodesScoresTheMapThatHasThoseAndNotItself) {
+  const Spec spec = ParseSpec(CustomSession(3, 12)).value();
+  const Planner planner(spec.problem, spec.settings);
+  Progress progress{planner.Start()};
+  Samples samples;
+  while (true) {
+    for (const Task& task : progress.plan.tasks)
+      samples.push_back(std::make_shared<Sample>(Steep(task)));
+    if (progress.plan.phase != Phase::kRefining) break;
+    progress = planner.Advance(progress.plan, progress.map, samples).value();
+  }
+  ASSERT_EQ(progress.plan.tasks.front().role, Role::kNode);
+  ASSERT_EQ(progress.plan.tasks.back().role, Role::kAudit);
+
+  // The same tasks, in two rounds.
+  Plan nodes = progress.plan;
+  nodes.phase = Phase::kRefining;
+  const auto is_node = [](const Task& task) {
+    return task.role == Role::kNode;
+  };
+  std::erase_if(nodes.tasks, std::not_fn(is_node));
+  const Progress refined =
+      planner.Advance(nodes, progress.map, Filter(samples, is_node)).value();
+  Plan audit = progress.plan;
+  std::erase_if(audit.tasks, is_node);
+  ++audit.round;
+  Samples later;
+  for (const auto& sample : samples) {
+    Sample copy = *sample;
+    if (!is_node(copy.task)) copy.task.round = audit.round;
+    later.push_back(std::make_shared<Sample>(std::move(copy)));
+  }
+  EXPECT_EQ(planner.Advance(progress.plan, progress.map, samples).value().error,
+            planner.Advance(audit, refined.map, later).value().error);
+}
+
 TEST(PlannerTest, StopsWhenNoiseCannotBeRefinedAway) {
   Random random(6);
   const Progress result =
