@@ -7,11 +7,11 @@
 #include <span>
 #include <utility>
 
+#include "core/map/fit/refinement.h"
+
 namespace bezmap {
 namespace {
 
-// Halvings of each axis. Past this a cell is a jump, not a kink.
-constexpr int kMaxHalvings = 30;
 // The error is forecast to go as this power of a cell's width. It is 3 for a
 // quadratic on small cells, but 3/2 across a kink, and the cells that are cut
 // are those that are not yet small.

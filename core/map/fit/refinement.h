@@ -7,6 +7,9 @@
 
 namespace bezmap {
 
+// Halvings of each axis. Past this a cell is a jump, not a kink.
+inline constexpr int kMaxHalvings = 30;
+
 // The mesh that a session starts from: cut evenly, as far as a few dozen nodes
 // and `max_nodes` allow.
 Mesh StartingMesh(int dimension, bool box, Index max_nodes);
@@ -17,13 +20,6 @@ Mesh StartingMesh(int dimension, bool box, Index max_nodes);
 // with a negative priority is cut only to keep the mesh conforming.
 Mesh RefineMesh(const Mesh& mesh, const std::vector<double>& priorities,
                 double share, Index max_nodes);
-
-// Refines, several times over if need be, until the sum of the `squares` of the
-// cells' errors would be `factor` times smaller by a hopeful forecast. So few
-// of these nodes are wasted, and one round does the work of several. At most
-// `max_nodes`, and three times as many as before.
-Mesh RefineAhead(const Mesh& mesh, std::vector<double> squares, double factor,
-                 Index max_nodes);
 
 }  // namespace bezmap
 
