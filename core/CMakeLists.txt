@@ -7,6 +7,7 @@ set(kernel_sources
   base/kernels/vector.cc)
 
 add_library(bezmap_core
+  base/arrow_system.cc
   base/cholesky.cc
   base/kernels.cc
   ${kernel_sources}
@@ -33,6 +34,7 @@ add_library(bezmap_core
   data/folds.cc
   data/moments.cc
   data/sparse_features.cc
+  data/sparse_products.cc
   data/splits.cc
   loss/binomial.cc
   loss/coupled.cc
@@ -52,6 +54,8 @@ add_library(bezmap_core
   loss/predictors_hessian.cc
   loss/ranked_hessian.cc
   loss/row_blocks.cc
+  loss/sparse_covariance_loss.cc
+  loss/sparse_hessian.cc
   loss/weighted_gram.cc
   map/chart.cc
   map/coder.cc
@@ -128,8 +132,8 @@ bezmap_publish(core)
 target_compile_features(bezmap_core PUBLIC cxx_std_20)
 target_include_directories(bezmap_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(bezmap_core
-  PUBLIC Eigen3::Eigen absl::function_ref absl::statusor absl::str_format
-         absl::strings Threads::Threads
+  PUBLIC Eigen3::Eigen absl::function_ref absl::inlined_vector absl::statusor
+         absl::str_format absl::strings Threads::Threads
   PRIVATE absl::flat_hash_map $<BUILD_INTERFACE:Boost::headers> hwy::hwy)
 target_precompile_headers(bezmap_core PRIVATE
   base/matrix.h base/status.h <algorithm> <memory> <optional> <random> <span>)

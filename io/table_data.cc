@@ -24,8 +24,8 @@ constexpr size_t kFewLevels = 20;
 constexpr size_t kRowsForQuotes = 50;
 // The bytes of a sign and a currency symbol, which may come before the digits.
 constexpr size_t kMaxQuantityPrefix = 4;
-// Up to 32 MB, dense features cost little. Where they are much the quicker, as
-// least squares is by tens of times from cross-products, they may take 400 MB.
+// Up to 32 MB, dense features cost little. Where they are much the quicker,
+// they may take 400 MB.
 constexpr Index kMaxDenseValues = 4'000'000;
 constexpr Index kMaxPreferredDenseValues = 50'000'000;
 

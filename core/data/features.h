@@ -30,6 +30,8 @@ class Features {
   Index count() const { return origin_.size(); }
   // A row for each feature; null if sparse.
   virtual const Matrix* dense() const = 0;
+  // Null if dense.
+  virtual const SparseColumns* sparse() const { return nullptr; }
 
   // x_j . vector.
   virtual double Dot(int j, const double* vector) const = 0;

@@ -35,6 +35,7 @@ class SparseFeatures final : public Features {
   }
 
   const Matrix* dense() const override { return nullptr; }
+  const SparseColumns* sparse() const override { return &columns_; }
 
   double Dot(int j, const double* vector) const override {
     double sum = 0;

@@ -131,8 +131,6 @@ class CovarianceLoss final : public Loss {
   }
 
   Moments MomentsOn(Range range, const Vector& weights) const {
-    if (data_->features->dense() == nullptr)
-      return CrossedInParts(*data_, range, weights);
     return Moments::Crossed(
         data_->features->dense()->middleCols(range.begin, range.size),
         data_->targets().middleCols(range.begin, range.size),
@@ -140,7 +138,7 @@ class CovarianceLoss final : public Loss {
   }
 
   Index PartsPerThread() const {
-    return 1 + 1'000'000 / (size_ * data_->rows());
+    return 1 + 1'000'000 / data_->features->dense()->size();
   }
 
   Vector ScalingOf(int t) const {
@@ -169,8 +167,8 @@ class CovarianceLoss final : public Loss {
         [&](int t, const Moments& moments) {
           splits_.push_back(SplitOf(t, moments));
         });
+    const Matrix& columns = *data_->features->dense();
     for (size_t t = held_.size() + 1; t < splits_.size(); ++t) {
-      const Matrix& columns = *data_->features->dense();
       const std::vector<int>& rows = data_->splits[t].scored;
       held_.push_back(
           Moments::Crossed(Matrix(columns(Eigen::all, rows)),

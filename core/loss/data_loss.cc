@@ -88,7 +88,21 @@ class DataLoss final : public Loss {
   }
 
   Moments MomentsOfFold(int split) const override {
-    return CrossedInParts(*data_, data_->splits[split].held, data_->weights);
+    // Sparse features are made dense this many rows at a time.
+    constexpr Index kRows = 4096;
+    const Range held = data_->splits[split].held;
+    Moments moments;
+    for (Index begin = held.begin; begin < held.end(); begin += kRows) {
+      const Index size = std::min(kRows, held.end() - begin);
+      const auto weights = data_->weights.segment(begin, size);
+      if (weights.sum() == 0) continue;
+      Matrix columns(data_->features->count(), size);
+      for (int j = 0; j < columns.rows(); ++j)
+        data_->features->Copy(j, {begin, size}, columns.row(j).data());
+      moments.Merge(Moments::Crossed(
+          columns, data_->targets().middleCols(begin, size), weights));
+    }
+    return moments;
   }
 
  private:
@@ -210,23 +224,6 @@ Matrix CombineCentred(const FoldedData& data,
   Matrix rows = data.features->Combine(coefficients, {0, data.rows()});
   rows.colwise() -= centres;
   return rows;
-}
-
-Moments CrossedInParts(const FoldedData& data, Range range,
-                       const Vector& weights) {
-  constexpr Index kRows = 1024;
-  Moments moments;
-  for (Index begin = range.begin; begin < range.end(); begin += kRows) {
-    const Index size = std::min(kRows, range.end() - begin);
-    const auto own = weights.segment(begin, size);
-    if (own.sum() == 0) continue;
-    Matrix columns(data.features->count(), size);
-    for (int j = 0; j < columns.rows(); ++j)
-      data.features->Copy(j, {begin, size}, columns.row(j).data());
-    moments.Merge(
-        Moments::Crossed(columns, data.targets().middleCols(begin, size), own));
-  }
-  return moments;
 }
 
 std::unique_ptr<const Loss> MakeDataLoss(std::shared_ptr<const FoldedData> data,

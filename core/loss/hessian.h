@@ -16,8 +16,9 @@ namespace bezmap {
 class Hessian {
  public:
   // Entry by entry, which is costly to make and cheap to use, or as F F', where
-  // F has a row for each feature and a column for each training row.
-  enum class Form { kMatrix, kDenseFactor, kSparseFactor };
+  // F has a row for each feature and a column for each training row. A sparse
+  // matrix is that but for a term of low rank, which centres it.
+  enum class Form { kMatrix, kSparseMatrix, kDenseFactor, kSparseFactor };
 
   virtual ~Hessian() = default;
 
@@ -54,6 +55,24 @@ class Hessian {
   // H in the curvature's directions, and that times a vector.
   virtual Matrix ReducedMatrix(const Curvature& curvature) const;
   Vector ReducedTimes(const Curvature& curvature, const Vector& reduced) const;
+
+  // For a sparse matrix, the entries that a Move of each feature reads in all.
+  virtual Index CountEntries() const { return size() * size(); }
+  // These three are for a sparse matrix and a diagonal curvature D. Features
+  // that share no row with each other are eliminated first, and this many
+  // equations remain.
+  virtual Index SizeAfterElimination(const Curvature& curvature) const {
+    return curvature.size();
+  }
+  // Solves (H + D) x = right. Empty if rounding has made that indefinite.
+  virtual std::optional<Vector> SolveByElimination(
+      const Curvature& /*curvature*/, const Vector& /*right*/) const {
+    return std::nullopt;
+  }
+  // trace(inverse(H + D) H), likewise.
+  virtual double TraceByElimination(const Curvature& /*curvature*/) const {
+    return kUndefined;
+  }
 
   // The rest is for a factor, and a curvature D that is not both chained and
   // grouped.

@@ -8,6 +8,7 @@
 #include "core/base/matrix.h"
 #include "core/data/folded_data.h"
 #include "core/data/moments.h"
+#include "core/data/sparse_products.h"
 #include "core/loss/family.h"
 #include "core/loss/hessian.h"
 #include "core/loss/measure.h"
@@ -66,19 +67,18 @@ class Loss : public SmoothFunction {
 // row for each predictor.
 Matrix CombineCentred(const FoldedData& data, std::span<Iterate* const> points);
 
-// The moments of the features and targets on some rows, of which only a few are
-// made dense at a time.
-Moments CrossedInParts(const FoldedData& data, Range range,
-                       const Vector& weights);
-
 // Works from the rows.
 std::unique_ptr<const Loss> MakeDataLoss(std::shared_ptr<const FoldedData> data,
                                          std::shared_ptr<const Family> family);
 
-// Least squares from the cross-products of the features, at a cost that does
+// Least squares from the cross-products of dense features, at a cost that does
 // not depend on the rows.
 std::unique_ptr<const Loss> MakeCovarianceLoss(
     const std::shared_ptr<const FoldedData>& data, Measure measure);
+
+// The same for sparse features and their products.
+std::unique_ptr<const Loss> MakeSparseCovarianceLoss(
+    const std::shared_ptr<const FoldedData>& data, SparseProducts products);
 
 }  // namespace bezmap
 

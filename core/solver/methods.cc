@@ -22,6 +22,11 @@ constexpr double kMildCollinearity = 3;
 // The rows for each feature at which a fold's Hessian is near that of all rows.
 constexpr Index kRowsToReuseHessian = 25;
 
+// Sparse products may take as much memory as the features do, and this much.
+constexpr Index kSpareBytes = 50'000'000;
+// A dense matrix is as quick as a sparse one that fills one entry in this many.
+constexpr Index kSparseSlowdown = 4;
+
 constexpr Index kValuesWorthAThread = 5000;
 constexpr Index kFoldsPerThread = 5;
 
@@ -60,25 +65,44 @@ bool FitsRows(const Hessian& hessian, const Curvature& curvature,
   const bool suits_chain = hessian.form() == Hessian::Form::kDenseFactor &&
                            curvature.rank_one_terms.empty() &&
                            hessian.has_cheap_moves();
-  return !hessian.is_matrix() && (!curvature.is_chained() || suits_chain) &&
+  const bool is_factor = hessian.form() == Hessian::Form::kDenseFactor ||
+                         hessian.form() == Hessian::Form::kSparseFactor;
+  return is_factor && (!curvature.is_chained() || suits_chain) &&
          hessian.training_rows() <= most_rows &&
          3 * curvature.size() > 2 * hessian.training_rows();
+}
+
+bool FitsElimination(const Hessian& hessian, const Curvature& curvature,
+                     Index most) {
+  return hessian.form() == Hessian::Form::kSparseMatrix &&
+         !curvature.is_chained() && curvature.rank_one_terms.empty() &&
+         hessian.SizeAfterElimination(curvature) <= most;
 }
 
 }  // namespace
 
 bool UsesCovariance(const FoldedData& data, const Family& family) {
   const Index size = data.features->count();
-  const bool suits_features =
-      data.features->dense() != nullptr ||
-      (data.has_folds() && FoldsPerCovariance(data) == 1 &&
-       data.rows() >= kRowsToReuseHessian * size);
-  return family.traits().least_squares && suits_features &&
+  return family.traits().least_squares && data.features->dense() != nullptr &&
          (!IsWide(data.rows(), size) ||
           size <= std::min(data.rows(), kCheapCovariance)) &&
          FoldsPerCovariance(data).has_value() &&
          (!family.traits().is_coupled() ||
           size * family.traits().predictors <= kMaxFactored);
+}
+
+Index MostSparseProducts(const FoldedData& data, const Family& family) {
+  const SparseColumns* columns = data.features->sparse();
+  if (columns == nullptr || !family.traits().least_squares ||
+      IsWide(data.rows(), columns->count()))
+    return 0;
+  constexpr Index kValueBytes = sizeof(double);
+  constexpr Index kEntryBytes = kValueBytes + sizeof(int);
+  const Index entries = std::ssize(columns->values);
+  // A product with them must also be quicker than one with the rows.
+  return std::min(entries + data.rows(),
+                  (kEntryBytes * entries + kSpareBytes) /
+                      (kValueBytes * std::ssize(data.splits)));
 }
 
 bool UsesFloatSweeps(const FoldedData& data, const Family& family) {
@@ -106,6 +130,10 @@ Index FoldsPerBatch(const FoldedData& data, const Family& family) {
 }
 
 bool StoresHessian(const Hessian& hessian) {
+  if (hessian.form() == Hessian::Form::kSparseMatrix)
+    return hessian.size() <= kMaxFactored &&
+           hessian.size() * hessian.size() <=
+               kSparseSlowdown * hessian.CountEntries();
   return hessian.form() == Hessian::Form::kDenseFactor &&
          hessian.size() <= kMaxFactored &&
          hessian.size() <= hessian.training_rows();
@@ -152,6 +180,11 @@ double NewtonCost(const Hessian& hessian, const Regularizer& regularizer,
   constexpr double kIterativeSweeps = 60;
   if (hessian.form() == Hessian::Form::kSparseFactor)
     return systems * kIterativeSweeps * m;
+  // Eliminating a feature takes about a step for each of its entries.
+  if (hessian.form() == Hessian::Form::kSparseMatrix)
+    return systems * m *
+           std::min(kIterativeSweeps,
+                    static_cast<double>(hessian.CountEntries()) / (2 * size));
   // In passes over a column. Products of matrices are several times quicker,
   // and a row system is only updated after the first.
   constexpr double kProductCost = 1.0 / 20;
@@ -169,8 +202,9 @@ double NewtonCost(const Hessian& hessian, const Regularizer& regularizer,
 
 Method ChooseLinearSolver(const Hessian& hessian, const Curvature& curvature) {
   if (hessian.is_matrix()) return Method::kCholesky;
-  const bool sparse = hessian.form() == Hessian::Form::kSparseFactor;
+  const bool sparse = hessian.form() != Hessian::Form::kDenseFactor;
   const Index most = sparse ? kMaxFactoredIfSparse : kMaxFactored;
+  if (FitsElimination(hessian, curvature, most)) return Method::kElimination;
   if (FitsRows(hessian, curvature, most)) return Method::kRowCholesky;
   // Iterations end soon where the Hessian's rank is far below its size.
   const Index low_rank = 2 * hessian.training_rows() + kMaxFactoredIfSparse;
@@ -180,6 +214,8 @@ Method ChooseLinearSolver(const Hessian& hessian, const Curvature& curvature) {
 }
 
 Method ChooseTraceMethod(const Hessian& hessian, const Curvature& curvature) {
+  if (FitsElimination(hessian, curvature, kMaxExactTrace))
+    return Method::kElimination;
   if (FitsRows(hessian, curvature, kMaxExactTrace)) return Method::kRowCholesky;
   return curvature.size() <= kMaxExactTrace ? Method::kCholesky
                                             : Method::kConjugateGradients;

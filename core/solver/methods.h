@@ -14,6 +14,9 @@ namespace bezmap {
 
 // Whether to work from cross-products, and not from the rows.
 bool UsesCovariance(const FoldedData& data, const Family& family);
+// For sparse features, the most entries with which SparseProducts are used
+// instead of the rows. It may be 0.
+Index MostSparseProducts(const FoldedData& data, const Family& family);
 
 // Whether WideSolver gives a head start on this data, and at this weight.
 bool UsesFloatSweeps(const FoldedData& data, const Family& family);
@@ -25,7 +28,7 @@ inline constexpr int kMostFoldsTogether = 12;
 // How many folds advance together, on one thread.
 Index FoldsPerBatch(const FoldedData& data, const Family& family);
 
-// Whether to multiply a factored Hessian out.
+// Whether to hold a Hessian of another form as a dense matrix.
 bool StoresHessian(const Hessian& hessian);
 
 // Whether the folds start from the Hessian on all rows.
@@ -43,8 +46,8 @@ bool ChoosesActiveSet(const Hessian& hessian, const Regularizer& regularizer,
 double NewtonCost(const Hessian& hessian, const Regularizer& regularizer,
                   Index support);
 
-// These give kCholesky, kRowCholesky or kConjugateGradients. For the trace, the
-// last is only an estimate.
+// These give kCholesky, kRowCholesky, kElimination or kConjugateGradients. For
+// the trace, the last is only an estimate.
 Method ChooseLinearSolver(const Hessian& hessian, const Curvature& curvature);
 Method ChooseTraceMethod(const Hessian& hessian, const Curvature& curvature);
 

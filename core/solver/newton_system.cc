@@ -85,6 +85,8 @@ std::optional<Vector> SolveNewtonSystem(Hessian& hessian,
   summary.Count(method);
   if (method == Method::kRowCholesky)
     return hessian.SolveByRows(curvature, right);
+  if (method == Method::kElimination)
+    return hessian.SolveByElimination(curvature, right);
   Vector reduced = curvature.Reduce(right);
   if (method == Method::kConjugateGradients)
     return curvature.Expand(
@@ -101,6 +103,8 @@ double DegreesOfFreedom(Hessian& hessian, const Curvature& curvature,
   if (curvature.size() == 0) return 0;
   const Method method = ChooseTraceMethod(hessian, curvature);
   if (method == Method::kRowCholesky) return hessian.TraceByRows(curvature);
+  if (method == Method::kElimination)
+    return hessian.TraceByElimination(curvature);
   if (method == Method::kConjugateGradients)
     return EstimateTrace(hessian, curvature, features);
   const std::optional<Cholesky> factor =

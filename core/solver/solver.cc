@@ -22,6 +22,9 @@ Solver::Solver(std::shared_ptr<const FoldedData> data, const Options& options) {
   const int count = family.traits().predictors;
   if (UsesCovariance(*data, family)) {
     loss_ = MakeCovarianceLoss(data, options.measure);
+  } else if (std::optional<SparseProducts> products =
+                 SparseProducts::Of(*data, MostSparseProducts(*data, family))) {
+    loss_ = MakeSparseCovarianceLoss(data, *std::move(products));
   } else {
     data_ = data;
     loss_ = MakeDataLoss(data, options.family);

@@ -17,14 +17,16 @@ enum class Method {
   // These solve the Newton systems of the last three.
   kCholesky,
   kRowCholesky,
+  kElimination,
   kConjugateGradients,
 };
 
 // By Method.
 inline constexpr std::array kMethodNames = {
-    "float sweeps", "proximal Newton",   "coordinate sweeps",
-    "active set",   "semismooth Newton", "augmented Lagrangian",
-    "Cholesky",     "row Cholesky",      "conjugate gradients"};
+    "float sweeps",       "proximal Newton",   "coordinate sweeps",
+    "active set",         "semismooth Newton", "augmented Lagrangian",
+    "Cholesky",           "row Cholesky",      "elimination",
+    "conjugate gradients"};
 
 // What some solves ran, their folds included.
 struct SolveSummary {

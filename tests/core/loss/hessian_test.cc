@@ -2,6 +2,8 @@
 
 #include "core/loss/covariance_loss.h"
 #include "core/loss/loss.h"
+#include "core/solver/methods.h"
+#include "core/solver/newton_system.h"
 #include "tests/support.h"
 
 namespace bezmap {
@@ -93,6 +95,105 @@ TEST(CovarianceLossTest, FoldsThatShareAMatrixAgreeWithTheRows) {
               .isApprox(rows->HessianAt(truth, some, 0)->Whole(), 1e-9));
     }
   }
+}
+
+// Indicators of a text column, and then an empty column, one with a few gaps
+// far from zero, and one with an extreme value.
+Dataset LevelledData(int levels, int targets, Random& random) {
+  const int rows = 10 * levels;
+  Dataset data{.targets = NormalMatrix(targets, rows, random).array() + 3,
+               .weights = NormalMatrix(rows, 1, random).array().exp()};
+  SparseColumns& sparse = data.sparse;
+  const auto add_column = [&](auto value_at) {
+    for (int i = 0; i < rows; ++i) {
+      const double value = value_at(i);
+      if (value == 0) continue;
+      sparse.rows.push_back(i);
+      sparse.values.push_back(value);
+    }
+    sparse.starts.push_back(static_cast<int>(sparse.rows.size()));
+  };
+  for (int level = 1; level < levels; ++level)
+    add_column([&](int i) { return i / 10 == level ? 1 : 0; });
+  add_column([](int /*i*/) { return 0; });
+  add_column([&](int i) { return i % 50 == 1 ? 0 : 1e3 + random.Normal(); });
+  add_column(
+      [&](int i) { return i == 0 ? 1e12 : i % 3 / 2 * random.Normal(); });
+  for (int i = 0; i < rows; ++i) data.folds.push_back(i % 5);
+  return data;
+}
+
+TEST(SparseCovarianceLossTest, AgreesWithTheRows) {
+  for (int seed = 0; seed < 8; ++seed) {
+    Random random(seed);
+    const int targets = 1 + seed / 2 % 2;
+    Dataset data = LevelledData(30, targets, random);
+    if (seed >= 4) {
+      data.splits.resize(2, data.rows());
+      for (double& role : data.splits.reshaped()) role = random.Below(4) - 1;
+    }
+    const auto folded = std::make_shared<const FoldedData>(
+        data, FoldedData::TargetScaling::kStandardized, seed % 2 == 0);
+    const auto loss = MakeSparseCovarianceLoss(
+        folded, SparseProducts::Of(*folded, 1000).value_or(SparseProducts()));
+    const auto rows = MakeDataLoss(folded, MakeGaussian(targets));
+    const Index size = data.features() * targets;
+    Curvature curvature;
+    for (int j = 0; j < size; ++j) {
+      if (j % 7 != 3) curvature.support.push_back(j);
+    }
+    curvature.diagonal =
+        Vector::LinSpaced(std::ssize(curvature.support), 1e-3, 1);
+    std::vector<int> all(size);
+    std::iota(all.begin(), all.end(), 0);
+    for (const int split : {0, 1, 2}) {
+      SCOPED_TRACE(testing::Message()
+                   << "seed " << seed << ", split " << split);
+      Iterate point{split, NormalMatrix(size, 1, random)};
+      Iterate truth = point;
+      loss->Evaluate(std::array{&point});
+      rows->Evaluate(std::array{&truth});
+      EXPECT_NEAR(point.value, truth.value, 1e-9 * truth.value);
+      EXPECT_TRUE(point.gradient.isApprox(truth.gradient, 1e-9));
+      EXPECT_LT((point.intercepts - truth.intercepts).norm(), 1e-9);
+
+      const auto sparse = loss->HessianAt(point, all, 0);
+      // A column of the Hessian is how the gradient changes with one entry.
+      Matrix whole(size, size);
+      for (Index j = 0; j < size; ++j) {
+        Iterate moved{split, point.beta + Vector::Unit(size, j)};
+        loss->Evaluate(std::array{&moved});
+        whole.row(j) = moved.gradient - point.gradient;
+      }
+      const auto dense = MakeMatrixHessian(whole);
+      EXPECT_TRUE(sparse->Whole().isApprox(whole, 1e-9));
+      EXPECT_TRUE(sparse->diagonal().isApprox(whole.diagonal(), 1e-9));
+      // The intercept and the columns of numbers are all that remain.
+      EXPECT_LE(sparse->SizeAfterElimination(curvature), 3 * targets);
+      EXPECT_EQ(ChooseTraceMethod(*sparse, curvature), Method::kElimination);
+      EXPECT_NEAR(DegreesOfFreedom(*sparse, curvature, all),
+                  DegreesOfFreedom(*dense, curvature, all), 1e-7);
+      const Vector right = NormalMatrix(curvature.size(), 1, random);
+      SolveSummary summary;
+      const auto solve = [&](Hessian& hessian) {
+        return SolveNewtonSystem(hessian, curvature, right, 0, summary)
+            .value_or(Vector::Constant(size, kUndefined));
+      };
+      EXPECT_TRUE(solve(*sparse).isApprox(solve(*dense), 1e-7));
+    }
+  }
+}
+
+TEST(SparseCovarianceLossTest, ProductsGrowWithTheLevelsAndNotTheirSquare) {
+  Random random(0);
+  const FoldedData folded(LevelledData(1000, 1, random),
+                          FoldedData::TargetScaling::kStandardized);
+  const auto gaussian = MakeGaussian(1);
+  EXPECT_FALSE(UsesCovariance(folded, *gaussian));
+  // A level meets itself and three other variables, which each meet it.
+  EXPECT_GE(MostSparseProducts(folded, *gaussian), 7010);
+  EXPECT_TRUE(SparseProducts::Of(folded, 7010).has_value());
+  EXPECT_FALSE(SparseProducts::Of(folded, 6000).has_value());
 }
 
 TEST(CovarianceLossTest, MatricesDoNotGrowWithTheFolds) {
