@@ -12,6 +12,7 @@ add_library(bezmap_core
   base/kernels.cc
   ${kernel_sources}
   base/linear.cc
+  base/packed_matrix.cc
   base/parallel.cc
   base/products.cc
   base/quotas.cc

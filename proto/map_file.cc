@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <utility>
 
 #include "absl/strings/strip.h"
 #include "core/base/status.h"
 #include "core/map/rounding.h"
+#include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/wire_format_lite.h"
 #include "proto/digest.h"
 #include "proto/fields.h"
 #include "proto/models.h"
@@ -14,6 +18,8 @@
 
 namespace bezmap {
 namespace {
+
+using google::protobuf::internal::WireFormatLite;
 
 // The line end shows up a transfer in text mode.
 constexpr absl::string_view kMagic = "BEZMAP\r\n";
@@ -31,6 +37,40 @@ bool FitsModels(const v1::Map& map, const Problem& problem) {
          std::ranges::all_of(map.solved_vertices(), [&](int m) {
            return m >= 0 && m < problem.objectives();
          });
+}
+
+std::string WriteEntryCodes(const Map& map) {
+  // Measured first, since a string that grows is copied.
+  size_t size = 0;
+  EncodeEntries(map, [&](std::span<const int32_t> codes) {
+    for (const int32_t code : codes) size += WireFormatLite::SInt32Size(code);
+  });
+  std::string bytes(size, '\0');
+  auto* next = reinterpret_cast<uint8_t*>(bytes.data());
+  EncodeEntries(map, [&](std::span<const int32_t> codes) {
+    for (const int32_t code : codes)
+      next = WireFormatLite::WriteSInt32NoTagToArray(code, next);
+  });
+  return bytes;
+}
+
+std::optional<PackedMatrix> ReadEntryCodes(const v1::Map& message,
+                                           const Mesh& mesh, Index outputs) {
+  const std::string& bytes = message.entry_codes();
+  google::protobuf::io::CodedInputStream stream(
+      reinterpret_cast<const uint8_t*>(bytes.data()),
+      static_cast<int>(bytes.size()));
+  std::optional<PackedMatrix> packed = DecodeEntries(
+      mesh, message.kept_bits(), outputs, [&](std::span<int32_t> codes) {
+        for (int32_t& code : codes) {
+          uint32_t zigzag = 0;
+          if (!stream.ReadVarint32(&zigzag)) return false;
+          code = WireFormatLite::ZigZagDecode32(zigzag);
+        }
+        return true;
+      });
+  if (stream.CurrentPosition() != std::ssize(bytes)) return std::nullopt;
+  return packed;
 }
 
 }  // namespace
@@ -67,19 +107,9 @@ v1::Map ToProto(const Map& map) {
   if (map.mesh)
     Assign(map.mesh->cuts(), message.mutable_mesh()->mutable_cuts());
   message.set_degree(map.net.basis.degree());
-  const Matrix& points = map.net.control_points;
-  if (map.kept_bits > 0) {
-    const Index outputs = map.problem->outputs();
-    message.set_kept_bits(map.kept_bits);
-    auto& codes = *message.mutable_entry_codes();
-    codes.Resize(static_cast<int>(points.rows() * outputs), 0);
-    EncodeEntries(map,
-                  {codes.mutable_data(), static_cast<size_t>(codes.size())});
-    Assign(Matrix(points.rightCols(points.cols() - outputs)),
-           message.mutable_control_points());
-  } else {
-    Assign(points, message.mutable_control_points());
-  }
+  Assign(map.net.control_points, message.mutable_control_points());
+  message.set_kept_bits(map.kept_bits);
+  if (map.kept_bits > 0) message.set_entry_codes(WriteEntryCodes(map));
   message.set_thresholded(map.channels.thresholded);
   message.set_has_intercept(map.channels.intercept);
   message.set_has_objectives(map.channels.objectives);
@@ -136,7 +166,9 @@ absl::StatusOr<std::shared_ptr<const Map>> FromProto(
       coverage.scales_size() > site_width ||
       (problem->data && !(channels.intercept && channels.objectives)) ||
       message.control_points_size() != rows * (width - coded) ||
-      message.entry_codes_size() != rows * coded || message.kept_bits() < 0 ||
+      std::ssize(message.entry_codes()) < rows * coded ||
+      (coded == 0 && !message.entry_codes().empty()) ||
+      message.kept_bits() < 0 ||
       message.kept_bits() > (mesh ? kMostKeptBits : 0) ||
       message.cell_errors_size() != (mesh ? std::ssize(mesh->cells()) : 1) ||
       !std::ranges::is_sorted(message.unvalidated_cells()) ||
@@ -144,14 +176,11 @@ absl::StatusOr<std::shared_ptr<const Map>> FromProto(
       !FitsModels(message, *problem)) {
     return Invalid("the map's parts do not fit together");
   }
-  Matrix points(rows, width);
-  points.rightCols(width - coded) = Eigen::Map<const Matrix>(
-      message.control_points().data(), rows, width - coded);
-  if (coded > 0)
-    DecodeEntries(
-        {message.entry_codes().data(), static_cast<size_t>(rows * coded)},
-        *mesh, message.kept_bits(), coded, points);
-  if (!points.allFinite())
+  Matrix points = Eigen::Map<const Matrix>(message.control_points().data(),
+                                           rows, width - coded);
+  std::optional<PackedMatrix> packed =
+      coded > 0 ? ReadEntryCodes(message, *mesh, coded) : PackedMatrix();
+  if (!packed || !points.allFinite())
     return Invalid("the map's parts do not fit together");
   std::shared_ptr<const ObjectiveModel> model;
   if (message.has_objective_model()) {
@@ -174,7 +203,8 @@ absl::StatusOr<std::shared_ptr<const Map>> FromProto(
       ViewOf(message.least_objectives()),
       std::move(model),
       message.exact(),
-      message.kept_bits()});
+      message.kept_bits(),
+      *std::move(packed)});
 }
 
 std::string EncodeMapFile(const v1::MapFile& file) {

@@ -67,8 +67,8 @@ v1::Sample ToProto(const Sample& sample, const std::string& id) {
   v1::Sample message;
   message.set_id(id);
   Assign(sample.task.weight, message.mutable_weight());
-  Assign(sample.solution, message.mutable_solution());
-  Assign(sample.gradient, message.mutable_gradient());
+  Assign(sample.ReadSolution(), message.mutable_solution());
+  Assign(sample.ReadGradient(), message.mutable_gradient());
   Assign(sample.objectives, message.mutable_objectives());
   Assign(sample.fold_losses, message.mutable_fold_losses());
   SetIntercepts(sample.intercepts, message);

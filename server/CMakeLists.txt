@@ -35,6 +35,7 @@ add_library(bezmap_service
   store/sql/sql_store.cc
   store/sql/sqlite.cc
   store/sql/table.cc
+  store/shelf.cc
   store/spool.cc
   store/state.cc
   store/store.cc

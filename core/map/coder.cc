@@ -19,24 +19,25 @@ Coder::Coder(const Problem& problem, const Channels& channels,
 }
 
 void Coder::EncodeSolution(const Sample& sample, Eigen::Ref<Vector> entries) {
+  const Vector solution = sample.ReadSolution();
   if (model_ != nullptr) {
-    entries = model_->Encode(sample.task.weight, sample.solution);
+    entries = model_->Encode(sample.task.weight, solution);
     return;
   }
-  entries = sample.solution;
+  entries = solution;
   if (!channels_.thresholded || !regularizer_) return;
   regularizer_->SetWeight(sample.task.weight);
-  entries -= Step() * sample.gradient;
-  regularizer_->AddSmoothGradient(-Step(), sample.solution, entries);
+  entries -= Step() * sample.ReadGradient();
+  regularizer_->AddSmoothGradient(-Step(), solution, entries);
 }
 
 void Coder::EncodeObjectives(const Sample& sample,
                              Eigen::Ref<Vector> entries) const {
   entries = sample.objectives;
-  if (model_ != nullptr) entries -= model_->Objectives(sample.solution);
+  if (model_ != nullptr) entries -= model_->Objectives(sample.ReadSolution());
   if (channels_.gradient)
-    entries[0] -=
-        Trapezoid(*problem_.loss_model(), sample.solution, sample.gradient);
+    entries[0] -= Trapezoid(*problem_.loss_model(), sample.ReadSolution(),
+                            sample.ReadGradient());
 }
 
 bool Coder::DecodeByObjectives(const VectorView& weight,
@@ -89,7 +90,7 @@ Coder::Outcome Coder::Decode(const VectorView& weight,
 double Coder::UncorrelatedDegreesOfFreedom(const Sample& sample) {
   if (!regularizer_ || IsKnownNull(problem_, sample.task.weight)) return 0;
   regularizer_->SetWeight(sample.task.weight);
-  return UncorrelatedDegreesOfFreedom(sample.solution);
+  return UncorrelatedDegreesOfFreedom(sample.ReadSolution());
 }
 
 // Wide data cannot tell its columns apart, so theirs is the figure for random

@@ -24,18 +24,29 @@ int Locate(const Map& map, const VectorView& weight,
   return map.mesh->Locate(point, barycentric);
 }
 
+// Writes the packed columns' values at a point of a cell with these nodes.
+// `patch` is scratch space, with a row for each node.
+void InterpolatePacked(const BernsteinBasis& basis, const PackedMatrix& packed,
+                       const int* nodes, const MatrixView& point, Matrix& patch,
+                       Eigen::Ref<Matrix> values) {
+  for (Index k = 0; k < patch.rows(); ++k)
+    packed.Read(nodes[k], 0, patch.row(k));
+  EvaluatePatches(basis, patch, point, {}, values);
+}
+
 // Calls visit(row, cell, values) for rows [begin, end), on this thread.
-// `channels` are some columns of the map's control points.
+// `packed` and then `channels` are some columns of the map's control points.
 template <typename Visit>
-void Interpolate(const Map& map, const MatrixView& channels,
-                 const MatrixView& weights, Index begin, Index end,
-                 Visit visit) {
-  const Index width = channels.cols();
+void Interpolate(const Map& map, const PackedMatrix& packed,
+                 const MatrixView& channels, const MatrixView& weights,
+                 Index begin, Index end, Visit visit) {
+  const Index width = packed.cols() + channels.cols();
   // As many rows as keep their values in the cache.
   const Index batch =
       std::min(std::clamp<Index>(16384 / width, 8, 512), end - begin);
   Matrix points(batch, weights.cols());
   Matrix values(batch, width);
+  Matrix patch(map.net.basis.size(), packed.cols());
   std::vector<int> cells(batch);
   std::vector<const int*> nets(map.mesh ? batch : 0);
   for (Index start = begin; start < end; start += batch) {
@@ -45,8 +56,12 @@ void Interpolate(const Map& map, const MatrixView& channels,
       if (map.mesh) nets[i] = map.mesh->cells()[cells[i]].nodes.data();
     }
     EvaluatePatches(map.net.basis, channels, points.topRows(count), nets,
-                    values.topRows(count));
+                    values.topRightCorner(count, channels.cols()));
     for (Index i = 0; i < count; ++i) {
+      if (packed.cols() > 0)
+        InterpolatePacked(map.net.basis, packed, nets[i],
+                          points.middleRows(i, 1), patch,
+                          values.block(i, 0, 1, packed.cols()));
       visit(start + i, cells[i], Eigen::Ref<Vector>(values.row(i)));
     }
   }
@@ -150,9 +165,9 @@ CrossValidation DecodeValidation(const Map& map, const VectorView& entries) {
 
 CrossValidation PredictValidation(const Map& map, const VectorView& weight) {
   CrossValidation figures;
-  Interpolate(map,
-              map.net.control_points.middleCols(
-                  ChannelLayout(*map.problem, map.channels).validation, 2),
+  const Index column =
+      ChannelLayout(*map.problem, map.channels).validation - map.packed.cols();
+  Interpolate(map, {}, map.net.control_points.middleCols(column, 2),
               weight.transpose(), 0, 1,
               [&](Index /*row*/, int /*cell*/, const VectorView& entries) {
                 figures = DecodeValidation(map, entries);
@@ -173,7 +188,7 @@ void ForEachSolution(const Map& map, const MatrixView& weights,
                      absl::FunctionRef<void(Index, const VectorView&)> visit) {
   ParallelFor(weights.rows(), SliceRows(map), [&](Index begin, Index end) {
     Coder coder(*map.problem, map.channels, map.objective_model.get());
-    Interpolate(map, map.net.control_points, weights, begin, end,
+    Interpolate(map, map.packed, map.net.control_points, weights, begin, end,
                 [&](Index row, int /*cell*/, Eigen::Ref<Vector> values) {
                   coder.Decode(weights.row(row), values);
                   visit(row, values.head(map.problem->outputs()));
@@ -197,7 +212,7 @@ void ForEachAnswer(const Map& map, const MatrixView& weights,
     Coder coder(*map.problem, map.channels, map.objective_model.get());
     Answer answer;
     Interpolate(
-        map, map.net.control_points, weights, begin, end,
+        map, map.packed, map.net.control_points, weights, begin, end,
         [&](Index row, int cell, const Eigen::Ref<Vector>& values) {
           answer.weight = weights.row(row);
           if (!solves || !SolveAnswer(map, values, reading == Reading::kAll,

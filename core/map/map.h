@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "core/base/packed_matrix.h"
 #include "core/bezier/simplex.h"
 #include "core/map/channels.h"
 #include "core/map/chart.h"
@@ -47,8 +48,11 @@ struct Map {
   std::shared_ptr<const ObjectiveModel> objective_model;
   // Answers are solved by the problem's StandIn, and the rest only starts that.
   bool exact = false;
-  // If positive, the mantissas of the solutions' entries have only this many.
+  // If positive, the mantissas of the solutions' entries have only this many,
+  // as in rounding.h. Those first columns of the control points are then in
+  // `packed`, and `net` has only the others. Otherwise `packed` has no columns.
   int kept_bits = 0;
+  PackedMatrix packed;
 
   bool uses_loss_model() const { return exact || channels.gradient; }
 };

@@ -1,9 +1,9 @@
 #include "core/map/rounding.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
-
-#include "core/base/parallel.h"
+#include <vector>
 
 namespace bezmap {
 namespace {
@@ -31,52 +31,60 @@ double OfRank(int64_t rank, int bits) {
   return rank < 0 ? -size : size;
 }
 
-// Calls visit(node, output, predicted rank), after the nodes that predict it.
-void ForEachEntry(const Mesh& mesh, int bits, Index outputs,
-                  const Matrix& points, auto visit) {
-  constexpr Index kColumns = 1024;
-  ParallelFor(outputs, kColumns, [&](Index begin, Index end) {
-    for (Index node = 0; node < points.rows(); ++node) {
-      const auto [a, b] = mesh.nodes()[node].ends;
-      for (Index j = begin; j < end; ++j)
-        visit(node, j,
-              a < 0 ? 0 : RankOf((points(a, j) + points(b, j)) / 2, bits));
-    }
-  });
+// The mean of the entries at the ends of a node's edge, which come before it.
+Vector PredictEntries(const Mesh& mesh, const PackedMatrix& entries,
+                      Index node) {
+  const auto [a, b] = mesh.nodes()[node].ends;
+  if (a < 0) return Vector::Zero(entries.cols());
+  return (entries.Row(a) + entries.Row(b)) / 2;
 }
 
 }  // namespace
 
-void RoundEntries(double tolerance, Map& map) {
-  auto entries = map.net.control_points.leftCols(map.problem->outputs());
+int ChooseKeptBits(const Problem& problem, const Mesh& mesh, double tolerance) {
   const double bits = std::ceil(-std::log2(2 * kShareOfTolerance * tolerance));
-  if (!map.mesh || !map.problem->data || entries.size() < kLeastEntries ||
-      bits > kMostKeptBits)
-    return;
-  map.kept_bits = std::max(static_cast<int>(bits), 1);
-  for (auto row : entries.rowwise()) {
-    for (double& entry : row)
-      entry = OfRank(RankOf(entry, map.kept_bits), map.kept_bits);
+  if (!problem.data || bits > kMostKeptBits ||
+      std::ssize(mesh.nodes()) * problem.outputs() < kLeastEntries)
+    return 0;
+  return std::max(static_cast<int>(bits), 1);
+}
+
+void RoundEntries(Map& map) {
+  const int bits = map.kept_bits;
+  for (Index node = 0; node < map.packed.rows(); ++node) {
+    Vector entries = map.packed.Row(node);
+    for (double& entry : entries) entry = OfRank(RankOf(entry, bits), bits);
+    map.packed.Write(node, 0, entries);
   }
 }
 
-void EncodeEntries(const Map& map, std::span<int32_t> codes) {
-  const Matrix& points = map.net.control_points;
-  const Index outputs = map.problem->outputs();
-  ForEachEntry(*map.mesh, map.kept_bits, outputs, points,
-               [&](Index node, Index j, int64_t predicted) {
-                 codes[node * outputs + j] = static_cast<int32_t>(
-                     RankOf(points(node, j), map.kept_bits) - predicted);
-               });
+void EncodeEntries(const Map& map,
+                   absl::FunctionRef<void(std::span<const int32_t>)> write) {
+  std::vector<int32_t> codes(map.packed.cols());
+  for (Index node = 0; node < map.packed.rows(); ++node) {
+    const Vector entries = map.packed.Row(node);
+    const Vector predicted = PredictEntries(*map.mesh, map.packed, node);
+    for (Index j = 0; j < entries.size(); ++j)
+      codes[j] = static_cast<int32_t>(RankOf(entries[j], map.kept_bits) -
+                                      RankOf(predicted[j], map.kept_bits));
+    write(codes);
+  }
 }
 
-void DecodeEntries(std::span<const int32_t> codes, const Mesh& mesh,
-                   int kept_bits, Index outputs, Matrix& points) {
-  ForEachEntry(mesh, kept_bits, outputs, points,
-               [&](Index node, Index j, int64_t predicted) {
-                 points(node, j) =
-                     OfRank(predicted + codes[node * outputs + j], kept_bits);
-               });
+std::optional<PackedMatrix> DecodeEntries(
+    const Mesh& mesh, int kept_bits, Index outputs,
+    absl::FunctionRef<bool(std::span<int32_t>)> read) {
+  PackedMatrix packed(std::ssize(mesh.nodes()), outputs, kept_bits);
+  std::vector<int32_t> codes(outputs);
+  for (Index node = 0; node < packed.rows(); ++node) {
+    if (!read(codes)) return std::nullopt;
+    Vector entries = PredictEntries(mesh, packed, node);
+    for (Index j = 0; j < outputs; ++j)
+      entries[j] = OfRank(RankOf(entries[j], kept_bits) + codes[j], kept_bits);
+    if (!entries.allFinite()) return std::nullopt;
+    packed.Write(node, 0, entries);
+  }
+  return packed;
 }
 
 }  // namespace bezmap

@@ -2,8 +2,10 @@
 #define BEZMAP_CORE_MAP_ROUNDING_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
+#include "absl/functional/function_ref.h"
 #include "core/map/map.h"
 
 namespace bezmap {
@@ -12,17 +14,25 @@ namespace bezmap {
 // precision that its tolerance needs. They are rounded as it is fitted, so its
 // audits include that, and storing it loses nothing more.
 
-inline constexpr int kMostKeptBits = 18;
+// A fit works with this many bits more than its map keeps.
+inline constexpr int kGuardBits = 2;
+inline constexpr int kMostKeptBits = PackedMatrix::kMostBits - kGuardBits;
 
-// Sets map.kept_bits, if the map is of that kind.
-void RoundEntries(double tolerance, Map& map);
+// Map::kept_bits for a map on this mesh.
+int ChooseKeptBits(const Problem& problem, const Mesh& mesh, double tolerance);
 
-// For each node, each entry less what its edge's ends predict, in steps of its
-// precision. Most are small.
-void EncodeEntries(const Map& map, std::span<int32_t> codes);
-// Fills the first `outputs` columns.
-void DecodeEntries(std::span<const int32_t> codes, const Mesh& mesh,
-                   int kept_bits, Index outputs, Matrix& points);
+// Rounds map.packed to map.kept_bits.
+void RoundEntries(Map& map);
+
+// Calls write with the codes of each node in turn. A code is an entry less what
+// its edge's ends predict, in steps of its precision. Most are small.
+void EncodeEntries(const Map& map,
+                   absl::FunctionRef<void(std::span<const int32_t>)> write);
+// Likewise calls read, which is false if it cannot fill its argument. Empty in
+// that case, or if an entry is not finite.
+std::optional<PackedMatrix> DecodeEntries(
+    const Mesh& mesh, int kept_bits, Index outputs,
+    absl::FunctionRef<bool(std::span<int32_t>)> read);
 
 }  // namespace bezmap
 

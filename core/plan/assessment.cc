@@ -47,7 +47,10 @@ void TryObjectiveModel(const Settings& settings, const Samples& samples,
 }  // namespace
 
 absl::Status CheckFinite(const Map& map) {
-  if (map.net.control_points.allFinite()) return absl::OkStatus();
+  bool finite = map.net.control_points.allFinite();
+  for (Index node = 0; finite && node < map.packed.rows(); ++node)
+    finite = map.packed.Row(node).allFinite();
+  if (finite) return absl::OkStatus();
   return NotReady("the fit overflowed; the samples are too large");
 }
 
@@ -58,7 +61,10 @@ absl::StatusOr<MapFit> FitMap(const std::shared_ptr<const Problem>& problem,
   const Samples fitted = Filter(
       samples, [](const Task& task) { return task.role != Role::kSelection; });
   if (fitted.empty()) return NotReady("no weight has been solved");
-  const Coding coding{.by_loss_model = plan.modelled && !problem->stand_in};
+  const Coding coding{
+      .by_loss_model = plan.modelled && !problem->stand_in,
+      .kept_bits =
+          mesh ? ChooseKeptBits(*problem, *mesh, settings.tolerance) : 0};
   BEZMAP_ASSIGN_OR_RETURN(
       MapFit fit,
       mesh ? FitMeshMap(problem, plan.chart, std::move(mesh), fitted,
@@ -68,7 +74,6 @@ absl::StatusOr<MapFit> FitMap(const std::shared_ptr<const Problem>& problem,
     TryObjectiveModel(settings, fitted, fit);
   fit.map.exact = plan.modelled && problem->stand_in;
   BEZMAP_RETURN_IF_ERROR(CheckFinite(fit.map));
-  RoundEntries(settings.tolerance, fit.map);
   // They crowd around the best models, which would unbalance a fit, but show
   // how good it is where users look.
   if (!fit.map.mesh) return fit;

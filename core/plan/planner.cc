@@ -35,8 +35,9 @@ double ErrorOfStandIn(const Problem& problem, const Samples& samples) {
     const absl::StatusOr<Sample> own = problem.stand_in->Solve(
         {.weight = sample->task.weight, .cross_validate = false}, {});
     if (!own.ok()) return kInfinity;
-    miss += (own->solution - sample->solution).squaredNorm();
-    size += sample->solution.squaredNorm();
+    const Vector solution = sample->ReadSolution();
+    miss += (own->solution - solution).squaredNorm();
+    size += solution.squaredNorm();
   }
   return std::max(miss > 0 ? std::sqrt(miss / size) : 0,
                   ProximalNewton::kExactError);

@@ -146,7 +146,7 @@ Matrix NearestSolutions(const Problem& problem, const std::vector<Task>& tasks,
         1e-6 * sites.rowwise().sum();
     solutions.row(row++) =
         samples[std::ranges::min_element(distances) - distances.begin()]
-            ->solution;
+            ->ReadSolution();
   }
   return solutions;
 }

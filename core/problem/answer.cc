@@ -122,13 +122,14 @@ void FinishAnswer(const Problem& problem, double freedom, Answer& answer) {
 
 Answer FiguresOf(const Problem& problem, const Sample& sample) {
   const CrossValidation validation = Summarize(problem, sample.fold_losses);
-  Answer answer{.weight = sample.task.weight,
-                .cv_mean = validation.mean,
-                .cv_se = validation.se,
-                .cv_deviance = sample.cv_deviance,
-                .fold_losses = sample.fold_losses,
-                .selected = CountSelected(problem.penalties, sample.solution),
-                .exact = true};
+  Answer answer{
+      .weight = sample.task.weight,
+      .cv_mean = validation.mean,
+      .cv_se = validation.se,
+      .cv_deviance = sample.cv_deviance,
+      .fold_losses = sample.fold_losses,
+      .selected = CountSelected(problem.penalties, sample.ReadSolution()),
+      .exact = true};
   NameWeight(problem, answer);
   if (problem.data)
     answer.aicc = Aicc(problem, *problem.data, sample.objectives[0],
@@ -139,7 +140,7 @@ Answer FiguresOf(const Problem& problem, const Sample& sample) {
 Answer AnswerOf(const Problem& problem, const Sample& sample) {
   Answer answer = FiguresOf(problem, sample);
   answer.intercepts = sample.intercepts;
-  answer.solution = sample.solution;
+  answer.solution = sample.ReadSolution();
   answer.objectives = sample.objectives;
   FinishAnswer(problem, sample.degrees_of_freedom, answer);
   return answer;

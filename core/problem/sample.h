@@ -29,6 +29,16 @@ struct Task {
   double accuracy = 0;
 };
 
+// A sample's solution and gradient, which a store keeps out of memory. These
+// throw if they cannot be read back. Thread-safe.
+class ShelvedVectors {
+ public:
+  virtual ~ShelvedVectors() = default;
+
+  virtual Vector ReadSolution() const = 0;
+  virtual Vector ReadGradient() const = 0;
+};
+
 // A solved weight, in the solver's units. All but `solution` may be absent,
 // which is an empty vector or kUndefined.
 struct Sample {
@@ -43,6 +53,17 @@ struct Sample {
   // The held-out deviance, where the folds are scored by a stepwise measure.
   double cv_deviance = kUndefined;
   SolveSummary summary;
+  // If set, `solution` and `gradient` are empty. Any stored sample of a
+  // built-in problem may be so, and is read with the functions below.
+  std::shared_ptr<const ShelvedVectors> shelved;
+
+  bool has_gradient() const { return shelved || gradient.size() > 0; }
+  Vector ReadSolution() const {
+    return shelved ? shelved->ReadSolution() : solution;
+  }
+  Vector ReadGradient() const {
+    return shelved ? shelved->ReadGradient() : gradient;
+  }
 };
 
 // InvalidArgument, for these two, names the field that is wrong.

@@ -4,6 +4,7 @@
 
 #include "core/base/mutex.h"
 #include "core/base/status.h"
+#include "server/store/shelf.h"
 #include "server/store/store.h"
 
 namespace bezmap {
@@ -15,6 +16,7 @@ struct StoredSession {
   std::shared_ptr<const State> state;
   std::map<std::string, std::shared_ptr<const Sample>> samples;
   std::map<int64_t, std::shared_ptr<const Sample>> deliveries;
+  Shelf shelf;
 };
 
 class MemoryAliases final : public AliasTable {
@@ -101,7 +103,11 @@ class MemoryTransaction final : public Transaction {
   AliasTable& aliases() override { return aliases_; }
 
   absl::StatusOr<bool> AddSample(const StoredSample& sample) override {
-    return session_.samples.emplace(sample.id, sample.sample).second;
+    const auto [entry, added] =
+        session_.samples.emplace(sample.id, sample.sample);
+    if (added && session_.spec.has_builtin())
+      entry->second = session_.shelf.Put(sample.sample);
+    return added;
   }
 
   absl::StatusOr<std::optional<StoredSample>> DeleteSample(

@@ -34,10 +34,13 @@ void Spool::Occupy(int64_t bytes) {
 
 absl::StatusOr<std::string> Spool::Read(int64_t offset, int64_t most) const {
   std::string bytes(std::min(most, size_ - offset), '\0');
-  if (pread(fileno(file_.get()), bytes.data(), bytes.size(), offset) ==
-      std::ssize(bytes))
-    return bytes;
+  if (ReadInto(offset, std::as_writable_bytes(std::span(bytes)))) return bytes;
   return absl::UnavailableError("the server cannot read the upload back");
+}
+
+bool Spool::ReadInto(int64_t offset, std::span<std::byte> bytes) const {
+  return pread(fileno(file_.get()), bytes.data(), bytes.size(), offset) ==
+         std::ssize(bytes);
 }
 
 }  // namespace bezmap

@@ -1,10 +1,12 @@
 #ifndef BEZMAP_SERVER_STORE_SPOOL_H_
 #define BEZMAP_SERVER_STORE_SPOOL_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -22,6 +24,8 @@ class Spool {
   void Occupy(int64_t bytes);
   // Up to `most` bytes.
   absl::StatusOr<std::string> Read(int64_t offset, int64_t most) const;
+  // False unless it fills `bytes`. Another thread may be appending.
+  bool ReadInto(int64_t offset, std::span<std::byte> bytes) const;
 
  private:
   explicit Spool(std::FILE* file) : file_(file, std::fclose) {}

@@ -211,7 +211,8 @@ class Store {
                                                 int64_t position) = 0;
 };
 
-// Keeps sessions for as long as its process lives, and copies nothing.
+// Keeps sessions for as long as its process lives, and the samples of large
+// built-in problems on a Shelf.
 // `lock`, if given, is set to the mutex that all its calls take.
 std::unique_ptr<Store> MakeMemoryStore(std::mutex** lock = nullptr);
 

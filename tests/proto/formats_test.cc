@@ -35,6 +35,34 @@ TEST(MapFileTest, RefusesAMapThatDoesNotFitItsProblem) {
               FailsWith("do not fit"));
 }
 
+TEST(MapFileTest, EntryCodesAreZigzagVarintsAndMustAllBeThere) {
+  const auto problem = MakeBuiltin(PlantedData(20, 3, 0), "lasso").spec.problem;
+  v1::Map message;
+  *message.mutable_chart() = ToProto(ChooseChart(*problem));
+  message.mutable_mesh();
+  message.set_degree(2);
+  message.set_has_intercept(true);
+  message.set_has_objectives(true);
+  message.add_cell_errors(0);
+  message.mutable_control_points()->Resize(3 * 3, 0);
+  message.set_kept_bits(1);
+  // With one bit, 1 is the 2,046th number after zero. The ends are (1, -1, 0)
+  // and (1, 0, 0), and the middle is (+1, -1, 0) steps from their mean.
+  const std::string codes("\xFC\x1F\xFB\x1F\0\xFC\x1F\0\0\2\1\0", 12);
+  message.set_entry_codes(codes);
+  const auto map = FromProto(message, problem);
+  ASSERT_THAT(map, IsOk());
+  EXPECT_EQ((*map)->packed.Row(2), Eigen::Vector3d(1.5, -0.75, 0));
+  EXPECT_EQ(ToProto(**map).entry_codes(), codes);
+
+  const std::string infinite = "\xFC\x3F" + codes.substr(2);
+  for (const std::string& wrong :
+       {codes.substr(0, 11), codes + '\0', infinite}) {
+    message.set_entry_codes(wrong);
+    EXPECT_THAT(FromProto(message, problem), FailsWith("do not fit"));
+  }
+}
+
 TEST(DataTest, RoundTripsAndIsNamedByItsBytes) {
   const Dataset data = PlantedData(17, 4, 1);
   const std::string content = EncodeData(data);

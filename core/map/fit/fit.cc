@@ -20,7 +20,7 @@ MapFit StartFit(std::shared_ptr<const Problem> problem, const Chart& chart,
              std::move(importance)};
   for (const auto& sample : samples) {
     fit.sample_square +=
-        sample->solution.cwiseProduct(fit.importance).squaredNorm() /
+        sample->ReadSolution().cwiseProduct(fit.importance).squaredNorm() /
         static_cast<double>(samples.size());
   }
   return fit;

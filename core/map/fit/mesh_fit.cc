@@ -1,5 +1,7 @@
 #include "core/map/fit/mesh_fit.h"
 
+#include <algorithm>
+
 #include "Eigen/SparseCholesky"
 #include "absl/container/flat_hash_map.h"
 #include "core/base/kernels.h"
@@ -18,38 +20,68 @@ constexpr double kTraceOfLeaning = 1e-9;
 constexpr Index kPanelColumns = 256;
 
 using Sparse = Eigen::SparseMatrix<double>;
+using Factor = Eigen::SimplicialLDLT<Sparse, Eigen::Upper>;
 
-// Sums squares of combinations into normal equations. The many samples of one
-// cell share its nodes, and so one small block.
+// Sums squares of combinations into the upper triangle of normal equations.
 class NormalEquations {
  public:
-  void Add(const NodeCombination& row, double weight) {
-    const Index size = std::ssize(row.nodes);
+  explicit NormalEquations(int nodes) : columns_(nodes) {}
+
+  // The many samples of one cell share its nodes, and so one small block.
+  void AddSite(const NodeCombination& site) {
+    const Index size = std::ssize(site.nodes);
     const auto [entry, added] =
-        positions_.try_emplace(row.nodes, blocks_.size());
-    if (added) blocks_.emplace_back(row.nodes, Matrix::Zero(size, size));
-    const Eigen::Map<const Vector> factors(row.factors.data(), size);
-    blocks_[entry->second].second +=
-        weight * factors.lazyProduct(factors.transpose());
+        positions_.try_emplace(site.nodes, blocks_.size());
+    if (added) blocks_.emplace_back(site.nodes, Matrix::Zero(size, size));
+    const Eigen::Map<const Vector> factors(site.factors.data(), size);
+    blocks_[entry->second].second += factors.lazyProduct(factors.transpose());
   }
 
-  Sparse Assemble(int nodes) const {
-    std::vector<Eigen::Triplet<double>> entries;
-    for (const auto& [members, block] : blocks_) {
-      for (Index i = 0; i < block.rows(); ++i) {
-        for (Index j = 0; j < block.cols(); ++j)
-          entries.emplace_back(members[i], members[j], block(i, j));
-      }
-    }
+  // For a combination whose nodes few others have.
+  void Add(const NodeCombination& row, double weight) {
+    AddEntries(row.nodes, [&](Index i, Index j) {
+      return weight * row.factors[i] * row.factors[j];
+    });
+  }
+
+  Sparse Assemble() && {
+    for (const auto& entry : std::exchange(blocks_, {}))
+      AddEntries(entry.first,
+                 [&](Index i, Index j) { return entry.second(i, j); });
+    const Index nodes = std::ssize(columns_);
     Sparse normal(nodes, nodes);
-    normal.setFromTriplets(entries.begin(), entries.end());
+    Eigen::VectorXi sizes(nodes);
+    for (Index j = 0; j < nodes; ++j)
+      sizes[j] = static_cast<int>(columns_[j].size());
+    normal.reserve(sizes);
+    for (Index j = 0; j < nodes; ++j) {
+      for (const auto& [i, value] : columns_[j]) normal.insert(i, j) = value;
+    }
+    normal.makeCompressed();
     return normal;
   }
 
  private:
+  using Entry = std::pair<int, double>;
+
+  void AddEntries(const NodeCombination::Nodes& members, auto value_at) {
+    for (Index j = 0; j < std::ssize(members); ++j) {
+      std::vector<Entry>& column = columns_[members[j]];
+      for (Index i = 0; i < std::ssize(members); ++i) {
+        if (members[i] > members[j]) continue;
+        auto at =
+            std::ranges::lower_bound(column, members[i], {}, &Entry::first);
+        if (at == column.end() || at->first != members[i])
+          at = column.insert(at, {members[i], 0});
+        at->second += value_at(i, j);
+      }
+    }
+  }
+
   // Never iterated, since its order differs from run to run.
-  absl::flat_hash_map<std::vector<int>, size_t> positions_;
-  std::vector<std::pair<std::vector<int>, Matrix>> blocks_;
+  absl::flat_hash_map<NodeCombination::Nodes, size_t> positions_;
+  std::vector<std::pair<NodeCombination::Nodes, Matrix>> blocks_;
+  std::vector<std::vector<Entry>> columns_;  // With ascending rows.
 };
 
 NodeCombination ValueInCell(const Mesh& mesh, int cell,
@@ -80,8 +112,7 @@ void AddLeaning(const Mesh& mesh, int node, double weight,
 }
 
 // Eigen solves a column at a time; whole rows suit thousands of outputs.
-void SolveInPlace(const Eigen::SimplicialLDLT<Sparse>& factor,
-                  Eigen::Ref<Matrix> values) {
+void SolveInPlace(const Factor& factor, Eigen::Ref<Matrix> values) {
   const Sparse& lower = factor.matrixL().nestedExpression();
   const Vector diagonal = factor.vectorD();
   const auto row = [&](Index k) {
@@ -102,13 +133,69 @@ void SolveInPlace(const Eigen::SimplicialLDLT<Sparse>& factor,
   }
 }
 
+Sparse NormalMatrix(const Mesh& mesh,
+                    const std::vector<NodeCombination>& sites) {
+  const int count = static_cast<int>(mesh.nodes().size());
+  NormalEquations equations(count);
+  std::vector<bool> sampled(count);
+  std::vector<int> nearby(count);
+  for (const NodeCombination& site : sites) {
+    equations.AddSite(site);
+    if (site.nodes.size() == 1) sampled[site.nodes[0]] = true;
+    for (size_t k = 0; k < site.nodes.size(); ++k) {
+      if (site.factors[k] != 0) ++nearby[site.nodes[k]];
+    }
+  }
+  for (int node = 0; node < count; ++node) {
+    if (sampled[node]) continue;
+    AddLeaning(
+        mesh, node,
+        nearby[node] > mesh.nodes_per_cell() ? kTraceOfLeaning : kLeaning,
+        equations);
+  }
+  return std::move(equations).Assemble();
+}
+
+// Adds one observation to the right-hand sides of the normal equations.
+void AddObserved(const NodeCombination& site, const double* observed,
+                 Eigen::Ref<Matrix> right) {
+  for (size_t k = 0; k < site.nodes.size(); ++k)
+    kernels::AddScaled(site.factors[k], observed,
+                       right.row(site.nodes[k]).data(), right.cols());
+}
+
+// Calls visit(middle, end, other end) once for each edge of the leaves.
+void ForEachEdge(const Mesh& mesh,
+                 absl::FunctionRef<void(int, int, int)> visit) {
+  std::vector<bool> done(mesh.nodes().size());
+  for (const Mesh::Cell& cell : mesh.cells()) {
+    if (!cell.is_leaf()) continue;
+    for (int i = 0; i <= mesh.dimension(); ++i) {
+      for (int j = i + 1; j <= mesh.dimension(); ++j) {
+        const int node = mesh.NodeBetween(cell, i, j);
+        if (done[node]) continue;
+        done[node] = true;
+        visit(node, cell.vertices[i], cell.vertices[j]);
+      }
+    }
+  }
+}
+
 }  // namespace
 
-Vector NodeCombination::Of(const Matrix& values, Index width) const {
-  Vector sum = Vector::Zero(width);
+Vector NodeCombination::Of(const Matrix& values) const {
+  Vector sum = Vector::Zero(values.cols());
   for (size_t i = 0; i < nodes.size(); ++i) {
     kernels::AddScaled(factors[i], values.row(nodes[i]).data(), sum.data(),
-                       width);
+                       sum.size());
+  }
+  return sum;
+}
+
+Vector NodeCombination::Of(const PackedMatrix& values) const {
+  Vector sum = Vector::Zero(values.cols());
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (factors[i] != 0) sum += factors[i] * values.Row(nodes[i]);
   }
   return sum;
 }
@@ -143,56 +230,49 @@ void FitNodeValues(const Mesh& mesh, const std::vector<NodeCombination>& sites,
                    Index batch,
                    absl::FunctionRef<Matrix(Index, Index)> observed,
                    Eigen::Ref<Matrix> values) {
-  const int count = static_cast<int>(mesh.nodes().size());
-  NormalEquations equations;
-  std::vector<bool> sampled(count);
-  std::vector<int> nearby(count);
-  for (const NodeCombination& site : sites) {
-    equations.Add(site, 1);
-    if (site.nodes.size() == 1) sampled[site.nodes[0]] = true;
-    for (size_t k = 0; k < site.nodes.size(); ++k) {
-      if (site.factors[k] != 0) ++nearby[site.nodes[k]];
-    }
-  }
-  for (int node = 0; node < count; ++node) {
-    if (sampled[node]) continue;
-    AddLeaning(
-        mesh, node,
-        nearby[node] > mesh.nodes_per_cell() ? kTraceOfLeaning : kLeaning,
-        equations);
-  }
-  const Eigen::SimplicialLDLT<Sparse> factor(equations.Assemble(count));
+  const Factor factor(NormalMatrix(mesh, sites));
   values.setZero();
   for (Index first = 0; first < std::ssize(sites); first += batch) {
     const Matrix rows =
         observed(first, std::min(batch, std::ssize(sites) - first));
-    for (Index i = 0; i < rows.rows(); ++i) {
-      const NodeCombination& site = sites[first + i];
-      for (size_t k = 0; k < site.nodes.size(); ++k)
-        kernels::AddScaled(site.factors[k], rows.row(i).data(),
-                           values.row(site.nodes[k]).data(), rows.cols());
-    }
+    for (Index i = 0; i < rows.rows(); ++i)
+      AddObserved(sites[first + i], rows.row(i).data(), values);
   }
   ParallelFor(values.cols(), kPanelColumns, [&](Index begin, Index end) {
     SolveInPlace(factor, values.middleCols(begin, end - begin));
   });
 }
 
-void ToControlPoints(const Mesh& mesh, Matrix& values) {
-  std::vector<bool> done(mesh.nodes().size());
-  for (const Mesh::Cell& cell : mesh.cells()) {
-    if (!cell.is_leaf()) continue;
-    for (int i = 0; i <= mesh.dimension(); ++i) {
-      for (int j = i + 1; j <= mesh.dimension(); ++j) {
-        const int node = mesh.NodeBetween(cell, i, j);
-        if (done[node]) continue;
-        done[node] = true;
-        values.row(node) =
-            2 * values.row(node) -
-            (values.row(cell.vertices[i]) + values.row(cell.vertices[j])) / 2;
-      }
+void FitNodeValues(const Mesh& mesh, const std::vector<NodeCombination>& sites,
+                   PackedMatrix& values) {
+  const Index nodes = std::ssize(mesh.nodes());
+  const Factor factor(NormalMatrix(mesh, sites));
+  ParallelFor(values.cols(), kPanelColumns, [&](Index begin, Index end) {
+    Matrix panel = Matrix::Zero(nodes, end - begin);
+    Vector observed(panel.cols());
+    for (Index i = 0; i < std::ssize(sites); ++i) {
+      values.Read(i, begin, observed);
+      AddObserved(sites[i], observed.data(), panel);
     }
-  }
+    SolveInPlace(factor, panel);
+    for (Index node = 0; node < nodes; ++node)
+      values.Write(node, begin, panel.row(node));
+  });
+  values.Truncate(nodes);
+}
+
+void ToControlPoints(const Mesh& mesh, Matrix& values) {
+  ForEachEdge(mesh, [&](int node, int a, int b) {
+    values.row(node) =
+        2 * values.row(node) - (values.row(a) + values.row(b)) / 2;
+  });
+}
+
+void ToControlPoints(const Mesh& mesh, PackedMatrix& values) {
+  ForEachEdge(mesh, [&](int node, int a, int b) {
+    values.Write(node, 0,
+                 2 * values.Row(node) - (values.Row(a) + values.Row(b)) / 2);
+  });
 }
 
 }  // namespace bezmap

@@ -4,19 +4,26 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "core/base/matrix.h"
+#include "core/base/packed_matrix.h"
 #include "core/map/mesh.h"
 
 namespace bezmap {
 
 // A linear combination of the values at some nodes.
 struct NodeCombination {
-  std::vector<int> nodes;
-  std::vector<double> factors;
+  // A fit has one for each sample, and a triangle's takes no allocation.
+  static constexpr size_t kTriangleNodes = 6;
+  using Nodes = absl::InlinedVector<int, kTriangleNodes>;
 
-  // Applied to the first `width` columns of `values`, which has a row per node.
-  Vector Of(const Matrix& values, Index width) const;
+  Nodes nodes;
+  absl::InlinedVector<double, kTriangleNodes> factors;
+
+  // Applied to `values`, which has a row for each node.
+  Vector Of(const Matrix& values) const;
+  Vector Of(const PackedMatrix& values) const;
 };
 
 // The leaf that holds a point of the chart, and the piecewise quadratic's value
@@ -40,8 +47,14 @@ void FitNodeValues(const Mesh& mesh, const std::vector<NodeCombination>& sites,
                    absl::FunctionRef<Matrix(Index, Index)> observed,
                    Eigen::Ref<Matrix> values);
 
+// The same in place. `values` begins with a row for each site and ends with one
+// for each node, and must have room for both.
+void FitNodeValues(const Mesh& mesh, const std::vector<NodeCombination>& sites,
+                   PackedMatrix& values);
+
 // Turns values at the nodes into the control points of the same quadratics.
 void ToControlPoints(const Mesh& mesh, Matrix& values);
+void ToControlPoints(const Mesh& mesh, PackedMatrix& values);
 
 }  // namespace bezmap
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "core/base/parallel.h"
@@ -9,27 +10,63 @@
 #include "core/map/fit/fit.h"
 #include "core/map/fit/mesh_fit.h"
 #include "core/map/fit/observations.h"
+#include "core/map/rounding.h"
 
 namespace bezmap {
 namespace {
 
-// `values` has the fitted value at each node.
-void AddNodeMisses(const Matrix& values, const Samples& samples, MapFit& fit) {
+// Fits the columns of one block, packed or not. The map gets values at its
+// nodes, which are not yet control points.
+void FitBlock(const Observations::Block& block, const Samples& samples,
+              const std::vector<NodeCombination>& sites, Map& map) {
+  const Index packed = block.first_column == 0 ? map.packed.cols() : 0;
+  auto columns = map.net.control_points.middleCols(
+      block.first_column + packed - map.packed.cols(), block.width - packed);
+  FitNodeValues(
+      *map.mesh, sites, 2 * SliceRows(*map.problem),
+      [&](Index begin, Index count) -> Matrix {
+        const Matrix rows = block.encode(begin, count);
+        for (Index i = 0; packed > 0 && i < count; ++i)
+          map.packed.Write(begin + i, 0, rows.row(i).head(packed));
+        return rows.rightCols(columns.cols());
+      },
+      columns);
+  if (packed > 0) FitNodeValues(*map.mesh, sites, map.packed);
+  // Only a problem without a loss has such vertices, and it is never packed.
+  for (Index row = 0; const int i : block.samples) {
+    if (SolvedVertex(*map.problem, *samples[i]))
+      columns.row(samples[i]->task.index) = block.encode(row, 1);
+    ++row;
+  }
+}
+
+// Every column of a combination of the map's nodes.
+Vector Combine(const Map& map, const NodeCombination& combination) {
+  Vector values(map.packed.cols() + map.net.control_points.cols());
+  values.head(map.packed.cols()) = combination.Of(map.packed);
+  values.tail(map.net.control_points.cols()) =
+      combination.Of(map.net.control_points);
+  return values;
+}
+
+// The map must still have the fitted value at each node.
+void AddNodeMisses(const Samples& samples, MapFit& fit) {
   const Map& map = fit.map;
   const Index outputs = map.problem->outputs();
-  std::vector<bool> validated(values.rows());
+  const Index nodes = std::ssize(map.mesh->nodes());
+  std::vector<bool> validated(nodes);
   for (const auto& sample : samples) {
     if (sample->task.role == Role::kNode && sample->fold_losses.size() > 0)
       validated[sample->task.index] = true;
   }
-  fit.node_misses.resize(values.rows());
-  ParallelFor(values.rows(), SliceRows(map), [&](Index begin, Index end) {
+  fit.node_misses.resize(nodes);
+  ParallelFor(nodes, SliceRows(map), [&](Index begin, Index end) {
     Coder coder(*map.problem, map.channels);
     for (auto node = static_cast<int>(begin); node < end; ++node) {
       Miss& miss = fit.node_misses[node];
       miss.weight = map.chart.WeightOf(map.mesh->nodes()[node].point);
-      Vector fitted = values.row(node);
-      Vector coarser = CoarserValue(*map.mesh, node).Of(values, values.cols());
+      Vector fitted = Combine(map, {{node}, {1}});
+      Vector coarser = Combine(map, CoarserValue(*map.mesh, node));
       coder.Decode(miss.weight, fitted);
       coder.Decode(miss.weight, coarser);
       miss.square = (coarser - fitted)
@@ -97,42 +134,48 @@ std::vector<int> FindUnsolvedCells(const Mesh& mesh, const Samples& samples) {
 MapFit FitMeshMap(std::shared_ptr<const Problem> problem, const Chart& chart,
                   std::shared_ptr<const Mesh> mesh, const Samples& samples,
                   const MapOptions& options, const Coding& coding) {
-  Observations observations = LayOut(*problem, samples, 1, coding);
+  const Observations observations = LayOut(*problem, samples, 1, coding);
   const Index width = ChannelLayout(*problem, observations.channels).width;
   MapFit fit =
       StartFit(std::move(problem), chart, samples,
                BernsteinBasis::Create(mesh->dimension() + 1, 2).value(),
                observations.channels, options.scaling);
-  fit.map.mesh = std::move(mesh);
-  const Mesh& grid = *fit.map.mesh;
+  Map& map = fit.map;
+  map.mesh = std::move(mesh);
+  const Mesh& grid = *map.mesh;
+  const Index nodes = std::ssize(grid.nodes());
+  map.kept_bits = coding.kept_bits;
+  if (map.kept_bits > 0)
+    map.packed =
+        PackedMatrix(std::max(nodes, std::ssize(samples)),
+                     map.problem->outputs(), map.kept_bits + kGuardBits);
+  map.net.control_points.resize(nodes, width - map.packed.cols());
 
   std::vector<NodeCombination> sites;
+  sites.reserve(samples.size());
   for (const auto& sample : samples) {
     const Task& task = sample->task;
-    sites.push_back(
-        task.role == Role::kNode
-            ? NodeCombination{{task.index}, {1}}
-            : ValueAt(grid, fit.map.chart.PointOf(task.weight)).second);
+    sites.push_back(task.role == Role::kNode
+                        ? NodeCombination{{task.index}, {1}}
+                        : ValueAt(grid, map.chart.PointOf(task.weight)).second);
   }
-  Matrix values(grid.nodes().size(), width);
-  for (Observations::Block& block : observations.blocks) {
+  // The first block has every sample.
+  FitBlock(observations.blocks[0], samples, sites, map);
+  for (const Observations::Block& block :
+       std::span(observations.blocks).subspan(1)) {
     std::vector<NodeCombination> own;
     own.reserve(block.samples.size());
     for (const int i : block.samples) own.push_back(sites[i]);
-    auto columns = values.middleCols(block.first_column, block.width);
-    FitNodeValues(grid, own, 2 * SliceRows(*fit.map.problem), block.encode,
-                  columns);
-    for (Index row = 0; const int i : block.samples) {
-      if (SolvedVertex(*fit.map.problem, *samples[i]))
-        columns.row(samples[i]->task.index) = block.encode(row, 1);
-      ++row;
-    }
+    FitBlock(block, samples, own, map);
   }
-  NoteVertices(samples, fit.map);
-  AddNodeMisses(values, samples, fit);
+  NoteVertices(samples, map);
+  AddNodeMisses(samples, fit);
   fit.unsolved_cells = FindUnsolvedCells(grid, samples);
-  ToControlPoints(grid, values);
-  fit.map.net.control_points = std::move(values);
+  ToControlPoints(grid, map.net.control_points);
+  if (map.kept_bits > 0) {
+    ToControlPoints(grid, map.packed);
+    RoundEntries(map);
+  }
   AddSampleMisses(samples, sites, fit);
   return fit;
 }

@@ -12,11 +12,11 @@ std::vector<Miss> MissesOf(const Map& map, const Vector& importance,
   std::vector<Miss> misses(samples.size());
   ForEachSolution(map, weights, [&](Index i, const VectorView& predicted) {
     const Sample& sample = *samples[i];
+    const Vector solution = sample.ReadSolution();
     Miss& miss = misses[i];
-    miss = {
-        sample.task.weight,
-        (predicted - sample.solution).cwiseProduct(importance).squaredNorm(),
-        sample.solution.cwiseProduct(importance).squaredNorm()};
+    miss = {sample.task.weight,
+            (predicted - solution).cwiseProduct(importance).squaredNorm(),
+            solution.cwiseProduct(importance).squaredNorm()};
     if (!map.channels.validation) return;
     miss.figures = PredictValidation(map, miss.weight);
     if (sample.fold_losses.size() == 0) return;

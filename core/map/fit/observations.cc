@@ -29,7 +29,7 @@ std::vector<Channel> ListChannels(const Problem& problem,
       {&Channels::gradient, &ChannelLayout::intercept,
        [channels](const Sample&) { return channels.gradient; },
        [](Coder&, const Sample& sample, Eigen::Ref<Vector> out) {
-         out = sample.gradient;
+         out = sample.ReadGradient();
        }},
       {&Channels::intercept, &ChannelLayout::objectives,
        [](const Sample& sample) { return sample.intercepts.size() > 0; },
@@ -78,9 +78,8 @@ Observations LayOut(const Problem& problem, const Samples& samples, Index least,
   observations.channels.gradient = coding.by_loss_model;
   observations.channels.thresholded =
       problem.has_loss() && !coding.by_loss_model &&
-      std::ranges::all_of(samples, [](const auto& sample) {
-        return sample->gradient.size() > 0;
-      });
+      std::ranges::all_of(
+          samples, [](const auto& sample) { return sample->has_gradient(); });
   observations.channels.log_validation =
       problem.family->traits().link == Family::Link::kLog &&
       !problem.family->traits().ranks_rows;

@@ -30,10 +30,12 @@ struct Observations {
   std::vector<Block> blocks;
 };
 
-// The model that a map's control points only correct, if any.
+// How a map's control points stand for solutions.
 struct Coding {
+  // The model that they only correct, if any.
   bool by_loss_model = false;
   std::shared_ptr<const ObjectiveModel> objective_model;
+  int kept_bits = 0;  // As in Map, and only for a mesh.
 };
 
 // A channel is present if at least `least` samples have it. Solutions are

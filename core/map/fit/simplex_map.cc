@@ -35,7 +35,7 @@ Vector RelativeWeights(const Problem& problem, const Samples& samples) {
   double best = kInfinity;
   double typical = 0;
   for (Index i = 0; const auto& sample : samples) {
-    sizes[i++] = sample->solution.norm();
+    sizes[i++] = sample->ReadSolution().norm();
     const double score = Summarize(problem, sample->fold_losses).mean;
     if (score < best && sizes[i - 1] > 0) {
       best = score;

@@ -49,13 +49,14 @@ class Growth {
   }
 
   // Fits the mesh and refines it. Returns the fit's held-out sum of squares.
-  double Step() {
+  // `sites` is scratch space, with one for each sample.
+  double Step(std::vector<NodeCombination>& sites) {
     const Mesh mesh = MakeMesh();
-    // A held-out sample has an empty site, and so no part in the fit.
-    std::vector<NodeCombination> sites(points_.rows());
     std::vector<int> cells(sites.size());
     ParallelFor(points_.rows(), kSamplesPerThread, [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
+        // A held-out sample has an empty site, and so no part in the fit.
+        sites[i] = {};
         if (folds_[i] != held_)
           std::tie(cells[i], sites[i]) = ValueAt(mesh, points_.row(i));
       }
@@ -69,8 +70,7 @@ class Growth {
                                          ? ValueAt(mesh, points_.row(i)).second
                                          : std::move(sites[i]);
         squares[i] =
-            (site.Of(fitted, fitted.cols()).transpose() - values_.row(i))
-                .squaredNorm();
+            (site.Of(fitted).transpose() - values_.row(i)).squaredNorm();
       }
     });
     double held_out = 0;
@@ -119,13 +119,15 @@ Subdivision Subdivide(const Chart& chart, const Matrix& weights,
     if (!growths.emplace_back(chart, points, values, folds, fold).has_samples())
       return {};
   }
+  std::vector<NodeCombination> sites(weights.rows());
   Subdivision best;
   int best_step = 0;
   for (int step = 0; step < kMaxSteps && step <= best_step + kPatience;
        ++step) {
     // A step holds every sample's site, so the folds take turns.
     Vector sums(kFolds);
-    for (int fold = 0; fold < kFolds; ++fold) sums[fold] = growths[fold].Step();
+    for (int fold = 0; fold < kFolds; ++fold)
+      sums[fold] = growths[fold].Step(sites);
     const double square = sums.sum() / static_cast<double>(weights.rows());
     if (square < 0.99 * best.held_out_square) {
       best.held_out_square = square;
@@ -133,7 +135,7 @@ Subdivision Subdivide(const Chart& chart, const Matrix& weights,
     }
   }
   Growth whole(chart, points, values, folds, /*held=*/-1);
-  for (int step = 0; step < best_step; ++step) whole.Step();
+  for (int step = 0; step < best_step; ++step) whole.Step(sites);
   best.mesh = std::make_shared<Mesh>(whole.MakeMesh());
   return best;
 }

@@ -75,6 +75,31 @@ TEST_P(MeshTest, IsRebuiltFromItsCuts) {
               FailsWith("no leaf 0"));
 }
 
+TEST_P(MeshTest, APackedFitIsThePlainOneButForRounding) {
+  const Index nodes = std::ssize(mesh_.nodes());
+  std::vector<NodeCombination> sites;
+  for (int i = 0; i < 20; ++i)
+    sites.push_back(ValueAt(mesh_, BoxPoint(dimension_, random_)).second);
+  for (int node = 0; node < nodes; ++node) sites.push_back({{node}, {1}});
+  // Beyond the range of floats, and wider than a panel.
+  const Matrix observed = 1e60 * NormalMatrix(std::ssize(sites), 300, random_);
+  Matrix plain(nodes, observed.cols());
+  FitNodeValues(mesh_, sites, observed, plain);
+  ToControlPoints(mesh_, plain);
+  for (const int bits : {12, 20}) {
+    PackedMatrix packed(observed.rows(), observed.cols(), bits);
+    for (Index i = 0; i < observed.rows(); ++i)
+      packed.Write(i, 0, observed.row(i));
+    FitNodeValues(mesh_, sites, packed);
+    ToControlPoints(mesh_, packed);
+    ASSERT_EQ(packed.rows(), nodes);
+    // Each of three roundings is by at most half a step.
+    for (Index node = 0; node < nodes; ++node)
+      ASSERT_TRUE(packed.Row(node).isApprox(plain.row(node).transpose(),
+                                            std::ldexp(1.5, -bits)));
+  }
+}
+
 // Only the coarsest nodes and a few stray points are sampled.
 TEST_P(MeshTest, FitLeansOnTheCoarserQuadraticWhereSamplesAreMissing) {
   const auto quadratic = [](const Vector& u) {
