@@ -28,8 +28,10 @@ struct LineNote {
 // What one thread makes of some whole lines. Line numbers are its own.
 struct Chunk {
   absl::string_view text;
+  // The place of its first row among all, if no earlier line is left out.
+  Index first_place = 0;
   int64_t line_count = 0;
-  std::vector<double> numbers;  // Row by row.
+  std::vector<double> numbers;  // Row by row, until they are in their places.
   std::vector<std::string> labels;
   std::vector<int64_t> lines;
   int64_t dropped = 0;
@@ -55,6 +57,26 @@ std::vector<Chunk> CutIntoChunks(absl::string_view body) {
     body.remove_prefix(end);
   }
   return chunks;
+}
+
+// A row has a line end, and a separator between its cells.
+Index MostRows(absl::string_view text, size_t width) {
+  const char line_end = LineEndOf(text);
+  const Index lines =
+      std::ranges::count(text, line_end) + (text.back() == line_end ? 0 : 1);
+  return std::min(lines, static_cast<Index>((text.size() + 1) /
+                                            std::max<size_t>(width, 1)));
+}
+
+// Removes the places that no chunk has filled.
+void CloseGaps(const std::vector<Chunk>& chunks, Matrix& numbers) {
+  std::vector<Index> filled;
+  for (const Chunk& chunk : chunks) {
+    for (Index row = 0; row < std::ssize(chunk.lines); ++row)
+      filled.push_back(chunk.first_place + row);
+  }
+  if (std::ssize(filled) < numbers.cols())
+    numbers = Matrix(numbers(Eigen::all, filled));
 }
 
 std::string Describe(const Header& header, const Record& record, int column) {
@@ -268,20 +290,31 @@ absl::StatusOr<Columns> Table::ReadRows(const std::vector<int>& numeric,
                                         Drops& drops) const {
   std::vector<Chunk> chunks = CutIntoChunks(body());
   const RowReader reader{header_, text_.separator, numeric, labelled, missing};
+  Index places = 0;
+  for (Chunk& chunk : chunks) {
+    chunk.first_place = places;
+    places += MostRows(chunk.text, header_.names.size());
+  }
+  Columns columns;
+  columns.numbers.resize(std::ssize(numeric), places);
   ParallelFor(std::ssize(chunks), 1, [&](Index i, Index /*end*/) {
     Chunk& chunk = chunks[i];
     chunk.line_count = ForEachRecord(
         chunk.text, text_.separator,
         [&](const Record& record) { return reader.Read(record, chunk); });
+    const std::vector<double> numbers = std::move(chunk.numbers);
+    const Index rows = std::ssize(chunk.lines);
+    if (numbers.empty()) return;
+    columns.numbers.middleCols(chunk.first_place, rows) =
+        Eigen::Map<const Eigen::MatrixXd>(numbers.data(), std::ssize(numeric),
+                                          rows);
   });
 
-  Columns columns;
   for (const int column : labelled)
     columns.labels.emplace_back(header_.names[column]);
   DecimalMarks own_marks;
   DecimalMarks& marks = marks_ != nullptr ? *marks_ : own_marks;
   std::string first_like_rows;
-  std::vector<Index> first_rows;
   int64_t lines = header_.lines;
   for (const Chunk& chunk : chunks) {
     const auto keep_first = [&](const std::optional<LineNote>& note,
@@ -296,9 +329,8 @@ absl::StatusOr<Columns> Table::ReadRows(const std::vector<int>& numeric,
       keep_first(chunk.first_with_mark[m], marks.first[m]);
     keep_first(chunk.first_dropped, drops.first);
     keep_first(chunk.first_like_rows, first_like_rows);
-    first_rows.push_back(std::ssize(columns.lines));
     for (const auto& [row, note] : chunk.faulty_rows)
-      columns.faults.emplace(first_rows.back() + row,
+      columns.faults.emplace(std::ssize(columns.lines) + row,
                              Place(lines + note.line) + note.text);
     for (const int64_t line : chunk.lines)
       columns.lines.push_back(lines + line);
@@ -314,15 +346,7 @@ absl::StatusOr<Columns> Table::ReadRows(const std::vector<int>& numeric,
                       " is one cell in quotes, but its lines look like rows"));
   }
 
-  columns.numbers.resize(std::ssize(numeric), std::ssize(columns.lines));
-  if (numeric.empty()) return columns;
-  ParallelFor(std::ssize(chunks), 1, [&](Index i, Index /*end*/) {
-    const Index rows = std::ssize(chunks[i].lines);
-    const std::vector<double> numbers = std::move(chunks[i].numbers);
-    columns.numbers.middleCols(first_rows[i], rows) =
-        Eigen::Map<const Eigen::MatrixXd>(numbers.data(), std::ssize(numeric),
-                                          rows);
-  });
+  CloseGaps(chunks, columns.numbers);
   return columns;
 }
 
