@@ -1,5 +1,6 @@
 #include "server/session/background.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -30,6 +31,19 @@ constexpr std::chrono::milliseconds kPause{10};
 constexpr std::chrono::milliseconds kMaintenanceInterval{250};
 
 constexpr Millis kStallInterval = 1000;
+
+// A large map is among the largest things in memory, and a fit has two. So what
+// the solves have freed goes back to the system first, and then the old map.
+absl::StatusOr<bool> FitInFreedMemory(Session& session) {
+  const auto trim = [&] {
+    const std::shared_ptr<const State> state = session.state();
+    if (state->map && state->map->kept_bits > 0) malloc_trim(0);
+  };
+  trim();
+  absl::StatusOr<bool> refitted = FitIfDue(session);
+  trim();
+  return refitted;
+}
 
 void Sleep(const std::stop_token& stop, std::chrono::milliseconds time) {
   std::mutex mutex;
@@ -88,7 +102,7 @@ void Background::RunFits(const std::stop_token& stop) {
     }
     const auto start = std::chrono::steady_clock::now();
     const absl::StatusOr<bool> refitted =
-        session.ok() ? FitIfDue(**session) : session.status();
+        session.ok() ? FitInFreedMemory(**session) : session.status();
 
     const auto end = std::chrono::steady_clock::now();
     for (auto& claim : claims) claim.reset();
