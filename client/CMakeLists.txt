@@ -1,5 +1,6 @@
 add_library(bezmap_client
   client.cc
+  constant_columns.cc
   lease_keeper.cc
   map_source.cc
   penalty_options.cc

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "client/constant_columns.h"
 #include "client/persist.h"
 #include "client/training_data.h"
 #include "core/base/status.h"
@@ -68,6 +69,8 @@ absl::StatusOr<Tuning> StartTuning(Api& api, const std::string& name,
                                    TuningOptions options) {
   BEZMAP_ASSIGN_OR_RETURN(
       Dataset data, ReadTrainingData(data_path, options.columns, options.spec));
+  BEZMAP_RETURN_IF_ERROR(OmitConstantColumns(
+      options.penalties, *options.spec.mutable_builtin(), data));
   BEZMAP_ASSIGN_OR_RETURN(TuningRequest prepared,
                           PrepareTuning(name, options, std::move(data)));
   const auto create = [&] { return api.CreateSession(prepared.creation, {}); };

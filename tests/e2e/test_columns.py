@@ -17,6 +17,7 @@ from harness import (
     run_json,
     status_of,
     wait_for,
+    write_table,
 )
 from sklearn import metrics
 
@@ -103,6 +104,52 @@ def test_an_index_that_was_empty_has_no_effect_but_zero_is_refused(tmp_path):
 def test_a_few_empty_columns_keep_their_places(tmp_path):
     found = coefficients(write_svmlight(tmp_path / "gaps.svm", [2, 3, 50, 104]))
     assert list(found) == [str(index) for index in range(1, 105)]
+
+
+def write_with_constants(path, count):
+    """The columns c0, c1, ... are constant, and come between those that vary."""
+    x, y = small_data()
+    constants = np.tile(np.arange(count) % 3, (len(y), 1))
+    names = ["a", "b", *(f"c{j}" for j in range(count)), "d", "e", "y"]
+    return write_table(path, np.column_stack([x[:, :2], constants, x[:, 2:], y]), names)
+
+
+@pytest.mark.parametrize("flags", [(), ("--impute",)])
+def test_many_constant_columns_of_a_table_cost_nothing(flags, tmp_path):
+    found, sizes, predictions = [], [], []
+    for count in 0, 5000:
+        data = write_with_constants(tmp_path / "data.csv", count)
+        saved = tmp_path / "saved.bezmap"
+        found.append(coefficients(data, "--target=y", "--out", saved, *flags))
+        sizes.append(saved.stat().st_size)
+        predictions.append(run("predict", saved, data))
+    assert found[1] == found[0]
+    assert predictions[1] == predictions[0]
+    assert sizes[1] == pytest.approx(sizes[0], abs=100)
+
+
+@pytest.mark.parametrize(
+    ("count", "flag"),
+    [
+        (100, "--seed=0"),
+        (101, "--no-intercept"),
+        (101, "--penalty=smooth-lasso"),
+        (101, "--unpenalized=c7"),
+        (101, "--drop-missing"),
+    ],
+)
+def test_constant_columns_stay_if_few_or_if_they_may_matter(count, flag, tmp_path):
+    data = write_with_constants(tmp_path / "data.csv", count)
+    assert len(coefficients(data, "--target=y", flag)) == count + 4
+
+
+def test_workers_read_their_own_copy_of_constant_columns(idle_fleet, tmp_path):
+    data = write_with_constants(tmp_path / "data.csv", 200)
+    flags = (data, "--target=y", "--tolerance", 0.1)
+    idle_fleet.serve()
+    idle_fleet.worker("--data", data)
+    found = coefficients(*flags, "--no-upload", *idle_fleet.session("constants"))
+    assert list(found) == ["a", "b", "d", "e"]
 
 
 def test_the_limit_counts_the_indices_in_use(tmp_path):
