@@ -105,7 +105,7 @@ absl::StatusOr<Schema> StartSchema(const v1::BuiltinProblem& problem,
       !(schema.event_column + schema.strata_column).empty())
     return Invalid("--event-column and --strata-column are for the cox family");
   choices.no_reference = problem.no_intercept() && !traits.ranks_rows;
-  choices.prefers_dense = traits.is_coupled() && !traits.least_squares;
+  choices.prefers_dense = traits.least_squares || traits.is_coupled();
   return schema;
 }
 

@@ -24,8 +24,8 @@ constexpr size_t kFewLevels = 20;
 constexpr size_t kRowsForQuotes = 50;
 // The bytes of a sign and a currency symbol, which may come before the digits.
 constexpr size_t kMaxQuantityPrefix = 4;
-// Up to 32 MB, dense features cost little. Where they are much the quicker,
-// they may take 400 MB.
+// Up to 32 MB, dense features cost little. Where they are much the quicker, as
+// least squares is by tens of times from cross-products, they may take 400 MB.
 constexpr Index kMaxDenseValues = 4'000'000;
 constexpr Index kMaxPreferredDenseValues = 50'000'000;
 
@@ -267,16 +267,34 @@ absl::StatusOr<std::vector<std::string>> FindLevels(const Source& table,
   return levels;
 }
 
+// Whether three quarters of the features' cross-products are zero, as those
+// among the levels of one column are.
+bool HasSparseProducts(const std::vector<Input>& inputs) {
+  Index zeros = 0;
+  for (const Input& input : inputs)
+    zeros += input.width() * (input.width() - 1);
+  const Index features = CountFeatures(inputs);
+  return 4 * zeros >= 3 * features * features;
+}
+
+// A loss of numbers prefers dense features only for their cross-products.
+Index MostDenseValues(const Schema& schema, const ColumnChoices& choices) {
+  const bool uses_products = !schema.has_classes && schema.event_column.empty();
+  return choices.prefers_dense &&
+                 !(uses_products && HasSparseProducts(schema.inputs))
+             ? kMaxPreferredDenseValues
+             : kMaxDenseValues;
+}
+
 absl::Status SetFeatures(InputValues values, Schema& schema, Purpose purpose,
                          const ColumnChoices& choices, Dataset& data) {
   const std::vector<Input>& inputs = schema.inputs;
   if (purpose == Purpose::kNewProblem) {
     if (schema.impute)
       schema.fills = MeansOfKnown(inputs, values, data.weights);
-    schema.sparse_table = AreMostlyZero(inputs) &&
-                          CountFeatures(inputs) * data.rows() >
-                              (choices.prefers_dense ? kMaxPreferredDenseValues
-                                                     : kMaxDenseValues);
+    schema.sparse_table =
+        AreMostlyZero(inputs) &&
+        CountFeatures(inputs) * data.rows() > MostDenseValues(schema, choices);
   }
   // The layout of training rows is part of their data version.
   if (IsFresh(purpose) ? AreMostlyZero(inputs) : schema.sparse_table) {

@@ -99,10 +99,12 @@ Index MostSparseProducts(const FoldedData& data, const Family& family) {
   constexpr Index kValueBytes = sizeof(double);
   constexpr Index kEntryBytes = kValueBytes + sizeof(int);
   const Index entries = std::ssize(columns->values);
-  // A product with them must also be quicker than one with the rows.
-  return std::min(entries + data.rows(),
-                  (kEntryBytes * entries + kSpareBytes) /
-                      (kValueBytes * std::ssize(data.splits)));
+  const Index affordable = (kEntryBytes * entries + kSpareBytes) /
+                           (kValueBytes * std::ssize(data.splits));
+  // Short of very tall data, they pay only if they are the smaller.
+  return data.rows() >= kRowsToReuseHessian * columns->count()
+             ? affordable
+             : std::min(affordable, entries + data.rows());
 }
 
 bool UsesFloatSweeps(const FoldedData& data, const Family& family) {

@@ -117,8 +117,9 @@ Dataset LevelledData(int levels, int targets, Random& random) {
     add_column([&](int i) { return i / 10 == level ? 1 : 0; });
   add_column([](int /*i*/) { return 0; });
   add_column([&](int i) { return i % 50 == 1 ? 0 : 1e3 + random.Normal(); });
-  add_column(
-      [&](int i) { return i == 0 ? 1e12 : i % 3 / 2 * random.Normal(); });
+  add_column([&](int i) {
+    return i == 0 ? 1e12 : (i % 3 == 2 ? random.Normal() : 0);
+  });
   for (int i = 0; i < rows; ++i) data.folds.push_back(i % 5);
   return data;
 }
