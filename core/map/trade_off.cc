@@ -132,14 +132,21 @@ void TradeOffSearch::ReadAnswer(const Answer& answer,
   for (Index k = 0; const Term& term : terms_) figures[k++] = row[term.column];
 }
 
-Matrix TradeOffSearch::Read(const Matrix& weights) const {
+absl::StatusOr<Matrix> TradeOffSearch::Read(const Matrix& weights,
+                                            Check check) const {
+  // Between checks, enough for many threads.
+  const Index batch = 16 * SliceRows(*map_);
   Matrix figures(weights.rows(), terms_.size());
-  ForEachAnswer(
-      *map_, weights,
-      [&](Index row, const Answer& answer) {
-        ReadAnswer(answer, figures.row(row));
-      },
-      SurveyReading(*map_, needs_folds_));
+  for (Index first = 0; first < weights.rows(); first += batch) {
+    BEZMAP_RETURN_IF_ERROR(check());
+    ForEachAnswer(
+        *map_,
+        weights.middleRows(first, std::min(batch, weights.rows() - first)),
+        [&](Index row, const Answer& answer) {
+          ReadAnswer(answer, figures.row(first + row));
+        },
+        SurveyReading(*map_, needs_folds_));
+  }
   return figures;
 }
 
@@ -159,9 +166,9 @@ TradeOffSearch::Score TradeOffSearch::ScoreOf(const VectorView& figures) const {
 
 // Differential evolution (Storn and Price 1997). Its steps are differences
 // between members, so they take the shape of a narrow feasible region.
-TradeOffSearch::Score TradeOffSearch::Evolve(Matrix& members,
-                                             std::vector<Score> scores,
-                                             Random& random) const {
+absl::StatusOr<TradeOffSearch::Score> TradeOffSearch::Evolve(
+    Matrix& members, std::vector<Score> scores, Random& random,
+    Check check) const {
   const int size = static_cast<int>(members.rows());
   const auto best = [&] {
     return std::ranges::min_element(scores) - scores.begin();
@@ -187,7 +194,7 @@ TradeOffSearch::Score TradeOffSearch::Evolve(Matrix& members,
       trials.row(i) = trials.row(i).cwiseMax(0);
       trials.row(i) /= trials.row(i).sum();
     }
-    const Matrix figures = Read(trials);
+    BEZMAP_ASSIGN_OR_RETURN(const Matrix figures, Read(trials, check));
     for (int i = 0; i < size; ++i) {
       if (const Score score = ScoreOf(figures.row(i)); score < scores[i]) {
         scores[i] = score;
@@ -199,10 +206,10 @@ TradeOffSearch::Score TradeOffSearch::Evolve(Matrix& members,
   return scores[best()];
 }
 
-absl::StatusOr<Matrix> TradeOffSearch::Run() {
+absl::StatusOr<Matrix> TradeOffSearch::Run(Check check) {
   Random random(seed_);
   const Matrix spread = Spread(random);
-  const Matrix figures = Read(spread);
+  BEZMAP_ASSIGN_OR_RETURN(const Matrix figures, Read(spread, check));
   for (size_t k = raw_distance_ ? goal_terms_ : 0; k < terms_.size(); ++k) {
     const Eigen::ArrayXd column = figures.col(static_cast<Index>(k));
     const auto count = static_cast<double>(column.isFinite().count());
@@ -224,7 +231,9 @@ absl::StatusOr<Matrix> TradeOffSearch::Run() {
     scores[i] = ranked[i].first;
     members.row(i) = spread.row(ranked[i].second);
   }
-  if (Evolve(members, std::move(scores), random).violation > 0) {
+  BEZMAP_ASSIGN_OR_RETURN(const Score best,
+                          Evolve(members, std::move(scores), random, check));
+  if (best.violation > 0) {
     return NotReady("no weight meets the bounds with those columns defined");
   }
 
@@ -233,7 +242,7 @@ absl::StatusOr<Matrix> TradeOffSearch::Run() {
   for (Index k = 1; k < finalists.rows(); ++k) {
     const Matrix tries =
         Around(winner, 0.2 * std::pow(0.4, k), kTriesAround, random);
-    const Matrix around = Read(tries);
+    BEZMAP_ASSIGN_OR_RETURN(const Matrix around, Read(tries, check));
     // The feasible try that gives up most is the one with most room to spare.
     double worst = -kInfinity;
     for (Index i = 0; i < tries.rows(); ++i) {

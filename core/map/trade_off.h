@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/base/random.h"
 #include "core/bezier/faces.h"
@@ -42,6 +43,8 @@ struct TradeOff {
 // small region.
 class TradeOffSearch {
  public:
+  using Check = absl::FunctionRef<absl::Status()>;
+
   // InvalidArgument names a column that the map lacks. `map` must outlive this.
   static absl::StatusOr<TradeOffSearch> Create(const Map& map,
                                                const TradeOff& question);
@@ -49,7 +52,8 @@ class TradeOffSearch {
   // The best weight by the map, and then a few around it that also meet the
   // bounds, in case a real solve shows that it does not.
   // FailedPrecondition: no weight meets the bounds.
-  absl::StatusOr<Matrix> Run();
+  // It calls `check` now and then, and ends with any error that that returns.
+  absl::StatusOr<Matrix> Run(Check check);
 
   // The best of `answers` that meets the bounds, or null.
   const Answer* Best(const std::vector<Answer>& answers) const;
@@ -75,12 +79,12 @@ class TradeOffSearch {
   Matrix Around(const Vector& weight, double radius, Index count,
                 Random& random) const;
   // The terms' columns at each weight.
-  Matrix Read(const Matrix& weights) const;
+  absl::StatusOr<Matrix> Read(const Matrix& weights, Check check) const;
   void ReadAnswer(const Answer& answer, Eigen::Ref<Vector> figures) const;
   Score ScoreOf(const VectorView& figures) const;
   // Leaves the best weight in the first row, and returns its score.
-  Score Evolve(Matrix& members, std::vector<Score> scores,
-               Random& random) const;
+  absl::StatusOr<Score> Evolve(Matrix& members, std::vector<Score> scores,
+                               Random& random, Check check) const;
 
   const Map* map_;
   Index width_ = 0;

@@ -206,7 +206,8 @@ absl::StatusOr<v1::QueryResponse> Respond(
   const Map& map = *state->map;
   BEZMAP_ASSIGN_OR_RETURN(TradeOffSearch search,
                           TradeOffSearch::Create(map, question));
-  BEZMAP_ASSIGN_OR_RETURN(const Matrix finalists, search.Run());
+  BEZMAP_ASSIGN_OR_RETURN(const Matrix finalists,
+                          search.Run([&] { return caller.CheckWaiting(); }));
   const absl::StatusOr<Samples> solved =
       SolveExactly(session, finalists, caller);
   if (absl::IsFailedPrecondition(solved.status())) {

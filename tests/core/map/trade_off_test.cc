@@ -23,7 +23,7 @@ absl::StatusOr<Vector> Winner(const TradeOff& question) {
   const Map map = PlaneMap();
   BEZMAP_ASSIGN_OR_RETURN(TradeOffSearch search,
                           TradeOffSearch::Create(map, question));
-  BEZMAP_ASSIGN_OR_RETURN(const Matrix finalists, search.Run());
+  BEZMAP_ASSIGN_OR_RETURN(const Matrix finalists, search.Run(absl::OkStatus));
   return finalists.row(0);
 }
 
@@ -43,6 +43,20 @@ TEST(TradeOffTest, RefusesWhatCannotBeMet) {
               FailsWith("no weight meets the bounds"));
   EXPECT_THAT(Winner({.minimize = "x7"}), FailsWith("no column 'x7'"));
   EXPECT_THAT(Winner({}), FailsWith("give one goal"));
+}
+
+TEST(TradeOffTest, EndsAtTheFirstCheckThatFails) {
+  const Map map = PlaneMap();
+  int checks = 0;
+  const auto check = [&] {
+    return ++checks < 5 ? absl::OkStatus() : absl::CancelledError("left");
+  };
+  EXPECT_THAT(
+      TradeOffSearch::Create(map, {.nearest = {{"x0", 1.1}, {"x1", 1.3}}})
+          .value()
+          .Run(check),
+      FailsWith("left"));
+  EXPECT_EQ(checks, 5);
 }
 
 }  // namespace
