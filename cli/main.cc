@@ -1,5 +1,3 @@
-#include <malloc.h>
-
 #include <array>
 #include <exception>
 #include <iostream>
@@ -82,22 +80,11 @@ void PrintCompletions(const std::vector<std::string>& words) {
   }
 }
 
-// By itself, glibc raises these limits with each large block that is freed,
-// until every thread's heap keeps tens of megabytes that nothing uses.
-void LimitIdleMemory() {
-  constexpr int kLargestHeapBlock = 4'000'000;
-  // NOLINTBEGIN(concurrency-mt-unsafe): no thread has been started.
-  mallopt(M_MMAP_THRESHOLD, kLargestHeapBlock);
-  mallopt(M_TRIM_THRESHOLD, kLargestHeapBlock);
-  // NOLINTEND(concurrency-mt-unsafe)
-}
-
 int Main(int argc, char** argv) {
   if (argc > 2 && argv[1] == std::string("--complete")) {
     PrintCompletions({argv + 2, argv + argc});
     return 0;
   }
-  LimitIdleMemory();
   // Some systems build Abseil with this check on, which slows every gRPC call.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   CLI::App app("Multi-objective hyperparameter tuning with Bezier simplices.",

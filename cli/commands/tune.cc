@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <iostream>
 
 #include "absl/strings/match.h"
@@ -22,6 +24,16 @@
 
 namespace bezmap {
 namespace {
+
+// By itself, glibc raises these limits with each large block that is freed,
+// until every thread's heap keeps tens of megabytes that nothing uses.
+void LimitIdleMemory() {
+  constexpr int kLargestHeapBlock = 4'000'000;
+  // NOLINTBEGIN(concurrency-mt-unsafe): no thread has been started.
+  mallopt(M_MMAP_THRESHOLD, kLargestHeapBlock);
+  mallopt(M_TRIM_THRESHOLD, kLargestHeapBlock);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
 
 class TuneCommand final : public Command {
  public:
@@ -112,6 +124,7 @@ class TuneCommand final : public Command {
   }
 
   absl::Status Run() override {
+    LimitIdleMemory();
     BEZMAP_RETURN_IF_ERROR(CheckFlags());
     BEZMAP_RETURN_IF_ERROR(CompleteOptions());
     BEZMAP_RETURN_IF_ERROR(StartThreadPool(threads_));

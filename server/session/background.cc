@@ -32,12 +32,19 @@ constexpr std::chrono::milliseconds kMaintenanceInterval{250};
 
 constexpr Millis kStallInterval = 1000;
 
+// Fitting a map of this many numbers takes far longer than trimming the heap.
+bool IsLarge(const Map& map) {
+  constexpr Index kLeastNumbers = 100'000;
+  const Matrix& points = map.net.control_points;
+  return points.rows() * (points.cols() + map.packed.cols()) >= kLeastNumbers;
+}
+
 // A large map is among the largest things in memory, and a fit has two. So what
 // the solves have freed goes back to the system first, and then the old map.
 absl::StatusOr<bool> FitInFreedMemory(Session& session) {
   const auto trim = [&] {
     const std::shared_ptr<const State> state = session.state();
-    if (state->map && state->map->kept_bits > 0) malloc_trim(0);
+    if (state->map && IsLarge(*state->map)) malloc_trim(0);
   };
   trim();
   absl::StatusOr<bool> refitted = FitIfDue(session);

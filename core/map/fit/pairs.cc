@@ -21,6 +21,12 @@ Matrix Gather(const Samples& samples, Index width, Read read) {
   return rows;
 }
 
+Vector SquaresOf(const std::vector<Miss>& misses) {
+  Vector squares(misses.size());
+  std::ranges::transform(misses, squares.begin(), &Miss::square);
+  return squares;
+}
+
 // A high degree errs most in the corners, where there may be no sample to leave
 // out. A fit of a few degrees more shows that: this is their mean squared
 // difference over all weights that are not far, or 0 if the samples are too few
@@ -70,19 +76,24 @@ absl::StatusOr<MapFit> FitKnownWeights(
   const Matrix weights =
       Gather(samples, problem->objectives(),
              [](const Sample& sample) { return sample.task.weight; });
-  const Matrix values = Observe(*problem, samples, 1)
-                            .blocks[0]
-                            .values.leftCols(problem->outputs()) *
-                        fit.importance.asDiagonal();
+  Matrix values = Observe(*problem, samples, 1)
+                      .blocks[0]
+                      .values.leftCols(problem->outputs()) *
+                  fit.importance.asDiagonal();
   const double square = fit.held_out_square;
   if (options.LeavesShapeOpen() && square > 1e-24 * fit.sample_square) {
+    // Only the misses' squares wait, since a fine mesh needs the room.
+    const Vector squares = SquaresOf(std::exchange(fit.sample_misses, {}));
     Subdivision split = Subdivide(chart, weights, values);
     // A near tie goes to the one simplex, which is smooth and can be exported.
     if (split.held_out_square < 0.8 * square) {
-      fit.sample_misses.clear();  // Makes room for those of the mesh.
-      fit.sample_misses.shrink_to_fit();
+      values = Matrix();
       fit = FitMeshMap(problem, chart, std::move(split.mesh), samples, options);
       fit.held_out_square = split.held_out_square;
+    } else {
+      fit.sample_misses.reserve(squares.size());
+      for (Index i = 0; i < squares.size(); ++i)
+        fit.sample_misses.push_back({weights.row(i), squares[i]});
     }
   }
   fit.map.coverage = Cover(weights);
@@ -127,8 +138,7 @@ absl::StatusOr<MapFit> FitUnknownWeights(
 
 // Spreads the held-out error as the samples' misses are spread.
 void ShareOutError(const MapOptions& options, MapFit& fit) {
-  Vector squares(fit.sample_misses.size());
-  std::ranges::transform(fit.sample_misses, squares.begin(), &Miss::square);
+  Vector squares = SquaresOf(fit.sample_misses);
   const auto known = squares.array().isFinite();
   const double mean =
       known.select(squares, 0).sum() / static_cast<double>(known.count());

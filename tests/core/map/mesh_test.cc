@@ -78,6 +78,7 @@ TEST_P(MeshTest, IsRebuiltFromItsCuts) {
 TEST_P(MeshTest, APackedFitIsThePlainOneButForRounding) {
   const Index nodes = std::ssize(mesh_.nodes());
   std::vector<NodeCombination> sites;
+  sites.reserve(nodes + 20);
   for (int i = 0; i < 20; ++i)
     sites.push_back(ValueAt(mesh_, BoxPoint(dimension_, random_)).second);
   for (int node = 0; node < nodes; ++node) sites.push_back({{node}, {1}});
