@@ -271,15 +271,20 @@ def test_a_text_column_costs_and_gives_what_its_svmlight_file_does(tmp_path):
     assert run_csv("query", maps[0], *exact)[0]["exact"] == "true"
 
 
-@pytest.mark.parametrize(("rows", "count"), [(20_000, 250), (100_000, 1000)])
-def test_least_squares_stays_dense_for_longer(rows, count, idle_fleet, tmp_path):
-    table = write_levels(tmp_path, rows, count)[0]
+@pytest.mark.parametrize("counts", [[85, 85, 85], [255]])
+def test_least_squares_stays_dense_where_its_products_are(counts, idle_fleet, tmp_path):
+    rows = 40_000
+    random = np.random.default_rng(0)
+    codes = random.integers(counts, size=(rows, len(counts)))
+    names = [f"c{j}" for j in range(len(counts))]
+    y = codes[:, 0] % 3 + random.normal(size=rows)
+    table = write_table(tmp_path / "d.csv", np.column_stack([codes, y]), [*names, "y"])
     idle_fleet.serve()
-    flags = ("--target", "y", "--no-upload", *idle_fleet.session("s"))
-    tune = idle_fleet.spawn("tune", table, *flags)
+    flags = ("--target", "y", "--categorical", ",".join(names), "--no-upload")
+    tune = idle_fleet.spawn("tune", table, *flags, *idle_fleet.session("s"))
     wait_for(lambda: attempt("status", *idle_fleet.session("s")).returncode == 0)
-    is_dense = status_of(tune, "VmHWM") * 1024 > 8 * rows * count
-    assert is_dense == (count == 250)
+    is_dense = status_of(tune, "VmHWM") * 1024 > 8 * rows * sum(counts)
+    assert is_dense == (len(counts) > 1)
 
 
 def test_sparse_text_is_imputed_as_dense_text_is(tmp_path):
