@@ -36,6 +36,8 @@ AS_GOOD = 1.05
 # Ours is run again, for a median, as often as fits in this many seconds.
 REPEAT_SECONDS = 3
 MOST_REPEATS = 11
+# Peak memory may be twice the data as doubles, plus the map file, plus this.
+SPARE_BYTES = 100_000_000
 # These peers run a process on each core, and must not pin them all to one.
 ONE_THREAD = [
     "env",
@@ -179,20 +181,35 @@ def time_peer(
     return Result(name, *map(float, line.split())) if line else None
 
 
-def time_ours(command: list[object], limit: float, peak: Path) -> tuple[Result, str]:
-    """Also describes the run's size."""
+@dataclass(frozen=True)
+class Footprint:
+    samples: str
+    peak_bytes: float = np.nan
+
+    def cells(self, data_bytes: int, map_file: Path) -> list[str]:
+        """The samples, and the peak memory against what the job may take."""
+        if np.isnan(self.peak_bytes):
+            return [self.samples, ""]
+        bound = 2 * data_bytes + map_file.stat().st_size + SPARE_BYTES
+        memory = f"{self.peak_bytes / 1e6:,.0f} of {bound / 1e6:,.0f}"
+        return [self.samples, memory + (", over" if self.peak_bytes > bound else "")]
+
+
+def time_ours(
+    command: list[object], limit: float, peak: Path
+) -> tuple[Result, Footprint]:
     start = time.perf_counter()
     printed = run_within(limit, "time", "--format=%M", f"--output={peak}", *command)
     if not printed:
-        return Result("bezmap"), f"over {limit:g} s"
+        return Result("bezmap"), Footprint(f"over {limit:g} s")
     summary = json.loads(printed)
     seconds = time.perf_counter() - start
     if repeats := min(int(REPEAT_SECONDS / seconds), MOST_REPEATS):
         seconds = median_seconds(partial(run, *command), repeats)
-    size = f"{summary['samples']:,}, {int(peak.read_text()) * 1024 / 1e6:,.0f} MB"
+    outcome = "" if summary["converged"] else ", not converged"
     return (
         Result("bezmap", seconds, summary["selected"]["min"]["cv_mean"]),
-        size + ("" if summary["converged"] else ", not converged"),
+        Footprint(f"{summary['samples']:,}{outcome}", int(peak.read_text()) * 1024),
     )
 
 
@@ -226,15 +243,15 @@ def time_jobs(
                 for ours in (alone, mapped)
             ),
             f"{alone.error / least - 1:+.2%}",
-            size,
+            *size.cells(table[:, :-1].nbytes, folder / "map"),
         ]
     means = np.exp(np.nanmean(np.log(speed_ups), axis=0))
-    yield ["geometric mean", "", *(f"{mean:.3g}x" for mean in means), "", ""]
+    yield ["geometric mean", "", *(f"{mean:.3g}x" for mean in means), "", "", ""]
 
 
 def time_tuning(jobs: dict[str, Job], seed: int, limit: float) -> None:
     header = ["job", "fastest peer", "selected models", "with the map", "CV error"]
     with tempfile.TemporaryDirectory() as folder:
         print_table(
-            [*header, "samples, memory"], time_jobs(jobs, seed, limit, Path(folder))
+            [*header, "samples", "peak MB"], time_jobs(jobs, seed, limit, Path(folder))
         )
