@@ -116,6 +116,10 @@ std::string NameOf(v1::StopReason reason) {
 }
 
 std::string DescribeProgress(const v1::SessionStatus& status) {
+  // The search's solves are not counted as samples.
+  if (status.phase() == v1::PHASE_SELECTING && status.samples() == 0)
+    return fmt::format("selecting, {} open tasks, {} workers",
+                       status.open_tasks(), status.workers());
   return fmt::format("{}, {} samples, error {}, {} workers",
                      status.converged() && status.phase() == v1::PHASE_FINISHED
                          ? "converged"

@@ -41,10 +41,15 @@ def test_an_interrupted_search_prints_its_best_model_as_inexact(idle_fleet, tmp_
         table[:, -1], np.quantile(table[:, -1], [0.2, 0.4, 0.6, 0.8])
     )
     tune = write_training(tmp_path / "d.csv", table)
-    process = idle_fleet.spawn(*tune, "--family=multinomial", "--threads=1", "--json")
-    time.sleep(3)
-    process.send_signal(signal.SIGTERM)
-    printed = json.loads(process.communicate(timeout=60)[0])
+    flags = ("--family=multinomial", "--threads=1", "--json")
+    # Later each time, until a round has been solved.
+    for seconds in (1, 2, 4, 8, 16):
+        process = idle_fleet.spawn(*tune, *flags)
+        time.sleep(seconds)
+        process.send_signal(signal.SIGTERM)
+        if output := process.communicate(timeout=60)[0]:
+            break
+    printed = json.loads(output)
     assert printed["stop_reason"] == "interrupted"
     assert "best models so far" in printed["notice"]
     assert not printed["selected"]["min"]["exact"]

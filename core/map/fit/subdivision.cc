@@ -56,7 +56,8 @@ class Growth {
     ParallelFor(points_.rows(), kSamplesPerThread, [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
         // A held-out sample has an empty site, and so no part in the fit.
-        sites[i] = {};
+        sites[i].nodes.clear();
+        sites[i].factors.clear();
         if (folds_[i] != held_)
           std::tie(cells[i], sites[i]) = ValueAt(mesh, points_.row(i));
       }
