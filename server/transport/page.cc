@@ -39,7 +39,7 @@ constexpr size_t kMaxReportFaces = 10;
 // These are shared out among a report's slices. More numbers in its grids would
 // make it slow to open.
 constexpr double kReportPoints = 101 * 101;
-constexpr double kReportNumbers = 320'000;
+constexpr double kReportNumbers = 200'000;
 constexpr int kReportOutputs = 64;
 constexpr int kLeastOutputs = 12;
 

@@ -38,9 +38,8 @@ class Reader:
 
     def settle(self):
         """Waits until the model and the plots are those that were asked for."""
-        ready = (
-            "aside[aria-busy=false] ~ .scene[aria-busy=false]:not(:has(.plot:empty))"
-        )
+        drawn = ":not(:has(.plot:empty, .plot[aria-busy=true]))"
+        ready = f"aside[aria-busy=false] ~ .scene[aria-busy=false]{drawn}"
         # The page takes in an event by the next frame.
         self.execute_async_script("requestAnimationFrame(arguments[0])")
         self.one(ready)

@@ -56,20 +56,21 @@ function frameOf(grid: Grid, width: number): Plot.PlotOptions {
     : framed(width, Math.round(0.6 * width), x, { ...linearScale([0, 1]), label: alphaName(grid) });
 }
 
-/** The diagonals of every few cells, of those that are marked. */
+/** Every few diagonals of the grid, where they cross marked cells. */
 function hatching(grid: Grid, marked: boolean[], width: number): Place[] {
   const across = grid.x.lines.length;
   const every = Math.max(1, Math.round((HATCH_SPACING * across) / width));
-  const [dx, dy] = [grid.x.step / 2, grid.y.step / 2];
-  return marked.flatMap((isMarked, cell): Place[] => {
+  const isMarked = (i: number, j: number) => i >= 0 && i < across && marked[j * across + i];
+  const corner = (i: number, j: number): Place => [
+    grid.x.extent[0] + i * grid.x.step,
+    grid.y.extent[0] + j * grid.y.step,
+  ];
+  return marked.flatMap((_, cell): Place[] => {
     const [i, j] = [cell % across, Math.floor(cell / across)];
-    if (!isMarked || (i - j) % every !== 0) return [];
-    const [x = NaN, y = NaN] = [grid.x.lines[i], grid.y.lines[j]];
-    return [
-      [x - dx, y - dy],
-      [x + dx, y + dy],
-      [NaN, NaN],
-    ];
+    if ((i - j) % every !== 0 || !isMarked(i, j) || isMarked(i - 1, j - 1)) return [];
+    let run = 1;
+    while (isMarked(i + run, j + run)) run++;
+    return [corner(i, j), corner(i + run, j + run), [NaN, NaN]];
   });
 }
 

@@ -26,6 +26,18 @@ interface Props {
   children?: ComponentChildren;
 }
 
+/** Plots out of sight wait, so as not to hold up those in sight. Returns what calls it off. */
+function afterPaint(work: () => void): () => void {
+  let timer: number | undefined;
+  const frame = requestAnimationFrame(() => {
+    timer = setTimeout(work);
+  });
+  return () => {
+    cancelAnimationFrame(frame);
+    clearTimeout(timer);
+  };
+}
+
 export function Figure({ title, scene, draw, table, pointing, frame, children }: Props) {
   const holder = useRef<HTMLDivElement>(null);
   const drawn = useRef<Drawing>(undefined);
@@ -40,9 +52,20 @@ export function Figure({ title, scene, draw, table, pointing, frame, children }:
     };
   }, []);
   useLayoutEffect(() => {
-    if (width === 0) return;
-    drawn.current = draw(width, true);
-    holder.current?.replaceChildren(compose(drawn.current, width));
+    const element = holder.current;
+    if (!element || width === 0) return;
+    const show = () => {
+      drawn.current = draw(width, true);
+      element.replaceChildren(compose(drawn.current, width));
+      element.ariaBusy = "false";
+    };
+    const { top, bottom } = element.getBoundingClientRect();
+    if (bottom > 0 && top < innerHeight) {
+      show();
+      return;
+    }
+    element.ariaBusy = "true";
+    return afterPaint(show);
   }, [draw, width]);
 
   const locate = ({ clientX, clientY }: MouseEvent) => {

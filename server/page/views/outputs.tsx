@@ -8,8 +8,8 @@ import { piecesOf } from "../data/words";
 import { type Choices, type Choose, toggled } from "../state/address";
 import { MOST_PICKED } from "../state/scene";
 
-/** More would make the list slow to follow the pointer. */
-const FIRST_ROWS = 200;
+/** More would make the list slow to open, and to follow the pointer. */
+const FIRST_ROWS = 80;
 
 interface Props {
   problem: Problem;
