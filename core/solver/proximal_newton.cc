@@ -22,8 +22,10 @@ constexpr double kKinkDamping = 0.01;
 constexpr double kLeastBacktrackDamping = 1e-4;
 // Empirical: the relative residual at which to stop, for each unit of accuracy.
 constexpr double kResidualShare = 0.03;
-// An exact solve's residual, over the gradient at zero.
+// An exact solve's residual, over the gradient at zero and the curvature left.
 constexpr double kExactResidual = 1e-10;
+// This keeps that residual above the gradient's rounding.
+constexpr double kLeastCurvatureLeft = 1e-4;
 // A Hessian is kept while each step leaves at most this share of the residual,
 // and its features hold this share of what is left.
 constexpr double kGoodRate = 0.35;
@@ -108,17 +110,25 @@ bool ProximalNewton::NeedsGradient() const {
   return point_.split == 0 || options_.accuracy < WideSolver::kBestAccuracy;
 }
 
+double ProximalNewton::CurvatureLeft() const {
+  const Family::Traits& traits = loss_.family().traits();
+  if (!traits.smooth || point_.row_curvatures.size() == 0) return 1;
+  return std::clamp(
+      options_.step * point_.row_curvatures.sum() / traits.predictors,
+      kLeastCurvatureLeft, 1.0);
+}
+
 double ProximalNewton::TypicalCurvature() const {
   return 1 / options_.step + regularizer_.ridge().minCoeff();
 }
 
-double ProximalNewton::Bound() const {
+double ProximalNewton::Bound(double left) const {
   // At the minimum the gradient on the support is what the penalties hold back.
   const double held =
       (point_.beta.array() != 0).select(point_.gradient, 0).norm();
   return std::max(
-      {kExactResidual * options_.gradient_scale +
-           regularizer_.Rounding(point_.beta, options_.step),
+      {kExactResidual * options_.gradient_scale * left +
+           regularizer_.Rounding(point_.beta, options_.step / left),
        kExactError * regularizer_.ridge().minCoeff() * point_.beta.norm(),
        kResidualShare * options_.accuracy *
            std::min(held, TypicalCurvature() * point_.beta.norm())});
@@ -162,10 +172,11 @@ void ProximalNewton::RenewHessian(double damping, bool exact) {
 bool ProximalNewton::Step() {
   Vector gradient = point_.gradient;
   regularizer_.AddSmoothGradient(1, point_.beta, gradient);
+  const double left = CurvatureLeft();
   const Vector subgradient =
-      regularizer_.Subgradient(point_.beta, gradient, options_.step);
+      regularizer_.Subgradient(point_.beta, gradient, options_.step / left);
   residual_ = subgradient.norm();
-  const double bound = Bound();
+  const double bound = Bound(left);
   if (IsCloseEnough(bound)) return true;
 
   const double objective = point_.value + regularizer_.Value(point_.beta) +
@@ -205,7 +216,7 @@ bool ProximalNewton::Step() {
   const double inner_bound =
       options_.accuracy > 0 && hessian_->is_matrix() ? bound / 20 : bound / 2;
   Vector moved =
-      MinimizeQuadratic({*hessian_, part, options_.step,
+      MinimizeQuadratic({*hessian_, part, options_.step / left,
                          std::max(inner_bound, share * residual_), summary_},
                         {point_.beta(features_), gradient(features_)});
   part.KeepWithinBounds(moved);

@@ -21,8 +21,9 @@ class WideSolver;
 //   b += argmin over d of  gradient' d + d' H d / 2 + regularizer(b + d).
 //
 // It stops once the KKT residual over all features proves a relative error
-// below 1e-7, or is below 1e-10 times the norm of the gradient at zero. That
-// rule holds on every face of the simplex.
+// below 1e-7, or is below 1e-10 times the norm of the gradient at zero, and
+// less where the loss has flattened. That rule holds on every face of the
+// simplex.
 class ProximalNewton {
  public:
   // An exact solve's relative error.
@@ -81,8 +82,12 @@ class ProximalNewton {
   // Takes in an evaluation of the point. Moves it, unless it is the minimum.
   bool Step();
   bool NeedsGradient() const;
+  // The share of its typical curvature that the loss has at the point. Where
+  // classes separate it falls by decades, and so must residuals, while the
+  // steps that they call for grow.
+  double CurvatureLeft() const;
   double TypicalCurvature() const;  // The typical curvature, with the ridge.
-  double Bound() const;
+  double Bound(double left) const;
   bool IsCloseEnough(double bound) const;
   bool HessianCoversSupport() const;
   bool CanKeepHessian(const Vector& subgradient) const;

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,54 @@ def test_exact_answers_are_glmnets(name, tmp_path):
             # A lasso may leave a shift of all classes free.
             ours, theirs = (own - own.mean(1, keepdims=True) for own in (ours, theirs))
         assert np.abs(ours - theirs).max() <= 1e-5 * max(np.abs(theirs).max(), 1), at
+
+
+def polish(beta, x, indicators, basis, l1, l2):
+    """Newton's method on the nonzeros, which must then hold the minimum.
+
+    Each row of `beta` ends with an intercept, and acts along that row of `basis`.
+    """
+    x = np.c_[x, np.ones(len(x))]
+    penalized = np.tile(np.arange(x.shape[1]) < x.shape[1] - 1, len(basis))
+    beta = beta.flatten()
+    signs, free = np.sign(beta), (beta != 0) | ~penalized
+    for _ in range(10):
+        odds = np.exp(x @ beta.reshape(len(basis), -1).T @ basis)
+        p = odds / odds.sum(1, keepdims=True)
+        bends = basis @ (p[:, :, None] * (np.eye(p.shape[1]) - p[:, None])) @ basis.T
+        hessian = np.einsum("iab,ij,ik->ajbk", bends, x, x).reshape(len(beta), -1)
+        hessian = hessian / len(x) + np.diag(l2 * penalized)
+        slopes = (basis @ (p - indicators).T @ x).ravel() / len(x)
+        slopes += penalized * (l1 * signs + l2 * beta)
+        beta[free] -= np.linalg.pinv(hessian[free][:, free], 1e-12) @ slopes[free]
+    assert (np.sign(beta) == signs)[penalized].all()
+    assert (np.abs(slopes) <= l1).all()
+    return beta.reshape(len(basis), -1)
+
+
+@pytest.mark.parametrize(
+    ("family", "basis"), [("binomial", np.eye(2)[1:]), ("multinomial", np.eye(3))]
+)
+def test_exact_answers_stay_exact_where_classes_separate(family, basis, tmp_path):
+    count = basis.shape[1]
+    x, y = np.random.default_rng(3).normal(size=(18, 30)), np.arange(18) % count
+    x, y = np.tile(x, (4, 1)), np.tile(y, 4)
+    x = (x - x.mean(0)) / x.std(0)
+    names = [f"x{j}" for j in range(30)]
+    table = write_table(tmp_path / "d.csv", np.c_[x, y], [*names, "y"])
+    path = tmp_path / "map.bezmap"
+    flags = ("--target=y", f"--family={family}", "--max-samples=20")
+    run("tune", table, *flags, "--out", path)
+    built_in_ridge = 1e-6 * (count - 1) / count**2
+    for strength, alpha in itertools.product((1e-5, 1e-6, 1e-7), (0.1, 0.5, 1)):
+        at = ("--lambda", strength, "--alpha", alpha)
+        rows = run_csv("query", path, *at, "--exact", "--data", table)
+        ours = np.r_[
+            columns(rows, "coef.").reshape(30, -1), columns(rows, "intercept")
+        ].T
+        l1, l2 = strength * alpha, strength * (1 - alpha) + built_in_ridge
+        truth = polish(ours, x, np.eye(count)[y], basis, l1, l2)[:, :-1]
+        assert np.linalg.norm(ours[:, :-1] - truth) <= 1e-7 * np.linalg.norm(truth), at
 
 
 @pytest.mark.parametrize("name", SETS)
