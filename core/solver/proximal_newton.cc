@@ -22,10 +22,12 @@ constexpr double kKinkDamping = 0.01;
 constexpr double kLeastBacktrackDamping = 1e-4;
 // Empirical: the relative residual at which to stop, for each unit of accuracy.
 constexpr double kResidualShare = 0.03;
-// An exact solve's residual, over the gradient at zero and the curvature left.
+// An exact solve's residual, over the gradient at zero. It falls with the
+// loss's steepness, as far as the gradient's rounding allows.
 constexpr double kExactResidual = 1e-10;
-// This keeps that residual above the gradient's rounding.
-constexpr double kLeastCurvatureLeft = 1e-4;
+constexpr double kLeastResidual = 1e-14;
+// It keeps steps finite where the loss has underflowed.
+constexpr double kLeastSteepness = 1e-7;
 // A Hessian is kept while each step leaves at most this share of the residual,
 // and its features hold this share of what is left.
 constexpr double kGoodRate = 0.35;
@@ -110,25 +112,31 @@ bool ProximalNewton::NeedsGradient() const {
   return point_.split == 0 || options_.accuracy < WideSolver::kBestAccuracy;
 }
 
-double ProximalNewton::CurvatureLeft() const {
+double ProximalNewton::Steepness() const {
   const Family::Traits& traits = loss_.family().traits();
-  if (!traits.smooth || point_.row_curvatures.size() == 0) return 1;
-  return std::clamp(
-      options_.step * point_.row_curvatures.sum() / traits.predictors,
-      kLeastCurvatureLeft, 1.0);
+  if (!traits.smooth || point_.row_curvatures.size() == 0 ||
+      options_.gradient_scale == 0)
+    return 1;
+  // Rows that are far on the wrong side have no curvature, but still a slope.
+  return std::min(
+      1.0,
+      std::max({kLeastSteepness,
+                options_.step * point_.row_curvatures.sum() / traits.predictors,
+                point_.gradient.norm() / options_.gradient_scale}));
 }
 
 double ProximalNewton::TypicalCurvature() const {
   return 1 / options_.step + regularizer_.ridge().minCoeff();
 }
 
-double ProximalNewton::Bound(double left) const {
+double ProximalNewton::Bound(double steepness) const {
   // At the minimum the gradient on the support is what the penalties hold back.
   const double held =
       (point_.beta.array() != 0).select(point_.gradient, 0).norm();
   return std::max(
-      {kExactResidual * options_.gradient_scale * left +
-           regularizer_.Rounding(point_.beta, options_.step / left),
+      {std::max(kExactResidual * steepness, kLeastResidual) *
+               options_.gradient_scale +
+           regularizer_.Rounding(point_.beta, options_.step / steepness),
        kExactError * regularizer_.ridge().minCoeff() * point_.beta.norm(),
        kResidualShare * options_.accuracy *
            std::min(held, TypicalCurvature() * point_.beta.norm())});
@@ -172,11 +180,11 @@ void ProximalNewton::RenewHessian(double damping, bool exact) {
 bool ProximalNewton::Step() {
   Vector gradient = point_.gradient;
   regularizer_.AddSmoothGradient(1, point_.beta, gradient);
-  const double left = CurvatureLeft();
-  const Vector subgradient =
-      regularizer_.Subgradient(point_.beta, gradient, options_.step / left);
+  const double steepness = Steepness();
+  const Vector subgradient = regularizer_.Subgradient(
+      point_.beta, gradient, options_.step / steepness);
   residual_ = subgradient.norm();
-  const double bound = Bound(left);
+  const double bound = Bound(steepness);
   if (IsCloseEnough(bound)) return true;
 
   const double objective = point_.value + regularizer_.Value(point_.beta) +
@@ -216,7 +224,7 @@ bool ProximalNewton::Step() {
   const double inner_bound =
       options_.accuracy > 0 && hessian_->is_matrix() ? bound / 20 : bound / 2;
   Vector moved =
-      MinimizeQuadratic({*hessian_, part, options_.step / left,
+      MinimizeQuadratic({*hessian_, part, options_.step / steepness,
                          std::max(inner_bound, share * residual_), summary_},
                         {point_.beta(features_), gradient(features_)});
   part.KeepWithinBounds(moved);

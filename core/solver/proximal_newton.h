@@ -82,12 +82,12 @@ class ProximalNewton {
   // Takes in an evaluation of the point. Moves it, unless it is the minimum.
   bool Step();
   bool NeedsGradient() const;
-  // The share of its typical curvature that the loss has at the point. Where
-  // classes separate it falls by decades, and so must residuals, while the
-  // steps that they call for grow.
-  double CurvatureLeft() const;
+  // The share that the loss has left, at the point, of its curvature or slope
+  // at zero. Where classes separate it falls by decades, and so must residuals,
+  // while the steps that they call for grow.
+  double Steepness() const;
   double TypicalCurvature() const;  // The typical curvature, with the ridge.
-  double Bound(double left) const;
+  double Bound(double steepness) const;
   bool IsCloseEnough(double bound) const;
   bool HessianCoversSupport() const;
   bool CanKeepHessian(const Vector& subgradient) const;

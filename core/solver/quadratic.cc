@@ -18,8 +18,6 @@ constexpr double kProximalStepGrowth = 4;
 constexpr double kLargestProximalStep = 1e9;
 // Of each loop, which real problems end in a fraction of this.
 constexpr int kMaxSteps = 40;
-// A short step guesses the free coefficients from little but their own signs.
-constexpr double kGuessingStep = 0.1;
 // Wrong guesses often right themselves, if they are this few and this near.
 constexpr int kWrongGuesses = 3;
 constexpr double kNearGuess = 0.3;
@@ -86,8 +84,7 @@ class QuadraticSolver {
   // primal-dual active set strategy as a semismooth Newton method").
   std::optional<QuadraticPoint> NewtonStep(const QuadraticPoint& from,
                                            double residual) const {
-    const double length =
-        kGuessingStep * regularizer_.StepWithSmooth(problem_.step);
+    const double length = regularizer_.StepWithSmooth(problem_.step);
     const Vector pushed = from.beta - length * from.gradient;
     Vector beta = pushed;
     regularizer_.Prox(length, beta);
