@@ -75,10 +75,16 @@ v1::Session Summarize(const ServiceContext& context,
   return message;
 }
 
-absl::StatusOr<v1::Session> Describe(Session& session) {
+absl::StatusOr<v1::Session> Describe(Session& session,
+                                     const std::string& known_etag = "") {
   BEZMAP_ASSIGN_OR_RETURN(const SessionEntry entry, session.LatestEntry());
   v1::Session message = Summarize(session.context(), entry);
   BEZMAP_ASSIGN_OR_RETURN(*message.mutable_status(), session.ReadStatus());
+  message.set_etag(absl::StrCat(entry.uid, ".", entry.ledger.revision()));
+  if (message.etag() == known_etag) {
+    message.mutable_status()->clear_selected();
+    return message;
+  }
   *message.mutable_spec() = SpecOf(session.spec(), *session.state());
   DropLossModel(*message.mutable_spec());
   Assign(session.spec().problem->objective_names, message.mutable_objectives());
@@ -290,7 +296,7 @@ absl::StatusOr<v1::Session> Service::GetSession(
     const v1::GetSessionRequest& request, const Caller& caller) {
   BEZMAP_ASSIGN_OR_RETURN(const auto session,
                           FindToRead(request.name(), caller));
-  return Describe(*session);
+  return Describe(*session, request.etag());
 }
 
 absl::StatusOr<v1::Session> Service::UpdateSession(

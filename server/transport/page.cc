@@ -43,7 +43,7 @@ constexpr double kReportNumbers = 200'000;
 constexpr int kReportOutputs = 64;
 constexpr int kLeastOutputs = 12;
 
-// `data` is JSON, which api.ts describes. `calls` lets it call its server.
+// `data` is JSON, as in messages.ts. `calls` lets it call its server.
 std::string Page(const std::string& data, bool calls) {
   // Only this script may run.
   const std::string policy = absl::StrCat(

@@ -135,3 +135,19 @@ def test_a_view_refuses_what_it_cannot_tabulate(fleet):
         view = json.loads(fleet.http("/v1/GetView", request)[1])
         assert sum(name.startswith("coef.") for name in view["columns"]) == 2
         assert [plane["values"] for plane in view["planes"]] == ["", ""]
+
+
+def test_a_session_is_sent_whole_only_when_it_has_changed(fleet):
+    fleet.worker()
+    run(*TUNE_DIABETES, *fleet.session("d"))
+    whole = call(fleet, "GetSession", name="d")
+    brief = call(fleet, "GetSession", name="d", etag=whole["etag"])
+    assert (brief["etag"], brief["outputs"]) == (whole["etag"], [])
+    assert "spec" not in brief
+    assert "selected" not in brief["status"]
+    assert brief["status"]["error"] == whole["status"]["error"]
+
+    call(fleet, "UpdateSession", name="d", tolerance=0.005)
+    changed = call(fleet, "GetSession", name="d", etag=whole["etag"])
+    assert changed["spec"]["tolerance"] == 0.005
+    assert changed["status"]["selected"] == whole["status"]["selected"]

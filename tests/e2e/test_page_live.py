@@ -97,6 +97,11 @@ def test_nothing_outlives_its_session_or_its_visit(each_browser, fleet):
     first = browser.execute_script(polls, address)
     wait_for(lambda: browser.execute_script(polls, address) > first + 1)
     assert browser.all("aside") == [panel]
+    sizes = browser.execute_script(
+        "return performance.getEntriesByName(arguments[0]).map(e => e.decodedBodySize)",
+        address,
+    )
+    assert 0 < sizes[-1] < sizes[0] / 4
     assert browser.table(SOLVE)[0]["w.l1"] == pinned["w.l1"]
 
     # The page does not see the moment between the two sessions.

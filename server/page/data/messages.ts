@@ -32,6 +32,7 @@ export interface Builtin {
 export interface Session {
   name: string;
   uid: string;
+  etag: string;
   paused: boolean;
   objectives: string[];
   outputs: string[];

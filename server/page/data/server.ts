@@ -52,6 +52,24 @@ export async function call<Reply>(
   throw new Error(`The server's answer did not come through: a proxy sent “${status}”.`);
 }
 
+/** The parts that grow with the features are sent only if they are not those of `last`. */
+export async function getSession(
+  name: string,
+  last: Session | undefined,
+  signal: AbortSignal,
+): Promise<Session> {
+  const now = await call<Session>("GetSession", { name, etag: last?.etag }, signal);
+  if (now.etag !== last?.etag) return now;
+  const { spec, objectives, outputs, status } = last;
+  return {
+    ...now,
+    spec,
+    objectives,
+    outputs,
+    status: { ...now.status, selected: status.selected },
+  };
+}
+
 export async function listSessions(signal: AbortSignal): Promise<Session[]> {
   const sessions: Session[] = [];
   let pageToken = "";

@@ -1,7 +1,7 @@
 // Follows the server: its list of sessions, or the one in the address.
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Session } from "../data/messages";
-import { Code, Refusal, call, listSessions, readToken, saveToken } from "../data/server";
+import { Code, Refusal, getSession, listSessions, readToken, saveToken } from "../data/server";
 import { type Choices, type Choose, useAddress } from "../state/address";
 import { useLoaded } from "../state/loading";
 import { SessionPage } from "./session";
@@ -36,9 +36,11 @@ interface Props {
 }
 
 function Follower({ name, onToken, ...rest }: Props) {
+  const last = useRef<Session>(undefined);
   const { value, error } = useLoaded<Session | Session[]>(
     name,
-    (signal) => (name ? call<Session>("GetSession", { name }, signal) : listSessions(signal)),
+    async (signal) =>
+      name ? (last.current = await getSession(name, last.current, signal)) : listSessions(signal),
     true,
   );
   const code = error instanceof Refusal ? error.code : undefined;
