@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "core/data/features.h"
@@ -38,9 +39,8 @@ class SparseFeatures final : public Features {
   const SparseColumns* sparse() const override { return &columns_; }
 
   double Dot(int j, const double* vector) const override {
-    double sum = 0;
-    ForEach(j, [&](int row, double value) { sum += value * vector[row]; });
-    return sum;
+    return SumOver(j, 0.0,
+                   [&](int row, double value) { return value * vector[row]; });
   }
 
   void AddWeighted(int j, double factor, const double* weights,
@@ -51,12 +51,12 @@ class SparseFeatures final : public Features {
   }
 
   std::pair<double, double> Sums(int j, const double* weights) const override {
-    std::pair<double, double> sums;
-    ForEach(j, [&](int row, double value) {
-      sums.first += weights[row] * value;
-      sums.second += weights[row] * value * value;
-    });
-    return sums;
+    const auto sums =
+        SumOver(j, Eigen::Array2d(0, 0), [&](int row, double value) {
+          const double weighted = weights[row] * value;
+          return Eigen::Array2d(weighted, weighted * value);
+        });
+    return {sums[0], sums[1]};
   }
 
   void Copy(int j, Range range, double* out) const override {
@@ -117,6 +117,24 @@ class SparseFeatures final : public Features {
   }
 
  private:
+  // In four parts, since each addition to one sum waits for the last.
+  template <typename Sum, typename Term>
+  Sum SumOver(int j, const Sum& zero, Term term) const {
+    const int* const rows = columns_.rows.data();
+    const double* const values = columns_.values.data();
+    const int end = columns_.starts[j + 1];
+    std::array<Sum, 4> parts = {zero, zero, zero, zero};
+    int at = columns_.starts[j];
+    for (; end - at >= 4; at += 4) {
+      parts[0] += term(rows[at], values[at]);
+      parts[1] += term(rows[at + 1], values[at + 1]);
+      parts[2] += term(rows[at + 2], values[at + 2]);
+      parts[3] += term(rows[at + 3], values[at + 3]);
+    }
+    for (; at < end; ++at) parts[0] += term(rows[at], values[at]);
+    return (parts[0] + parts[1]) + (parts[2] + parts[3]);
+  }
+
   template <typename Visit>
   void ForEach(int j, Visit visit) const {
     const int* const rows = columns_.rows.data();
