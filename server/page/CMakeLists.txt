@@ -5,7 +5,7 @@ add_custom_command(
   OUTPUT ${modules}/.package-lock.json
   COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/package.json
           ${CMAKE_CURRENT_SOURCE_DIR}/package-lock.json .
-  COMMAND ${NPM} ci --omit=dev --ignore-scripts --no-audit --no-fund --loglevel=error
+  COMMAND ${NPM} ci --engine-strict --omit=dev --ignore-scripts --no-audit --no-fund --loglevel=error
   DEPENDS package.json package-lock.json)
 
 file(GLOB sources CONFIGURE_DEPENDS main.tsx data/* plots/* state/* views/*)

@@ -1,0 +1,2 @@
+// Tells tsc that esbuild takes style sheets as imports.
+declare module "*.css";
