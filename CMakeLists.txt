@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(bezmap VERSION 0.1.0 LANGUAGES C CXX)
 
 include(CMakeDependentOption)
@@ -8,10 +8,20 @@ option(BEZMAP_CLIENT "Build bezmap::client, which needs gRPC" ON)
 cmake_dependent_option(BEZMAP_PROGRAM "Build the command, with its server and page"
   ${PROJECT_IS_TOP_LEVEL} BEZMAP_CLIENT OFF)
 cmake_dependent_option(BEZMAP_TESTS "Build the tests, benchmarks and examples" ON BEZMAP_PROGRAM OFF)
+option(BEZMAP_STATIC_LIBSTDCXX "Let the command and the wheel run beside an older libstdc++" OFF)
 
-set(CMAKE_CXX_STANDARD 20)
+set(least_GNU 16)
+set(least_Clang 22)
+if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS "${least_${CMAKE_CXX_COMPILER_ID}}")
+  message(FATAL_ERROR "bezmap needs GCC ${least_GNU} or Clang ${least_Clang}, but "
+                      "${CMAKE_CXX_COMPILER} is version ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# There are no modules, and looking for them would read every file twice.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
@@ -23,6 +33,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # Some libraries add -pthread, and precompiled headers need all flags alike.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     -fno-math-errno -pthread)
+# Debian's Abseil includes <ciso646>, which has a #warning.
+add_compile_options(-Wno-cpp)
 # The same objects go into the program and into Python's library.
 add_compile_options(-fPIC -fno-semantic-interposition)
 if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
@@ -58,6 +70,11 @@ if(BEZMAP_PROGRAM)
   add_subdirectory(cli)
   add_subdirectory(embedded)
   add_subdirectory(client/python)
+  if(BEZMAP_STATIC_LIBSTDCXX)
+    # Our symbols are hidden, so that the system's libraries keep to the system's libstdc++.
+    set_property(TARGET bezmap bezmap_embedded APPEND PROPERTY LINK_OPTIONS
+                 -static-libstdc++ LINKER:--exclude-libs,ALL)
+  endif()
   include(cmake/Install.cmake)
   add_custom_target(check_layers ${CMAKE_COMMAND} -P ${PROJECT_SOURCE_DIR}/cmake/CheckLayers.cmake)
   add_dependencies(bezmap check_layers)

@@ -1,4 +1,13 @@
 FROM debian:bookworm-slim AS build
+# Debian's GCC, CMake and Node.js are too old, so they come from conda-forge.
+COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends ca-certificates \
+ && micromamba create -y -p /opt/gcc -c conda-forge gxx=16 \
+ && micromamba create -y -p /opt/cmake -c conda-forge cmake=4.4 \
+ && micromamba create -y -p /opt/node -c conda-forge nodejs=26
+ENV PATH=$PATH:/opt/cmake/bin:/opt/node/bin \
+    CC="/opt/gcc/bin/gcc --sysroot=/" CXX="/opt/gcc/bin/g++ --sysroot=/"
 WORKDIR /src
 COPY . .
 RUN ./dev package

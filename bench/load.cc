@@ -117,7 +117,7 @@ int Main(const std::vector<std::string>& words) {
   for (auto& caller : callers) {
     const std::vector<double> seconds = caller.get();
     if (seconds.empty()) return 1;
-    all.insert(all.end(), seconds.begin(), seconds.end());
+    all.append_range(seconds);
   }
   std::ranges::sort(all);
   std::cout << static_cast<double>(all.size()) / duration << ' '

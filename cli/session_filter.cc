@@ -67,7 +67,7 @@ absl::StatusOr<std::vector<v1::Alias>> ListAllAliases(Api& api) {
   for (bool more = true; more; more = !request.page_token().empty()) {
     BEZMAP_ASSIGN_OR_RETURN(const v1::ListAliasesResponse page,
                             api.ListAliases(request, {}));
-    aliases.insert(aliases.end(), page.aliases().begin(), page.aliases().end());
+    aliases.append_range(page.aliases());
     request.set_page_token(page.next_page_token());
   }
   return aliases;

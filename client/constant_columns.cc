@@ -49,7 +49,7 @@ absl::Status OmitConstantColumns(const PenaltyOptions& options,
   std::vector<Input> inputs;
   std::vector<Index> features;
   std::vector<std::string> omitted;
-  for (Index next = 0; Input & input : schema.inputs) {
+  for (Index next = 0; Input& input : schema.inputs) {
     const Index first = std::exchange(next, next + input.width());
     const auto values = data.dense.row(first).array();
     if (input.levels.empty() && (values == values[0]).all()) {

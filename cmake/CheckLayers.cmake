@@ -1,5 +1,5 @@
 # Fails if a source file includes a folder that its own may not. Run with -P.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 
 # The folder may include those named, all that they may, and its own files.

@@ -130,12 +130,13 @@ add_library(bezmap_core
   solver/working_set.cc
   tune.cc)
 bezmap_publish(core)
-target_compile_features(bezmap_core PUBLIC cxx_std_20)
+target_compile_features(bezmap_core PUBLIC cxx_std_23)
 target_include_directories(bezmap_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(bezmap_core
   PUBLIC Eigen3::Eigen absl::function_ref absl::inlined_vector absl::statusor
          absl::str_format absl::strings Threads::Threads
   PRIVATE absl::flat_hash_map $<BUILD_INTERFACE:Boost::headers> hwy::hwy)
 target_precompile_headers(bezmap_core PRIVATE
-  base/matrix.h base/status.h <algorithm> <memory> <optional> <random> <span>)
+  base/matrix.h base/status.h <algorithm> <map> <memory> <optional> <random> <ranges>
+  <span>)
 set_source_files_properties(${kernel_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -28,4 +28,5 @@ target_link_libraries(bezmap_io
   PUBLIC bezmap_core
   PRIVATE absl::time protobuf::libprotobuf spdlog::spdlog ZLIB::ZLIB
           ${CSV_LIBRARY} ${UNISTRING_LIBRARY} ${YAML_CPP_LIBRARIES})
-target_precompile_headers(bezmap_io PRIVATE ../core/base/matrix.h ../core/base/status.h)
+target_precompile_headers(bezmap_io PRIVATE
+  ../core/base/matrix.h ../core/base/status.h <algorithm> <filesystem> <map> <ranges>)

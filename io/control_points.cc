@@ -51,7 +51,7 @@ absl::StatusOr<Entries> ReadTabular(const std::string& path) {
   std::vector<int> numeric(table.header().names.size() - 1);
   if (numeric.empty())
     return Invalid(path, " has one column; give an index and its values");
-  std::iota(numeric.begin(), numeric.end(), 1);
+  std::ranges::iota(numeric, 1);
   BEZMAP_ASSIGN_OR_RETURN(const Columns columns, table.Read(numeric, {0}));
   Entries entries;
   for (Index row = 0; const int label : columns.labels[0].of_row()) {
@@ -124,7 +124,7 @@ absl::StatusOr<BezierSimplex> Assemble(const Entries& entries) {
 // Python reads a number without a point as an integer or, in YAML, as text.
 void AppendFloat(std::string* out, double value) {
   std::string text = FullPrecision(value);
-  if (text.find('.') == std::string::npos)
+  if (!text.contains('.'))
     text.insert(std::min(text.find('e'), text.size()), ".0");
   *out += text;
 }

@@ -62,7 +62,7 @@ std::string Frame::Place(int64_t line) const {
 
 absl::StatusOr<std::vector<int>> Frame::DataColumns() const {
   std::vector<int> columns(columns_.size());
-  std::iota(columns.begin(), columns.end(), 0);
+  std::ranges::iota(columns, 0);
   return columns;
 }
 
@@ -90,7 +90,7 @@ absl::StatusOr<Columns> Frame::ReadRows(const std::vector<int>& numeric,
                                         const MissingPolicy& missing,
                                         Drops& drops) const {
   std::vector<int> used = numeric;
-  used.insert(used.end(), labelled.begin(), labelled.end());
+  used.append_range(labelled);
   const Index count = used.empty() ? 0 : std::ssize(columns_[used[0]].values);
   std::vector<bool> dropped(count);
   for (const int column : used) {

@@ -89,7 +89,7 @@ void RestoreIndices(const std::vector<uint32_t>& wanted,
 
 std::vector<uint32_t> ListIndices(IndexRange range) {
   std::vector<uint32_t> indices(range.size());
-  std::iota(indices.begin(), indices.end(), range.first);
+  std::ranges::iota(indices, range.first);
   return indices;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 #include <tuple>
 
 #include "absl/strings/ascii.h"
@@ -115,8 +116,8 @@ std::vector<std::string> Labels::Sorted() const {
 
 std::vector<absl::StatusOr<int>> Labels::MatchTexts(
     const std::vector<std::string>& levels) const {
-  std::vector<std::string> values(levels.size());
-  std::ranges::transform(levels, values.begin(), ByValue);
+  const std::vector values(std::from_range,
+                           std::views::transform(levels, ByValue));
   const NameIndex by_name(levels);
   const NameIndex by_value(values);
   std::unordered_map<std::string, std::vector<std::string>> alike;
@@ -137,9 +138,7 @@ std::vector<absl::StatusOr<int>> Labels::MatchTexts(
       return Invalid("could be any of the levels ", ListSome(found->second));
     return NotFound("was not in the training data, which has ", known);
   };
-  std::vector<absl::StatusOr<int>> matches(texts_.size());
-  std::ranges::transform(texts_, matches.begin(), match);
-  return matches;
+  return {std::from_range, std::views::transform(texts_, match)};
 }
 
 absl::StatusOr<std::vector<int>> Labels::Match(

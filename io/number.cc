@@ -29,9 +29,8 @@ std::optional<double> ParseWithPoint(std::string_view text) {
 std::optional<Number> ParseNumber(const std::string& text) {
   using Mark = Number::Mark;
   if (const std::optional<double> value = ParseWithPoint(text)) {
-    return Number{*value, std::ranges::find(text, '.') != text.end()
-                              ? Mark::kPoint
-                              : Mark::kNone};
+    return Number{
+        *value, std::ranges::contains(text, '.') ? Mark::kPoint : Mark::kNone};
   }
   // Typeset tables have a minus sign of their own.
   if (constexpr std::string_view kMinus = "\u2212"; text.starts_with(kMinus))

@@ -179,7 +179,7 @@ class Reader {
                   "",
                   std::move(lines_)};
     SparseColumns& sparse = rows.data.sparse;
-    sparse.starts.resize(inputs.size() + 1);
+    sparse.starts.assign(inputs.size() + 1, 0);
     for (const Entry& entry : entries_) {
       ++sparse.starts[entry.index + 1];
       sparse.rows.push_back(entry.row);

@@ -267,7 +267,7 @@ absl::StatusOr<std::vector<int>> Table::DataColumns() const {
 std::vector<bool> Table::BeginsWithText() const {
   std::vector<bool> is_text(header_.names.size());
   std::vector<int> unseen(is_text.size());
-  std::iota(unseen.begin(), unseen.end(), 0);
+  std::ranges::iota(unseen, 0);
   ForEachRecord(body(), text_.separator, [&](const Record& record) {
     std::erase_if(unseen, [&](int column) {
       if (column >= std::ssize(record.cells) || IsMissing(record.cells[column]))

@@ -55,7 +55,7 @@ std::vector<double> ParseDates(const std::vector<std::string>& texts,
 std::optional<int> FindDisagreement(const std::vector<double>& one,
                                     const std::vector<double>& other) {
   std::vector<int> order(one.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](int i) { return one[i]; });
   const auto found =
       std::ranges::is_sorted_until(order, {}, [&](int i) { return other[i]; });

@@ -19,7 +19,7 @@ absl::StatusOr<std::vector<int>> FindObjectives(
       return Invalid("there is no objective '", name, "'; they are ",
                      absl::StrJoin(all, ", "));
     }
-    if (std::ranges::count(positions, position) > 0) {
+    if (std::ranges::contains(positions, position)) {
       return Invalid("the objective '", name, "' is named twice");
     }
     positions.push_back(position);

@@ -46,7 +46,7 @@ add_library(bezmap_service
 target_link_libraries(bezmap_service
   PUBLIC bezmap_proto
   PRIVATE bezmap_io absl::cleanup OpenSSL::Crypto PkgConfig::postgres PkgConfig::prometheus
-          PkgConfig::xxhash SQLite::SQLite3)
+          PkgConfig::xxhash SQLite3::SQLite3)
 bezmap_share_precompiled_headers(bezmap_service)
 set_source_files_properties(calls/service.cc PROPERTIES COMPILE_DEFINITIONS BEZMAP_VERSION="${PROJECT_VERSION}")
 
@@ -71,5 +71,5 @@ bezmap_share_precompiled_headers(bezmap_server)
 add_dependencies(bezmap_server bezmap_page)
 set(page_dir ${CMAKE_CURRENT_BINARY_DIR}/page)
 set_source_files_properties(transport/page.cc PROPERTIES
-  COMPILE_DEFINITIONS BEZMAP_PAGE_DIR="${page_dir}"
+  COMPILE_OPTIONS "--embed-dir=${page_dir};$<$<CXX_COMPILER_ID:Clang>:-Wno-c23-extensions>"
   OBJECT_DEPENDS "${page_dir}/page.js;${page_dir}/page.css")

@@ -27,7 +27,8 @@ add_executable(bezmap_service_tests
   server/store/ledger_test.cc
   server/store/store_test.cc
   server/transport/gate_test.cc)
-target_link_libraries(bezmap_service_tests PRIVATE bezmap_client bezmap_service GTest::gmock_main SQLite::SQLite3)
+target_link_libraries(bezmap_service_tests PRIVATE bezmap_client bezmap_service GTest::gmock_main SQLite3::SQLite3)
+target_precompile_headers(bezmap_service_tests PRIVATE support.h)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer)
   foreach(name files formats requests)

@@ -35,7 +35,7 @@ MATCHER(IsOk, "") {
 
 MATCHER_P(FailsWith, text, "") {
   *result_listener << StatusOf(arg);
-  return !arg.ok() && StatusOf(arg).ToString().find(text) != std::string::npos;
+  return !arg.ok() && StatusOf(arg).ToString().contains(text);
 }
 
 inline Matrix NormalMatrix(Index rows, Index columns, Random& random) {

@@ -119,7 +119,7 @@ std::vector<int> LeadingOutputs(const v1::Session& session,
     size.array() *= Repeat(scales, size.size() / scales.size()).array();
   }
   std::vector<int> shown(size.size());
-  std::iota(shown.begin(), shown.end(), 0);
+  std::ranges::iota(shown, 0);
   std::ranges::stable_sort(shown, std::greater(),
                            [&](int j) { return size[j]; });
   shown.resize((size.array() > 0).count());
@@ -241,7 +241,7 @@ void PrintProvenance(const v1::Provenance& provenance) {
 void PrintModel(const std::string& title, const v1::Answer& model,
                 const Problem& problem) {
   std::vector<int> all(problem.outputs());
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   PrintModels({{title, &model}}, problem.objective_names, problem.output_names,
               problem.predictor_names, all);
 }

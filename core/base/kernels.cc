@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <ranges>
 
 #include "core/base/targets.h"
 // Must follow targets.h.
@@ -24,9 +25,7 @@ std::string NameOf(int64_t target) {
 }  // namespace
 
 std::vector<std::string> InstructionSets() {
-  std::vector<std::string> names(Targets().size());
-  std::ranges::transform(Targets(), names.begin(), NameOf);
-  return names;
+  return {std::from_range, std::views::transform(Targets(), NameOf)};
 }
 
 void UseInstructionSet(const std::string& name) {

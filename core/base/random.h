@@ -51,7 +51,7 @@ class Random {
 
   std::vector<int> Permutation(int size) {
     std::vector<int> order(size);
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     for (int i = size; i > 1; --i) std::swap(order[i - 1], order[Below(i)]);
     return order;
   }

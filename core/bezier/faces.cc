@@ -7,7 +7,7 @@ namespace bezmap {
 
 Face WholeFace(Index vertices) {
   Face face(vertices);
-  std::iota(face.begin(), face.end(), 0);
+  std::ranges::iota(face, 0);
   return face;
 }
 

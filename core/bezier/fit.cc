@@ -89,10 +89,10 @@ class Fitter {
   absl::StatusOr<SimplexFit> AllAtOnce() && {
     const BernsteinBasis& basis = fit_.simplex.basis;
     std::vector<int> free(basis.size());
-    std::iota(free.begin(), free.end(), 0);
+    std::ranges::iota(free, 0);
     RemoveFrozen(free);
     std::vector<int> all(values_.rows());
-    std::iota(all.begin(), all.end(), 0);
+    std::ranges::iota(all, 0);
     if (Solve(all, values_, free, /*may_interpolate=*/false)) return Finish();
     if (values_.rows() < std::ssize(free)) {
       return NotReady("a fit of degree ", basis.degree(), " needs at least ",
@@ -142,7 +142,7 @@ class Fitter {
  private:
   void RemoveFrozen(std::vector<int>& control_points) const {
     std::erase_if(control_points, [&](int k) {
-      return std::ranges::count(options_.frozen, k) > 0;
+      return std::ranges::contains(options_.frozen, k);
     });
   }
 

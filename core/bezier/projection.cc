@@ -61,7 +61,7 @@ void ProjectBatch(const BezierSimplex& derivatives, int degree,
   const Index vertices = weights.cols();
   const Face whole = WholeFace(vertices);
   std::vector<int> moving(targets.rows());
-  std::iota(moving.begin(), moving.end(), 0);
+  std::ranges::iota(moving, 0);
   Matrix trials = weights;
   Matrix slopes(targets.rows(), derivatives.control_points.cols());
   squares.setConstant(kInfinity);

@@ -208,7 +208,7 @@ Validation Validate(const Matrix& values, int vertices,
   std::vector<Matrix> held;
   for (int fold = 0; fold < kFolds; ++fold) {
     std::vector<int> kept(values.rows());
-    std::iota(kept.begin(), kept.end(), 0);
+    std::ranges::iota(kept, 0);
     std::erase_if(kept, [&](int i) { return i % kFolds == fold; });
     clouds.emplace_back(values(kept, Eigen::all), vertices, options);
     held.emplace_back(

@@ -54,8 +54,7 @@ std::vector<FoldedData::Split> SplitByFolds(const std::vector<int>& folds) {
     FoldedData::Split& split = splits[t];
     split.held.begin = splits[t - 1].held.end();
     split.scored.resize(split.held.size);
-    std::iota(split.scored.begin(), split.scored.end(),
-              static_cast<int>(split.held.begin));
+    std::ranges::iota(split.scored, static_cast<int>(split.held.begin));
     split.trained_as = t;
   }
   return splits;
@@ -88,7 +87,7 @@ FoldedData::FoldedData(Dataset data, TargetScaling scaling, bool intercept)
   if (scaling != TargetScaling::kNone) ScaleTarget(scaling, data, *this);
 
   std::vector<int> order(data.rows());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   if (data.splits.rows() == 0)
     std::ranges::stable_sort(order, {},
                              [&](int row) { return data.folds[row]; });

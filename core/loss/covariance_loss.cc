@@ -126,7 +126,7 @@ class CovarianceLoss final : public Loss {
 
   static std::vector<int> AllVariables(Index count) {
     std::vector<int> all(count);
-    std::iota(all.begin(), all.end(), 0);
+    std::ranges::iota(all, 0);
     return all;
   }
 

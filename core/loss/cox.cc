@@ -25,7 +25,7 @@ struct Timeline {
     const auto key = [&](int i) {
       return std::pair(targets[2 * rows + i], -targets[i]);
     };
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::ranges::stable_sort(order, {}, key);
     events = targets.segment(rows, rows)(order);
     for (Index at = 0; at < rows; ++at) {

@@ -33,7 +33,7 @@ class DataLoss final : public Loss {
   void Evaluate(std::span<Iterate* const> points) const override {
     const Index count = family_->traits().predictors;
     Matrix rows = CombineCentred(*data_, points);
-    for (Index first = 0; Iterate * point : points) {
+    for (Index first = 0; Iterate* point : points) {
       if (point->intercepts.size() == 0) point->intercepts.setZero(count);
       Eigen::Map<Vector> own(rows.row(first).data(), count * data_->rows());
       own = count > 1 ? FitIntercepts(*data_, *family_, own, *point)
@@ -41,7 +41,7 @@ class DataLoss final : public Loss {
       first += count;
     }
     const Matrix products = data_->features->Correlate(rows);
-    for (Index first = 0; Iterate * point : points) {
+    for (Index first = 0; Iterate* point : points) {
       point->gradient =
           InCoefficients(*point, products.middleRows(first, count),
                          rows.middleRows(first, count));
@@ -141,7 +141,7 @@ class DataLoss final : public Loss {
   double AddedDeviance(const Iterate& point) const {
     const FoldedData::Split& split = SplitOf(point);
     std::vector<int> all(data_->rows());
-    std::iota(all.begin(), all.end(), 0);
+    std::ranges::iota(all, 0);
     const Vector predictors =
         data_->Predict(point.split, all, point.intercepts, point.beta);
     Vector weights = data_->RowWeights(point.split);

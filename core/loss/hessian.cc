@@ -101,7 +101,7 @@ Matrix Hessian::ReducedMatrix(const Curvature& curvature) const {
 
 std::vector<int> Hessian::AllEntries() const {
   std::vector<int> all(size());
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   return all;
 }
 

@@ -14,7 +14,7 @@ namespace {
 double Misranking(const VectorView& targets, const VectorView& predictors,
                   const VectorView& weights) {
   std::vector<int> order(targets.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, {}, [&](int i) { return predictors[i]; });
   double positive = 0;
   double negative = 0;

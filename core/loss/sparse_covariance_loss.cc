@@ -12,7 +12,7 @@ namespace {
 
 // Standardizes the features, and negates the targets.
 void Standardize(const FoldedData& data, SparseProducts& products) {
-  for (Index t = 0; SparseProducts::Split & split : products.splits) {
+  for (Index t = 0; SparseProducts::Split& split : products.splits) {
     Vector scaling = -Vector::Ones(split.means.size());
     scaling.head(data.features->count()) = data.splits[t++].inverse_scales;
     for (Index j = 0; j < scaling.size(); ++j) {
@@ -29,7 +29,7 @@ void Standardize(const FoldedData& data, SparseProducts& products) {
 // text column. Those with the fewest partners choose first.
 std::vector<bool> FindDisjoint(const SparseProducts& products, Index features) {
   std::vector<int> order(features);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, {}, [&](int j) {
     return products.starts[j + 1] - products.starts[j];
   });

@@ -10,7 +10,7 @@ namespace bezmap {
 Mesh::Mesh(int dimension, bool box) : dimension_(dimension), box_(box) {
   // Each simplex walks from the origin along the axes, in one order of them.
   std::vector<int> axes(dimension);
-  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::iota(axes, 0);
   std::vector<int> corners(size_t{1} << dimension, -1);
   for (bool more = true; more;
        more = box && std::ranges::next_permutation(axes).found) {

@@ -123,7 +123,7 @@ absl::StatusOr<OneSimplex> ToOneSimplex(const Map& map, Face face,
     }
     BezierSimplex simplex = Restrict(map.net, face);
     std::vector<Index> columns(problem.outputs());
-    std::iota(columns.begin(), columns.end(), 0);
+    std::ranges::iota(columns, 0);
     if (map.channels.intercept)
       columns.insert(columns.begin(),
                      ChannelLayout(problem, map.channels).intercept);

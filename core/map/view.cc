@@ -127,9 +127,9 @@ Matrix Plane::TraceMesh(const Map& map, Index most_edges) const {
             map.chart.WeightOf((1 - t) * nodes[a].point + t * nodes[b].point));
       };
       if (!cell.is_leaf() || a < 0 ||
-          std::ranges::count(
+          std::ranges::contains(
               std::span(cell.vertices).first(map.mesh->dimension() + 1),
-              middle) > 0 ||
+              middle) ||
           std::ssize(traced) >= most_edges || std::isnan(place(0.5)[0]) ||
           !traced.insert(middle).second) {
         continue;
@@ -150,7 +150,7 @@ std::vector<int> LeadingOutputs(const Map& map,
                                 Index count) {
   const Problem& problem = *map.problem;
   std::vector<int> order(problem.outputs());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   if (problem.has_loss()) {
     Random random(0);
     Vector sizes =

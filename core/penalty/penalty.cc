@@ -56,7 +56,7 @@ bool ZeroesEverything(const PenaltyTerm& term) {
 }
 
 bool Penalties::Has(Kind kind) const {
-  return std::ranges::count(terms, kind, &PenaltyTerm::kind) > 0;
+  return std::ranges::contains(terms, kind, &PenaltyTerm::kind);
 }
 
 absl::StatusOr<std::vector<PenaltyTerm>> ParsePenalty(const std::string& text,

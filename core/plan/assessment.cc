@@ -160,7 +160,7 @@ void Assessment::ScoreAudit(const Map& audited, const Samples& audit,
             share * scales_[k].SquaredError(miss, Quantity::kValidation));
     }
     plan.error = std::max(plan.error, calibrate(k, terms));
-    if (std::ranges::count(validated_draws_, k) == 0) continue;
+    if (!std::ranges::contains(validated_draws_, k)) continue;
     for (const double term : with_folds)
       pooled.push_back(
           term * static_cast<double>(terms.size()) /

@@ -24,7 +24,7 @@ std::vector<Task> DesignAudit(const Problem& problem, const Chart& chart,
   const Index size = pool.weights.rows();
   if (size == 0) return {};
   std::vector<int> order(size);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   Vector appeal = Vector::Ones(size);
   if (meshed) {
     std::vector<int> cells(size);

@@ -78,7 +78,7 @@ absl::StatusOr<std::vector<Task>> Planner::MissingTasks(
   Plan all = settings_.design ? Start() : Plan{.chart = plan.chart};
   BEZMAP_ASSIGN_OR_RETURN(const auto mesh, sampler_->MeshOf(plan));
   if (mesh) sampler_->AddNodeTasks(*mesh, 0, all);
-  solved.insert(solved.end(), plan.tasks.begin(), plan.tasks.end());
+  solved.append_range(plan.tasks);
   // A worker may have passed a weight through floats.
   constexpr double kFloatRounding = 1e-6;
   std::erase_if(all.tasks, [&](const Task& task) {

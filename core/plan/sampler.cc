@@ -302,7 +302,7 @@ void Sampler::AddAudit(const Assessment* assessment, int size,
              : std::vector<double>();
     std::vector<Task> tasks = DesignAudit(problem_, plan.chart, mesh.get(),
                                           squares, draws[k], count, random);
-    for (int turn = random.Below(kAuditsPerValidation); Task & task : tasks) {
+    for (int turn = random.Below(kAuditsPerValidation); Task& task : tasks) {
       task.round = plan.round;
       task.index = k;
       task.needs_freedom = !is_meshed();

@@ -171,7 +171,7 @@ absl::StatusOr<Selection> SettleSelection(
         ContinueSelection(problem, alpha, pending.search.get(), solved, {});
     if (pending.tasks.empty()) return SelectAmong(problem, alpha, solved);
     BEZMAP_ASSIGN_OR_RETURN(const Samples more, solve(pending.tasks));
-    solved.insert(solved.end(), more.begin(), more.end());
+    solved.append_range(more);
   }
 }
 
@@ -186,7 +186,7 @@ Selection ProposeSelection(const Map& map, std::optional<double> alpha) {
       figures.back().solution.resize(0);
     }
     if (figures.empty()) break;
-    seen.insert(seen.end(), figures.begin(), figures.end());
+    seen.append_range(figures);
     search.Tell(std::move(figures));
   }
   return ChooseEach(*map.problem, alpha, seen,

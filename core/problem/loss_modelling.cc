@@ -59,7 +59,7 @@ std::vector<LossModel::Expansion> Expand(const Solver& solver,
   const Loss& loss = solver.loss();
   const Vector mix = UnitRatios(problem);
   std::vector<int> features(problem.outputs());
-  std::iota(features.begin(), features.end(), 0);
+  std::ranges::iota(features, 0);
   std::vector<LossModel::Expansion> expansions;
   Vector start;
   SolveSummary summary;

@@ -28,7 +28,7 @@ double RoundToDigits(double value, int digits) {
 
 double WeightedMedian(const Vector& values, const Vector& weights) {
   std::vector<int> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](int i) { return values[i]; });
   // The margin keeps the weights' rounding from choosing between two middles.
   double left = (1 - 1e-10) * weights.sum() / 2;

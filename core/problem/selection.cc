@@ -8,7 +8,7 @@ namespace bezmap {
 
 const char* RuleName(Rule rule) {
   constexpr std::array kNames = {"min", "1se", "aicc"};
-  return kNames[static_cast<size_t>(rule)];
+  return kNames[std::to_underlying(rule)];
 }
 
 bool IsLess(const Answer& a, const Answer& b, double Answer::* figure) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "core/problem/answer.h"
 
@@ -25,10 +26,10 @@ struct Selection {
   std::array<std::optional<Answer>, kRules.size()> models;
 
   std::optional<Answer>& operator[](Rule rule) {
-    return models[static_cast<size_t>(rule)];
+    return models[std::to_underlying(rule)];
   }
   const std::optional<Answer>& operator[](Rule rule) const {
-    return models[static_cast<size_t>(rule)];
+    return models[std::to_underlying(rule)];
   }
 };
 

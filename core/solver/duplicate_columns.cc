@@ -68,7 +68,7 @@ DuplicateColumns::DuplicateColumns(const FoldedData& data, int split,
            (!bounded || bounds(j) == bounds(k));
   };
   std::vector<int> order(marks.rows());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::erase_if(order, [&](int j) { return !(marks(j, 0) > 0); });
   std::ranges::stable_sort(order, {}, [&](int j) { return marks(j, 0); });
   for (const int j : order) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <utility>
 
 namespace bezmap {
 
@@ -37,7 +38,7 @@ struct SolveSummary {
     for (size_t k = 0; k < steps.size(); ++k) steps[k] += other.steps[k];
     seconds += other.seconds;
   }
-  void Count(Method method) { ++steps[static_cast<size_t>(method)]; }
+  void Count(Method method) { ++steps[std::to_underlying(method)]; }
 };
 
 }  // namespace bezmap

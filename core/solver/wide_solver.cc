@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "core/solver/float_sweep.h"
@@ -179,11 +180,11 @@ class Attempt {
 void WideSolver::Run(std::span<Job> jobs, double accuracy, const Vector& hint,
                      SolveSummary& summary) const {
   if (jobs.empty()) return;
-  std::vector<Iterate*> points(jobs.size());
-  std::ranges::transform(jobs, points.begin(), &Job::point);
+  const std::vector points(std::from_range,
+                           std::views::transform(jobs, &Job::point));
   const Matrix combined = CombineCentred(data_, points);
   std::vector<std::unique_ptr<Attempt>> open;
-  for (Index k = 0; Job & job : jobs) {
+  for (Index k = 0; Job& job : jobs) {
     const Vector predictors =
         (combined.row(k++).transpose() + data_.offsets).array() +
         job.point->intercepts[0];

@@ -1,5 +1,5 @@
 # A project of its own, which uses bezmap's libraries.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(uses_bezmap LANGUAGES C CXX)
 
 set(BEZMAP_URL "" CACHE STRING "A git URL to build bezmap from, if it is not installed")

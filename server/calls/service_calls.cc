@@ -74,7 +74,7 @@ absl::Status Service::TryLease(const v1::LeaseTasksRequest& request,
   const Millis now = context_.clock.Now();
   context_.roster.Note(request, caller.prefix, now);
   for (const SessionEntry& entry : entries) {
-    if (std::ranges::count(request.skip_sessions(), entry.uid) > 0) continue;
+    if (std::ranges::contains(request.skip_sessions(), entry.uid)) continue;
     if (!entry.damage.ok() || OfferTime(entry.ledger) <= now) {
       const auto session = sessions_.Load(entry);
       const absl::Status leased =

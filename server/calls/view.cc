@@ -130,7 +130,7 @@ class Picker {
     for (Index column = 0; column < std::ssize(names); ++column) {
       const Index output = column - first;
       if (output >= 0 && output < map.problem->outputs() &&
-          std::ranges::count(outputs, output) == 0)
+          !std::ranges::contains(outputs, output))
         continue;
       columns_.push_back(column);
       view.add_columns(names[column]);

@@ -25,7 +25,7 @@ std::string KeyOf(const v1::LeaseTasksRequest& request) {
 
 bool WouldServe(const v1::RosterRecord::Worker& worker,
                 const SessionEntry& entry) {
-  if (std::ranges::count(worker.skip_sessions(), entry.uid) > 0) return false;
+  if (std::ranges::contains(worker.skip_sessions(), entry.uid)) return false;
   if (!worker.session().empty()) {
     const SessionName named = SessionName::Parse(worker.session());
     return named.name == entry.name && named.Check(entry.uid).ok();
@@ -61,7 +61,7 @@ void Roster::NoteBusy(const v1::LeaseTasksRequest& request,
 
 bool Roster::IsAlive(const std::string& server) const {
   const MutexLock lock(mutex_);
-  return std::ranges::count(others_, server, &v1::RosterRecord::server) > 0;
+  return std::ranges::contains(others_, server, &v1::RosterRecord::server);
 }
 
 void Roster::RenewBusy(Store& store, Millis now) {

@@ -68,7 +68,7 @@ absl::StatusOr<std::vector<Grant>> ParseGrants(absl::string_view text) {
           " is not ROLE TOKEN [PREFIX], with a role of read, work or admin");
     }
     Grant grant = AdminGrant(words[1]);
-    if (std::ranges::count(grants, grant.digest, &Grant::digest) > 0)
+    if (std::ranges::contains(grants, grant.digest, &Grant::digest))
       return Invalid("line ", number, " repeats a token");
     grant.role = static_cast<Grant::Role>(role - kRoleNames.begin());
     if (words.size() == 3) grant.prefix = std::string(words[2]);

@@ -19,18 +19,15 @@
 #include "proto/session_name.h"
 #include "server/transport/json.h"
 
-// The assembler reads the bundles in far faster than a compiler would.
-asm(".section .rodata\n"
-    "bezmap_page_script: .incbin \"" BEZMAP_PAGE_DIR
-    "/page.js\"\n.byte 0\n"
-    "bezmap_page_style: .incbin \"" BEZMAP_PAGE_DIR
-    "/page.css\"\n.byte 0\n"
-    ".previous");
-extern "C" const char bezmap_page_script[];
-extern "C" const char bezmap_page_style[];
-
 namespace bezmap {
 namespace {
+
+constexpr unsigned char kScript[] = {
+#embed "page.js"
+};
+constexpr unsigned char kStyle[] = {
+#embed "page.css"
+};
 
 // A report should be small enough to mail. Its grids are thinned until it is.
 constexpr size_t kMaxReportBytes = 10'000'000;
@@ -43,6 +40,10 @@ constexpr double kReportNumbers = 200'000;
 constexpr int kReportOutputs = 64;
 constexpr int kLeastOutputs = 12;
 
+absl::string_view AsText(std::span<const unsigned char> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
 // `data` is JSON, as in messages.ts. `calls` lets it call its server.
 std::string Page(const std::string& data, bool calls) {
   // Only this script may run.
@@ -50,7 +51,7 @@ std::string Page(const std::string& data, bool calls) {
       "default-src 'none'; style-src 'unsafe-inline'; img-src data: blob:; "
       "base-uri 'none'; form-action 'none'; "
       "script-src 'sha256-",
-      absl::Base64Escape(Sha256({bezmap_page_script})), "'",
+      absl::Base64Escape(Sha256({AsText(kScript)})), "'",
       calls ? "; connect-src 'self'" : "");
   return absl::StrCat(
       "<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport "
@@ -59,13 +60,13 @@ std::string Page(const std::string& data, bool calls) {
       policy,
       "\"><link rel=icon href=data:,>"
       "<title>bezmap</title><style>",
-      bezmap_page_style,
+      AsText(kStyle),
       "</style><body>"
       "<script id=data type=application/json>",
       absl::StrReplaceAll(data, {{"<", "\\u003c"}}),
       "</script>"
       "<script>",
-      bezmap_page_script, "</script></body></html>\n");
+      AsText(kScript), "</script></body></html>\n");
 }
 
 // The first few faces, and the first one's slice through each selected model.

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import harness
 import pytest
@@ -46,6 +47,15 @@ def test_it_tunes_alone_and_with_two_workers(prefix, fleet):
     together = run_json(*tune, *fleet.session("d"))
     assert alone["converged"]
     assert together["selected"] == alone["selected"]
+
+
+def test_it_runs_beside_debians_older_libstdcxx(prefix):
+    files = map(Path, shell("dpkg-query", "--listfiles", "libstdc++6").splitlines())
+    folder = next(file.parent for file in files if file.name == "libstdc++.so.6")
+    data = prefix / "share/doc/bezmap/examples/diabetes.csv"
+    tune = (prefix / "bin/bezmap", "tune", data, "--target", "progression", "--json")
+    printed = shell(*tune, env={"LD_LIBRARY_PATH": str(folder)})
+    assert json.loads(printed)["converged"]
 
 
 # Each prints what its shell would offer for the words in $TYPED.

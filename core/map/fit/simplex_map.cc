@@ -129,7 +129,7 @@ absl::StatusOr<MapFit> FitSimplexMap(std::shared_ptr<const Problem> problem,
 
   fit.sample_misses = MissesOf(map, fit.importance, samples);
   double sum = 0;
-  for (Index i = 0; Miss & miss : fit.sample_misses) {
+  for (Index i = 0; Miss& miss : fit.sample_misses) {
     const bool passed = interpolates && SolvedVertex(*map.problem, *samples[i]);
     const double slack = main.slack[i++];
     miss.square =

@@ -59,7 +59,7 @@ absl::Status Pool::Read(const Job& job) {
 absl::Status Pool::Commit(std::span<Waiter* const> group) {
   using Mode = Connection::Mode;
   const bool synced =
-      std::ranges::count(group, Mode::kSynced, &Waiter::mode) > 0;
+      std::ranges::contains(group, Mode::kSynced, &Waiter::mode);
   const Job all = [&](Connection& connection) {
     return connection.Transact(synced ? Mode::kSynced : Mode::kUnsynced, [&] {
       for (Waiter* waiter : group)

@@ -163,7 +163,7 @@ class PostgresConnection final : public Connection {
     BEZMAP_RETURN_IF_ERROR(Check(result.get()));
     Row row{std::vector<Value>(PQnfields(result.get()))};
     for (int r = 0; visit && r < PQntuples(result.get()); ++r) {
-      for (int column = 0; Value & value : row.values)
+      for (int column = 0; Value& value : row.values)
         value = ValueOf(result.get(), r, column++);
       visit(row);
     }

@@ -106,7 +106,7 @@ class SqliteConnection final : public Connection {
     int result = SQLITE_OK;
     while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
       row.values.resize(sqlite3_column_count(statement));
-      for (int column = 0; Value & value : row.values)
+      for (int column = 0; Value& value : row.values)
         value = ValueOf(statement, column++);
       if (visit) visit(row);
     }

@@ -43,7 +43,7 @@ TEST_P(CoupledHessianTest, EveryFormIsTheGradientsDerivative) {
   const Vector way = NormalMatrix(size, 1, random);
   Curvature ridge{.support = std::vector<int>(size),
                   .diagonal = way.cwiseAbs().array() + 0.1};
-  std::iota(ridge.support.begin(), ridge.support.end(), 0);
+  std::ranges::iota(ridge.support, 0);
   const auto hessian = loss->HessianAt(at(beta), ridge.support, 0);
 
   const Vector change =
@@ -146,7 +146,7 @@ TEST(SparseCovarianceLossTest, AgreesWithTheRows) {
     curvature.diagonal =
         Vector::LinSpaced(std::ssize(curvature.support), 1e-3, 1);
     std::vector<int> all(size);
-    std::iota(all.begin(), all.end(), 0);
+    std::ranges::iota(all, 0);
     for (const int split : {0, 1, 2}) {
       SCOPED_TRACE(testing::Message()
                    << "seed " << seed << ", split " << split);

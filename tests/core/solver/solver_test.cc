@@ -1,6 +1,7 @@
 // Properties that hold for every loss and penalty.
 
 #include <tuple>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "core/loss/measure.h"
@@ -254,7 +255,7 @@ TEST(WideSolverTest, LeavesNextToNoNewtonSteps) {
       return MakeBuiltin(from, groups > 0 ? "group-lasso" : "elastic-net",
                          groups)
           .regression->Solve(task, {})
-          ->summary.steps[static_cast<size_t>(method)];
+          ->summary.steps[std::to_underlying(method)];
     };
     EXPECT_GE(steps(AsSparse(data), Method::kProximalNewton), 6);
     EXPECT_LE(steps(data, Method::kProximalNewton), 1);
@@ -371,10 +372,10 @@ TEST(DegreesOfFreedomTest, AnEstimateMovesByAboutOneWhenAFeatureEnters) {
   for (int j = 1; j < kSize; ++j) hessian(j, j - 1) = hessian(j - 1, j) = 0.49;
   const auto freedom_from = [&](int first) {
     std::vector<int> features(kSize - first);
-    std::iota(features.begin(), features.end(), first);
+    std::ranges::iota(features, first);
     Curvature curvature{.support = std::vector<int>(features.size()),
                         .diagonal = Vector::Constant(kSize - first, 0.3)};
-    std::iota(curvature.support.begin(), curvature.support.end(), 0);
+    std::ranges::iota(curvature.support, 0);
     return DegreesOfFreedom(*MakeMatrixHessian(hessian(features, features)),
                             curvature, features);
   };
@@ -437,7 +438,7 @@ TEST(MeasureTest, ScoresMatchHandWork) {
 
 TEST(FoldsTest, SpreadEachClassEvenly) {
   std::vector<int> units(103);
-  std::iota(units.begin(), units.end(), 0);
+  std::ranges::iota(units, 0);
   Vector classes = Vector::Zero(103);
   classes.head(20).setOnes();
   const std::vector<int> folds = AssignFolds(units, 10, 4, classes).value();
