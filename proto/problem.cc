@@ -113,8 +113,10 @@ absl::StatusOr<RegressionSpec> ParseRegression(
 }
 
 void SetSummary(const DataSummary& summary, v1::BuiltinProblem& problem) {
-  problem.set_huber_delta(summary.huber_delta);
   v1::DataSummary& message = *problem.mutable_summary();
+  message.set_estimated_huber_delta(problem.huber_delta() == 0 &&
+                                    summary.huber_delta > 0);
+  problem.set_huber_delta(summary.huber_delta);
   Assign(summary.means, message.mutable_means());
   Assign(summary.scales, message.mutable_scales());
   if (summary.target_means.size() == 1) {

@@ -226,10 +226,14 @@ absl::Status Service::Create(const std::string& name, const Spec& spec,
 absl::Status Service::AddSummary(const std::string& name, const Caller& caller,
                                  v1::SessionSpec& spec) {
   if (const auto made = FindToChange(name, caller); made.ok()) {
+    const v1::SessionSpec& known = (*made)->spec().message;
     v1::SessionSpec same = spec;
-    *same.mutable_builtin()->mutable_summary() =
-        (*made)->spec().message.builtin().summary();
-    if (ParseSpec(same).ok()) {
+    v1::BuiltinProblem& problem = *same.mutable_builtin();
+    *problem.mutable_summary() = known.builtin().summary();
+    if (problem.huber_delta() == 0 && problem.summary().estimated_huber_delta())
+      problem.set_huber_delta(known.builtin().huber_delta());
+    if (const auto parsed = ParseSpec(same);
+        parsed.ok() && Differences(known, parsed->message).empty()) {
       spec = std::move(same);
       return absl::OkStatus();
     }

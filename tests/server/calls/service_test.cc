@@ -2,6 +2,7 @@
 #include <set>
 
 #include "client/worker.h"
+#include "proto/data.h"
 #include "proto/map_file.h"
 #include "tests/server/calls/service_fixture.h"
 
@@ -331,6 +332,30 @@ TEST_P(ServiceTest, PagesCoverEverythingOnce) {
   sessions.set_page_token(
       service().ListSessions(sessions, {})->next_page_token());
   EXPECT_EQ(service().ListSessions(sessions, {})->sessions(0).name(), "t");
+}
+
+TEST_P(ServiceTest, CreatingAgainDoesNotSummarizeTheDataAgain) {
+  const Dataset data = PlantedData(40, 3, 1);
+  v1::CreateSessionRequest request;
+  v1::SessionSpec& spec = *request.mutable_session()->mutable_spec();
+  spec.set_data_version(
+      service().UploadData(EncodeData(data), {})->data_version());
+  v1::BuiltinProblem& problem = *spec.mutable_builtin();
+  problem = MakeBuiltin(data).spec.message.builtin();
+  problem.clear_summary();
+  problem.clear_stays_with_workers();
+  problem.set_family(v1::BuiltinProblem::FAMILY_HUBER);
+  const Caller without_room{
+      .reserve = [](size_t /*bytes*/) { return Invalid("no room"); }};
+  for (const auto& [name, delta] : {std::pair("estimated", 0), {"given", 2}}) {
+    request.mutable_session()->set_name(name);
+    problem.set_huber_delta(delta);
+    EXPECT_FALSE(service().CreateSession(request, without_room).ok());
+    ASSERT_THAT(service().CreateSession(request, {}), IsOk());
+    EXPECT_THAT(service().CreateSession(request, without_room), IsOk());
+  }
+  problem.clear_huber_delta();
+  EXPECT_TRUE(absl::IsAlreadyExists(Create("given", spec).status()));
 }
 
 INSTANTIATE_TEST_SUITE_P(All, ServiceTest,
